@@ -1,0 +1,190 @@
+// The client library: drives rigs in a sinewd. docs/c-client.md is its manual.
+//
+// A function that can fail returns NULL or false and fills `error`, which may be NULL. A refused
+// request changes nothing. SINEW_IO means that the connection is lost, and every later call fails
+// alike. A client and its rigs serve one thread at a time; separate clients share nothing. The
+// library copies what it keeps, except where it says otherwise, and raises no signal.
+#ifndef SINEW_CLIENT_H
+#define SINEW_CLIENT_H
+
+#include "sinew/solver.h" // for its plain structs alone
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct sinew_client sinew_client;
+typedef struct sinew_remote sinew_remote; // a rig in the daemon
+typedef struct sinew_reply sinew_reply;   // any method's result
+
+// Connections
+
+typedef struct {
+    // "unix:PATH", "tcp:HOST:PORT", or "default" for the socket that sinewd opens unless told
+    // otherwise. NULL starts a private daemon, which ends with the client.
+    const char *address;
+    const char *token;      // NULL: the content of `token_file`
+    const char *token_file; // NULL: $SINEW_TOKEN_FILE, if that is set
+    // The private daemon. NULL: $SINEWD, else the sinewd beside this program, else that on PATH.
+    const char *daemon_path;
+    const char *const *daemon_flags; // NULL, or a list that ends in NULL
+    // Seconds that the daemon may stay silent while it owes a reply (default 60). 0 waits for ever.
+    double timeout;
+} sinew_client_options;
+
+sinew_client_options sinew_default_client_options(void);
+
+// Connects and says hello. `options` may be NULL.
+sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error *error);
+
+// Also frees its rigs and subscriptions, and abandons the steps in flight. Accepts NULL.
+void sinew_client_close(sinew_client *client);
+
+// The result of `hello`. It lives as long as the client.
+sinew_reply *sinew_client_hello(sinew_client *client);
+
+// Any method, such as "stats", "describe" or "rig.list". `params` is a JSON object, or NULL.
+sinew_reply *sinew_client_call(sinew_client *client, const char *method, const char *params,
+                               sinew_error *error);
+
+// These live as long as the reply. In JSON a `bin` is a base64 string; NULL means out of memory.
+const char *sinew_reply_json(sinew_reply *reply);
+const void *sinew_reply_msgpack(const sinew_reply *reply, size_t *size);
+
+// The number at a dotted path such as "limits.bones", or `fallback` if there is none.
+double sinew_reply_number(const sinew_reply *reply, const char *path, double fallback);
+
+void sinew_reply_destroy(sinew_reply *reply); // accepts NULL
+
+// Rigs
+
+// Geometry for `colliders[collider]` of a JSON document. It travels as `bin`, and takes the place
+// of that collider's `node`, `vertices`, `triangles`, `joints` and `weights`.
+typedef struct {
+    uint32_t collider;
+    sinew_mesh_def mesh;
+} sinew_document_mesh;
+
+// A physics document: either JSON text, with any meshes, or one MessagePack map.
+typedef struct {
+    const char *json;
+    uint32_t mesh_count;
+    const sinew_document_mesh *meshes;
+    const void *msgpack;
+    size_t msgpack_size;
+} sinew_document;
+
+// Start from {0}.
+typedef struct {
+    const char *name; // NULL, or a name that others may subscribe to
+    uint32_t bone_count;
+    const sinew_bone_def *bones;
+    uint32_t animated_count;  // 0: a pose holds every bone
+    const uint32_t *animated; // ascending indices
+    sinew_document physics;
+} sinew_remote_def;
+
+sinew_remote *sinew_remote_create(sinew_client *client, const sinew_remote_def *def,
+                                  sinew_error *error);
+
+// Waits for its steps in flight; their events stay queued. Accepts NULL.
+void sinew_remote_destroy(sinew_remote *rig);
+
+// Valid until the rig is updated or destroyed. `bytes` is 0.
+const sinew_rig_info *sinew_remote_describe(const sinew_remote *rig);
+
+// The `rig` parameter, for sinew_client_call.
+uint64_t sinew_remote_id(const sinew_remote *rig);
+
+// The most frames that fit one step under the daemon's message limit, each with an origin and
+// `measure`, and `mesh_bytes` of vertices.
+uint32_t sinew_remote_max_frames(const sinew_remote *rig, size_t mesh_bytes);
+
+// Each of these blocks, and takes effect after the steps already submitted.
+bool sinew_remote_update(sinew_remote *rig, const sinew_document *physics, sinew_error *error);
+bool sinew_remote_reset(sinew_remote *rig, sinew_error *error);
+bool sinew_remote_kick(sinew_remote *rig, const float velocity[3], sinew_error *error); // or NULL
+sinew_reply *sinew_remote_get(sinew_remote *rig, sinew_error *error); // {"physics": ...}
+sinew_reply *sinew_remote_inspect(sinew_remote *rig, sinew_error *error);
+
+// Release the snapshot with free().
+void *sinew_remote_save(sinew_remote *rig, size_t *size, sinew_error *error);
+bool sinew_remote_restore(sinew_remote *rig, const void *snapshot, size_t size, sinew_error *error);
+
+// Steps
+
+// One or more frames. Start from {0}.
+typedef struct {
+    double dt; // seconds that each frame advances
+    uint32_t frame_count;
+    const sinew_transform *pose; // frame_count x pose_count
+    uint32_t origin_count;       // 0, 1 or frame_count
+    const double *origins;       // 3 numbers each
+    uint32_t mesh_count;
+    const sinew_mesh_frames *meshes;
+    sinew_transform *transforms;    // receives frame_count x output_count
+    sinew_penetration *penetration; // NULL, or receives one for each frame
+} sinew_frames;
+
+// Blocks until the results are in place.
+bool sinew_remote_step(sinew_remote *rig, const sinew_frames *frames, sinew_error *error);
+
+// Never blocks. The input is copied, but `transforms` and `penetration` must stay valid until the
+// step's event is polled or the client is closed. Any number of steps may be in flight; those of
+// one rig end in order.
+bool sinew_remote_submit(sinew_remote *rig, const sinew_frames *frames, void *user,
+                         sinew_error *error);
+
+// Subscriptions
+
+// Another connection's rig. It lives until it is unsubscribed, or the client is closed. Polling
+// SINEW_EVENT_CHANGED replaces `outputs`.
+typedef struct {
+    const char *name;
+    uint32_t bone_count, animated_count, output_count; // `animated_count` 0: every bone
+    const sinew_bone_def *bones;
+    const uint32_t *animated, *outputs;
+} sinew_subscription;
+
+const sinew_subscription *sinew_client_subscribe(sinew_client *client, const char *name,
+                                                 sinew_error *error);
+
+// Frees it, and drops its queued events.
+void sinew_client_unsubscribe(sinew_client *client, const sinew_subscription *subscription);
+
+// Events
+
+typedef enum {
+    SINEW_EVENT_NONE,    // the wait is over
+    SINEW_EVENT_STEP,    // a submitted step has ended
+    SINEW_EVENT_FRAME,   // a subscribed rig has moved
+    SINEW_EVENT_CHANGED, // it has other outputs
+    SINEW_EVENT_CLOSED,  // it is gone
+} sinew_event_kind;
+
+// Its pointers are valid until the next poll. Ignore kinds that you do not know.
+typedef struct {
+    sinew_event_kind kind;
+    uint64_t frame;                           // STEP, FRAME: frames since creation or reset
+    void *user;                               // STEP: as submitted
+    const sinew_error *error;                 // STEP: NULL, or why it was refused
+    const sinew_subscription *subscription;   // FRAME, CHANGED, CLOSED
+    const sinew_transform *transforms, *pose; // FRAME
+    double origin[3];                         // FRAME
+} sinew_event;
+
+// Sends and receives what it can, and gives the oldest event. Waits at most `seconds` for one: 0
+// never blocks, and a negative number sets no bound. Fails only if the connection is lost or the
+// daemon has timed out, and only after the events that arrived before that.
+bool sinew_client_poll(sinew_client *client, double seconds, sinew_event *event,
+                       sinew_error *error);
+
+// For an event loop. Poll until SINEW_EVENT_NONE, then wait for the descriptor to be readable, or
+// writable too while there are unsent bytes.
+int sinew_client_descriptor(const sinew_client *client);
+size_t sinew_client_unsent(const sinew_client *client);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
