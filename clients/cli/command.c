@@ -1,0 +1,40 @@
+#include "command.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+static atomic_int caught_signal;
+
+exit_code exit_code_of(const sinew_error *error) {
+    switch (error->code) {
+    case SINEW_OK: return EXIT_DONE;
+    case SINEW_INVALID_PARAMS:
+    case SINEW_NOT_FOUND:
+    case SINEW_CONFLICT:
+    case SINEW_LIMIT_EXCEEDED: return EXIT_BAD_INPUT;
+    case SINEW_UNAUTHORIZED:
+    case SINEW_IO: return EXIT_IO;
+    default: return EXIT_FAULT;
+    }
+}
+
+static void note_signal(int number) { atomic_store(&caught_signal, number); }
+
+void command_catch_signals(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction before;
+        // Under nohup a signal is ignored, and must stay so.
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_IGN) continue;
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+}
+
+bool command_interrupted(void) { return atomic_load(&caught_signal) != 0; }
+
+void command_raise_caught_signal(void) {
+    int number = atomic_load(&caught_signal);
+    if (!number) return;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    raise(number);
+}

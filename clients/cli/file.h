@@ -1,0 +1,43 @@
+// Whole files in, and whole files out.
+#ifndef SINEW_CLI_FILE_H
+#define SINEW_CLI_FILE_H
+
+#include "arena.h"
+
+typedef struct {
+    const void *data;
+    size_t size;
+} byte_span;
+
+// A zero follows the bytes. A missing file is bad input; other failures are SINEW_IO.
+bool file_read(const char *path, size_t limit, arena *memory, byte_span *content,
+               sinew_error *error);
+
+// Files that appear together or not at all. Start from {0}, and always end with file_set_close.
+typedef struct {
+    struct staged_file *files;
+    arena memory;
+} file_set;
+
+// Writes `parts` back to back into a temporary file beside `path`, and makes missing folders.
+bool file_set_add(file_set *set, const char *path, const byte_span *parts, size_t part_count,
+                  sinew_error *error);
+// Renames the files into place, in the order of adding.
+bool file_set_commit(file_set *set, sinew_error *error);
+// Removes what was not committed.
+void file_set_close(file_set *set);
+
+// A set of one file: `path` is replaced whole or left as it was.
+bool file_write(const char *path, const void *data, size_t size, sinew_error *error);
+
+// Whether two paths name one file, which need not exist yet.
+bool path_same_file(const char *a, const char *b);
+const char *path_file_name(const char *path);
+// With its dot; the empty end of `path` if it has none.
+const char *path_extension(const char *path);
+char *path_with_extension(const char *path, const char *extension, arena *memory,
+                          sinew_error *error);
+// Absolute, without links and dots, as far as the path exists. NULL on failure.
+char *path_resolve(const char *path, arena *memory, sinew_error *error);
+
+#endif

@@ -1,0 +1,125 @@
+#include "json_file.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <limits.h>
+#include <string.h>
+
+enum { SETTINGS_BYTES = 64 << 20, SETTINGS_DEPTH = 32 };
+
+static void fail_at(byte_span text, size_t offset, const char *cause, sinew_error *error) {
+    const unsigned char *bytes = text.data;
+    size_t line = 1, column = 1;
+    for (size_t i = 0; i < offset && i < text.size; i++) {
+        bool before_feed = i + 1 < text.size && bytes[i + 1] == '\n';
+        if (bytes[i] == '\n' || (bytes[i] == '\r' && !before_feed)) {
+            line++;
+            column = 1;
+        } else if ((bytes[i] & 0xC0) != 0x80) {
+            column++;
+        }
+    }
+    sinew_fail(error, SINEW_INVALID_PARAMS, "line %zu, column %zu: %s", line, column, cause);
+}
+
+static const char *describe_fault(enum json_tokener_error fault, byte_span text, size_t offset) {
+    const char *at = (const char *)text.data + offset;
+    size_t left = offset < text.size ? text.size - offset : 0;
+    if (fault == json_tokener_continue || fault == json_tokener_error_parse_eof)
+        return "the JSON ends too soon";
+    if (fault == json_tokener_error_depth) return "the JSON is nested too deeply";
+    if (fault == json_tokener_error_parse_utf8_string) return "not UTF-8; save the file as UTF-8";
+    if (left >= 3 && (memcmp(at, "\u201c", 3) == 0 || memcmp(at, "\u201d", 3) == 0))
+        return "a curly quotation mark; JSON takes straight ones";
+    if (left >= 2 && memcmp(at, "\u00a0", 2) == 0) return "a no-break space; use a plain one";
+    return json_tokener_error_desc(fault);
+}
+
+static bool is_padding(char byte) { return byte == '\0' || strchr(" \t\r\n", byte); }
+
+static json_object *parse(json_tokener *tokener, byte_span text, sinew_error *error) {
+    json_tokener_set_flags(tokener, JSON_TOKENER_VALIDATE_UTF8);
+    json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.size);
+    size_t end = json_tokener_get_parse_end(tokener);
+    // The newline ends a comment on the last line.
+    if (json_tokener_get_error(tokener) == json_tokener_continue)
+        value = json_tokener_parse_ex(tokener, "\n", 1);
+    enum json_tokener_error fault = json_tokener_get_error(tokener);
+    if (fault != json_tokener_success) {
+        fail_at(text, end, describe_fault(fault, text, end), error);
+        return NULL;
+    }
+    while (end < text.size && is_padding(((const char *)text.data)[end])) end++;
+    if (!json_object_is_type(value, json_type_object))
+        fail_at(text, 0, "an object, in braces, is due", error);
+    else if (end < text.size)
+        fail_at(text, end, "more follows the end of the JSON", error);
+    else
+        return value;
+    json_object_put(value);
+    return NULL;
+}
+
+json_object *json_parse_object(byte_span text, int depth, sinew_error *error) {
+    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
+        text = (byte_span){(const char *)text.data + 3, text.size - 3};
+    if (text.size >= INT_MAX) {
+        sinew_fail(error, SINEW_LIMIT_EXCEEDED, "the JSON is larger than the limit of 2 GiB");
+        return NULL;
+    }
+    json_tokener *tokener = json_tokener_new_ex(depth);
+    if (!tokener) {
+        sinew_fail(error, SINEW_IO, "out of memory");
+        return NULL;
+    }
+    json_object *value = parse(tokener, text, error);
+    json_tokener_free(tokener);
+    return value;
+}
+
+// JSON starts with an ASCII character, so without a BOM the zero beside it gives the order away.
+static const char *utf16_order(byte_span text) {
+    const unsigned char *bytes = text.data;
+    if (text.size < 2) return NULL;
+    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] && !bytes[1])) return "UTF-16LE";
+    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (!bytes[0] && bytes[1])) return "UTF-16BE";
+    return NULL;
+}
+
+static bool convert_to_utf8(byte_span *text, arena *memory, sinew_error *error) {
+    const char *encoding = utf16_order(*text);
+    if (!encoding) return true;
+    size_t left = text->size, room = text->size * 2;
+    char *converted = arena_take(memory, room, 1, error);
+    if (!converted) return false;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "cannot read UTF-16: %s", strerror(errno));
+    char *from = (char *)text->data, *to = converted;
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    *text = (byte_span){converted, (size_t)(to - converted)};
+    if (left) fail_at(*text, text->size, "broken UTF-16; save the file as UTF-8", error);
+    return !left;
+}
+
+json_object *json_read_settings(const char *path, sinew_error *error) {
+    arena memory = {0};
+    byte_span text;
+    json_object *value = NULL;
+    if (file_read(path, SETTINGS_BYTES, &memory, &text, error)) {
+        if (convert_to_utf8(&text, &memory, error))
+            value = json_parse_object(text, SETTINGS_DEPTH, error);
+        if (!value) sinew_fail(error, error->code, "%s: %s", path, error->message);
+    }
+    arena_release(&memory);
+    return value;
+}
+
+bool json_add_file(file_set *set, const char *path, json_object *value, sinew_error *error) {
+    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    byte_span parts[] = {{NULL, 0}, {"\n", 1}};
+    parts[0].data = json_object_to_json_string_length(value, style, &parts[0].size);
+    if (!parts[0].data) return sinew_fail(error, SINEW_IO, "out of memory");
+    return file_set_add(set, path, parts, 2, error);
+}
