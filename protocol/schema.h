@@ -1,0 +1,10 @@
+// The JSON Schema of a physics document in a file, generated from the table of settings.
+#ifndef SINEW_PROTOCOL_SCHEMA_H
+#define SINEW_PROTOCOL_SCHEMA_H
+
+#include <json-c/json.h>
+
+// The caller owns the result.
+json_object *sinew_schema(void);
+
+#endif
