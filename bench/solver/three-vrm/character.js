@@ -89,6 +89,7 @@ export function referenceCharacter() {
   const root = new Bone();
   const colliders = bodyColliders();
   const groups = [{ colliders }];
+  // @ts-expect-error three-vrm's types describe an older Object3D.
   root.add(...colliders);
   const springs = new VRMSpringBoneManager();
   for (const ring of RINGS) {
