@@ -1,0 +1,151 @@
+"""A simulated skeleton, owned by one client."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .connection import Connection
+from .errors import SinewError
+from .skeleton import TRANSFORM_WIDTH, Bone, Transforms, decode_transforms, rest_pose
+
+_MESH_ARRAYS = {"vertices": "<f4", "weights": "<f4", "triangles": "<u4", "joints": "<u4"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """`transforms` is (outputs, 10), or (frames, outputs, 10) for a batch."""
+
+    frame: int
+    transforms: Transforms
+    penetration: list[dict[str, Any]] | None = None
+
+
+def encode_physics(physics: Mapping[str, Any]) -> dict[str, Any]:
+    """Meshes given as arrays travel as bytes, at a fraction of the cost of lists."""
+    document = dict(physics)
+    if isinstance(colliders := document.get("colliders"), list | tuple):
+        document["colliders"] = [_encode_collider(collider) for collider in colliders]
+    return document
+
+
+def _encode_collider(collider: object) -> object:
+    if not isinstance(collider, Mapping):
+        return collider
+    return {
+        key: value.astype(_MESH_ARRAYS[key]).tobytes()
+        if key in _MESH_ARRAYS and isinstance(value, np.ndarray)
+        else value
+        for key, value in collider.items()
+    }
+
+
+def _encode_vertices(vertices: ArrayLike) -> bytes:
+    return np.asarray(vertices, "<f4").tobytes()
+
+
+class Rig:
+    """Made by `Client.create_rig`. It ends with `destroy`, its `with` block or its client."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        bones: Sequence[Bone],
+        animated: Sequence[int] | None,
+        created: Mapping[str, Any],
+    ) -> None:
+        self.id: int = created["rig"]
+        self.bones = bones
+        self.animated = animated
+        self._connection = connection
+        self._destroyed = False
+        self._adopt(created)
+
+    def rest_pose(self) -> Transforms:
+        """One frame for `step`, at rest, to be edited."""
+        return rest_pose(self.bones, self.animated)
+
+    def step(
+        self,
+        pose: ArrayLike,
+        dt: float,
+        *,
+        origin: ArrayLike | None = None,
+        meshes: Mapping[str, ArrayLike] | None = None,
+        measure: bool = False,
+    ) -> Step:
+        """Advances `dt` seconds a frame. `pose` is (bones, 10), or (frames, bones, 10)."""
+        frames = np.asarray(pose, "<f4")
+        self._check_shape(frames.shape)
+        params: dict[str, Any] = {"dt": float(dt), "pose": frames.tobytes()}
+        if origin is not None:
+            params["origin"] = np.asarray(origin, np.float64)
+        if meshes:
+            params["meshes"] = {name: _encode_vertices(mesh) for name, mesh in meshes.items()}
+        if measure:
+            params["measure"] = True
+        result = self._call("rig.step", **params)
+        shape = (*frames.shape[:-2], len(self.outputs))
+        transforms = decode_transforms(result["transforms"], shape)
+        return Step(result["frame"], transforms, result.get("penetration"))
+
+    def update(self, physics: Mapping[str, Any]) -> None:
+        """Replaces the physics document, and keeps the motion going."""
+        self._adopt(self._call("rig.update", physics=encode_physics(physics)))
+
+    def get(self) -> dict[str, Any]:
+        """The physics document, with every default and preset filled in."""
+        return dict(self._call("rig.get")["physics"])
+
+    def reset(self) -> None:
+        """The next frame lays the chains on its pose."""
+        self._call("rig.reset")
+
+    def kick(self, velocity: ArrayLike | None = None) -> None:
+        """Shakes all chains. `velocity` is in world units a second."""
+        params = {} if velocity is None else {"velocity": np.asarray(velocity, np.float64)}
+        self._call("rig.kick", **params)
+
+    def inspect(self) -> dict[str, Any]:
+        """Particles, volumes, ties, colliders, contacts and solve times of the last frame."""
+        return dict(self._call("rig.inspect"))
+
+    def save(self) -> bytes:
+        """A snapshot, for `restore` on any daemon."""
+        return bytes(self._call("rig.save")["state"])
+
+    def restore(self, state: bytes) -> None:
+        self._call("rig.restore", state=state)
+
+    def destroy(self) -> None:
+        if not self._destroyed and self._connection.ended is None:
+            self._destroyed = True
+            self._call("rig.destroy")
+
+    def __enter__(self) -> Rig:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.destroy()
+
+    def _call(self, method: str, **params: Any) -> Any:
+        return self._connection.call(method, {"rig": self.id, **params})
+
+    def _adopt(self, result: Mapping[str, Any]) -> None:
+        self.outputs: list[int] = result["outputs"]
+        self.reference_length: float = result["reference_length"]
+        self.dummies: dict[str, int] = result["dummies"]
+        self.warnings: list[str] = result["warnings"]
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        # The daemon sees only bytes: it would take a transposed pose for a valid one.
+        count = len(self.bones if self.animated is None else self.animated)
+        if len(shape) not in (2, 3) or shape[-2:] != (count, TRANSFORM_WIDTH):
+            raise SinewError(
+                "invalid_params",
+                f"pose: has the shape {shape}; expected ({count}, 10) or (frames, {count}, 10)",
+            )
