@@ -8,6 +8,9 @@
 
 #include <json.h>
 
+// The group of the colliders that stand for the body.
+#define SETUP_BODY_GROUP "body"
+
 typedef struct {
     uint32_t bone_count;
     const sinew_bone_def *bones; // as sent to the daemon: unique names, no cycles, any order
@@ -23,7 +26,7 @@ typedef struct {
     const char *preset; // NULL: guessed from each chain's name
 } setup_search;
 
-// Appends {name, start, end?, preset} to `chains`, leaving out the bones that it already simulates.
+// Appends {start, end, preset} to `chains`, leaving out the bones that it already simulates.
 // Finding none is no error.
 bool setup_add_chains(json_object *physics, const setup_character *character,
                       const setup_search *search, sinew_error *error);
@@ -34,8 +37,19 @@ bool setup_add_chains(json_object *physics, const setup_character *character,
 bool setup_add_link(json_object *physics, const setup_character *character, const char *pattern,
                     sinew_error *error);
 
-// Appends capsules fitted to the skin of the bones that are not simulated and that a chain can
-// reach. Without a skin it adds none.
+// Links the chains of each garment that the bones' names reveal: a skirt, a coat, a cape.
+bool setup_link_garments(json_object *physics, const setup_character *character,
+                         sinew_error *error);
+
+// Appends capsules fitted to the skin of the bones that no chain moves. Without a skin it adds
+// none.
 bool setup_add_capsules(json_object *physics, const setup_character *character, sinew_error *error);
+
+// Gives each chain that is thicker than the default, and has no `radius`, that of its skin.
+bool setup_fit_radii(json_object *physics, const setup_character *character, sinew_error *error);
+
+// Turns every chain of `vrm` motion into one with a preset.
+bool setup_convert_springs(json_object *physics, const setup_character *character,
+                           sinew_error *error);
 
 #endif
