@@ -1,6 +1,6 @@
 json_dep = dependency('json-c', version: '>=0.15')
 cli_include = include_directories('.')
-cli_deps = [base_dep, json_dep, math_dep, threads_dep]
+cli_deps = [base_dep, protocol_json_dep, json_dep, math_dep, threads_dep]
 
 # What reads a glTF file. The fuzzer builds these alone.
 gltf_sources = files(
@@ -16,6 +16,9 @@ cli_sources = gltf_sources + files(
   'options.c',
   'terminal.c',
 )
+
+subdir('sample')
+subdir('setup')
 
 cli_lib = static_library('sinew-cli', cli_sources, dependencies: cli_deps)
 cli_dep = declare_dependency(
