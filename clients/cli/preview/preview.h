@@ -3,6 +3,7 @@
 #ifndef SINEW_CLI_PREVIEW_H
 #define SINEW_CLI_PREVIEW_H
 
+#include "gltf/asset.h"
 #include "sinew/solver.h"
 
 #include <msgpack.h>
@@ -35,6 +36,9 @@ preview *preview_create(const preview_rig *rig, sinew_error *error);
 
 // Accepts NULL.
 void preview_destroy(preview *page);
+
+// Shows the meshes of the asset whose nodes are the rig's bones. Call it before gltf_save.
+void preview_add_character(preview *page, gltf_asset *asset);
 
 // The page lists its clips by `order`, so they may be added as they finish.
 bool preview_add_clip(preview *page, uint32_t order, const preview_clip *clip, sinew_error *error);
