@@ -112,7 +112,7 @@ static void add_leg(sample_surface *surface, const sample_skeleton *s, int side)
         {{ankle.x, 0.040, 0.072}, 0.046, foot, LEATHER, false},
     };
     surface_add_tube(surface, (sample_section){{1, 0, 0}, 0.85, 14, 2}, boot, COUNT_OF(boot));
-    surface_add_ellipsoid(surface, (vec3){ankle.x, 0.014, 0.031}, (vec3){0.051, 0.014, 0.086}, foot,
+    surface_add_ellipsoid(surface, (vec3){ankle.x, 0.012, 0.031}, (vec3){0.046, 0.012, 0.074}, foot,
                           INK);
 }
 

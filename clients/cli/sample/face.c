@@ -86,4 +86,6 @@ void sample_model_face(sample_surface *surface, const sample_skeleton *skeleton)
     add_eye(surface, head, -1);
     add_spot(surface, head, (spot){0, -0.36, 0.026, 0.018, 2, BLUSH});
     add_stroke(surface, head, (spot){0, -0.45, 0.125, 0.10, 1, INK}, 205, 335, 0.0027);
+    // Normals that lean forward and up keep the chin out of a shadow that would read as a beard.
+    for (int i = 0; i < surface->vertex_count; i++) surface->vertices[i].lean = (vec3){0, 0.3, 0.6};
 }

@@ -10,7 +10,7 @@ static void add_cap(sample_surface *surface, int head) {
     for (int ring = 0; ring <= CAP_RINGS; ring++) {
         for (int side = 0; side < (ring ? CAP_SIDES : 1); side++) {
             double yaw = FULL_TURN * ((double)side / CAP_SIDES - 0.5);
-            double hairline = lerp(0.48, -0.75, smooth_step(0.75, 1.55, fabs(yaw)));
+            double hairline = lerp(0.48, -1.0, smooth_step(0.75, 1.55, fabs(yaw)));
             double pitch = lerp(crown, hairline, (double)ring / CAP_RINGS);
             vec3 point = sample_head_point(yaw, pitch, ring < CAP_RINGS ? 0.010 : 0);
             surface_add_vertex(surface, point, bound_to(head));
@@ -48,7 +48,7 @@ static void add_locks(sample_surface *surface, int head) {
     for (int i = 0; i < COUNT_OF(fringe); i++) add_lock(surface, head, fringe[i]);
     for (int i = 0; i < BACK_LOCKS; i++) {
         double yaw = lerp(1.2, FULL_TURN - 1.2, (double)i / (BACK_LOCKS - 1));
-        add_lock(surface, head, (lock){yaw, yaw, -0.82 + 0.16 * cos(yaw), 0.30});
+        add_lock(surface, head, (lock){yaw, yaw, -0.86 + 0.2 * cos(yaw), 0.30});
     }
 }
 

@@ -5,7 +5,7 @@
 static const char *const suffixes[SIDES] = {".L", ".R"};
 
 static const vec3 pigtail_joints[PIGTAIL_BONES + 1] = {
-    {0.172, 1.205, -0.075}, {0.245, 1.165, -0.095}, {0.278, 1.085, -0.105},
+    {0.160, 1.203, -0.070}, {0.245, 1.165, -0.095}, {0.278, 1.085, -0.105},
     {0.284, 0.998, -0.110}, {0.276, 0.912, -0.110}, {0.292, 0.828, -0.110},
 };
 static const vec3 lock_joints[LOCK_BONES + 1] = {

@@ -27,7 +27,8 @@ static vec3 pleated(double column, double row) {
     vec3 point = sample_skirt_point(column, row);
     double fold = fabs(sin(HALF_TURN * column * PLEATS_PER_TIE));
     double depth = 0.012 * sqrt(row / SKIRT_BONES);
-    return vec3_move(point, vec3_unit((vec3){point.x, 0, point.z}), fold * depth);
+    double over_hips = 0.009 * sin(HALF_TURN * saturate(row));
+    return vec3_move(point, vec3_unit((vec3){point.x, 0, point.z}), fold * depth + over_hips);
 }
 
 void sample_model_skirt(sample_surface *surface, const sample_skeleton *skeleton) {
@@ -37,5 +38,11 @@ void sample_model_skirt(sample_surface *surface, const sample_skeleton *skeleton
             surface_add_vertex(surface, pleated((double)point / POINTS_PER_TIE, rows[i]),
                                bind(skeleton, point, rows[i]));
         surface_end_row(surface, rows[i] == stripe_end ? CREAM : TEAL);
+    }
+    // One side of each fold is darker, so that the pleats show in any light.
+    for (int i = 0; i < surface->triangle_count; i++) {
+        sample_triangle *triangle = &surface->triangles[i];
+        bool in_fold = triangle->corners[0] % (POINTS_PER_TIE / PLEATS_PER_TIE) == 0;
+        if (in_fold && triangle->colour == TEAL) triangle->colour = PINE;
     }
 }

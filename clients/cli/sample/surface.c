@@ -163,6 +163,8 @@ void surface_finish(sample_surface *surface) {
             vertex->normal = vec3_add(vertex->normal, area);
         }
     }
-    for (int i = 0; i < surface->vertex_count; i++)
-        surface->vertices[i].normal = vec3_unit(surface->vertices[i].normal);
+    for (int i = 0; i < surface->vertex_count; i++) {
+        sample_vertex *vertex = &surface->vertices[i];
+        vertex->normal = vec3_unit(vec3_add(vec3_unit(vertex->normal), vertex->lean));
+    }
 }

@@ -8,20 +8,16 @@
 #include <stdint.h>
 
 // Each material with its colour in sRGB.
-#define SAMPLE_COLOURS(X)           \
-    X(SKIN, "skin", 0xFFDFC8)       \
-    X(BLUSH, "blush", 0xFFB3A6)     \
-    X(FUR, "fur", 0xF08A3C)         \
-    X(RUST, "rust", 0xD96A2B)       \
-    X(CREAM, "cream", 0xFFF4E2)     \
-    X(TEAL, "teal", 0x1F9A9B)       \
-    X(CORAL, "coral", 0xE8505B)     \
-    X(NAVY, "navy", 0x3B3F66)       \
-    X(LEATHER, "leather", 0x8A5236) \
-    X(GOLD, "gold", 0xFFC84A)       \
-    X(INK, "ink", 0x3A2428)         \
-    X(MINT, "mint", 0x74E0C4)       \
-    X(WHITE, "white", 0xFFFFFF)
+#define SAMPLE_COLOURS(X)                                                                 \
+    X(SKIN, "skin", 0xFFDFC8)                                                             \
+    X(BLUSH, "blush", 0xFFB3A6)                                                           \
+    X(FUR, "fur", 0xF08A3C)                                                               \
+    X(RUST, "rust", 0xD96A2B)                                                             \
+    X(CREAM, "cream", 0xFFF4E2)                                                           \
+    X(TEAL, "teal", 0x1F9A9B)                                                             \
+    X(PINE, "pine", 0x17858C) X(CORAL, "coral", 0xE8505B) X(NAVY, "navy", 0x3B3F66)       \
+        X(LEATHER, "leather", 0x8A5236) X(GOLD, "gold", 0xFFC84A) X(INK, "ink", 0x3A2428) \
+            X(MINT, "mint", 0x74E0C4) X(WHITE, "white", 0xFFFFFF)
 
 #define SAMPLE_COLOUR_ENUMERATOR(colour, name, rgb) colour,
 typedef enum { SAMPLE_COLOURS(SAMPLE_COLOUR_ENUMERATOR) COLOUR_COUNT } sample_colour;
@@ -35,7 +31,7 @@ typedef struct {
 } sample_binding;
 
 typedef struct {
-    vec3 position, normal;
+    vec3 position, normal, lean;
     sample_binding binding;
 } sample_vertex;
 
@@ -89,7 +85,7 @@ void surface_add_tube(sample_surface *surface, sample_section section,
 void surface_add_ellipsoid(sample_surface *surface, vec3 center, vec3 radii, int bone,
                            sample_colour colour);
 
-// Gives every vertex its normal.
+// Gives every vertex its normal, bent by its `lean`.
 void surface_finish(sample_surface *surface);
 
 #endif

@@ -34,7 +34,7 @@ static void merge_small_patches(double *areas, const bone_tree *tree, double lea
         int bone = tree->order[i], parent = tree->bones[bone].parent;
         heirs[bone] = bone;
         if (areas[bone] >= least || tree->bones[bone].chain != NO_CHAIN || parent == NO_BONE ||
-            !tree->bones[parent].is_joint)
+            areas[parent] == 0)
             continue;
         heirs[bone] = parent;
         areas[parent] += areas[bone];

@@ -14,7 +14,7 @@ typedef struct {
 } skin_patches;
 
 // A bone that is not simulated and moves less than `least_share` of the skin gives its patch to its
-// parent: fingers become part of the hand.
+// parent, if that has one: fingers become part of the hand.
 bool patches_create(skin_patches *patches, const bone_tree *tree, const sinew_mesh_def *skin,
                     double least_share, sinew_error *error);
 void patches_destroy(skin_patches *patches);
