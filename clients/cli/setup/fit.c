@@ -2,13 +2,19 @@
 
 #include <stdbool.h>
 
-enum { MOST_ROUNDS = 120, SHAPE_NUMBERS = 8, THICKNESS_DIRECTIONS = 12 };
+enum {
+    MOST_ROUNDS = 120,
+    SHAPE_NUMBERS = 8,
+    THICKNESS_DIRECTIONS = 12,
+    PROBES = 16,
+    PROBE_STRIDE = 5
+};
 
 // Skin outside the capsule lets a chain sink in, which is worse than a chain that floats a little.
 static const double outside_penalty = 12;
 
-// An open sleeve of skin fits any capsule that is long enough; this picks the shortest.
-static const double size_penalty = 0.012;
+// Any capsule that is long enough fits a sleeve of skin, and a huge one fits a flat patch.
+static const double straying_penalty = 0.25;
 
 typedef struct {
     const vec3 *points;
@@ -23,6 +29,34 @@ static double surface_distance(const fitted_capsule *c, vec3 point) {
     return vec3_distance(point, vec3_move(c->ends[0], axis, t)) - lerp(c->radii[0], c->radii[1], t);
 }
 
+static vec3 any_side(vec3 axis) {
+    return vec3_unit(vec3_cross(axis, fabs(axis.x) < 0.7 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
+}
+
+static double squared_distance_to(const cloud *skin, vec3 point) {
+    double least = INFINITY;
+    for (int i = 0; i < skin->count; i += PROBE_STRIDE) {
+        vec3 offset = vec3_sub(point, skin->points[i]);
+        if (vec3_dot(offset, offset) < least) least = vec3_dot(offset, offset);
+    }
+    return least;
+}
+
+// The mean squared distance from the skin of probes that spiral over both caps.
+static double straying(const cloud *skin, const fitted_capsule *c) {
+    vec3 axis = vec3_unit(vec3_sub(c->ends[1], c->ends[0]));
+    if (vec3_length(axis) == 0) axis.y = 1;
+    quat golden_turn = quat_about(axis, 137.5 * DEGREE);
+    vec3 side = any_side(axis);
+    double sum = 0;
+    for (int i = 0; i < PROBES; i++, side = quat_rotate(golden_turn, side)) {
+        double rise = (2.0 * i + 1) / PROBES - 1;
+        vec3 out = vec3_move(vec3_scale(axis, rise), side, sqrt(1 - rise * rise));
+        sum += squared_distance_to(skin, vec3_move(c->ends[rise > 0], out, c->radii[rise > 0]));
+    }
+    return sum / PROBES;
+}
+
 static double cost(const cloud *skin, const fitted_capsule *c) {
     double widest = fmax(c->radii[0], c->radii[1]), narrowest = fmin(c->radii[0], c->radii[1]);
     double length = vec3_distance(c->ends[0], c->ends[1]);
@@ -33,7 +67,7 @@ static double cost(const cloud *skin, const fitted_capsule *c) {
         double distance = surface_distance(c, skin->points[i]);
         sum += distance * distance * (distance > 0 ? outside_penalty : 1);
     }
-    return sum / (double)skin->count + size_penalty * widest * (length + 2 * widest);
+    return sum / (double)skin->count + straying_penalty * straying(skin, c);
 }
 
 // By power iteration on the covariance, at right angles to `except`, which may be zero.
@@ -114,7 +148,7 @@ fitted_capsule fit_capsule(const vec3 *points, int count, vec3 hint) {
 }
 
 double fit_thickness(const vec3 *points, int count, vec3 axis) {
-    vec3 side = vec3_unit(vec3_cross(axis, fabs(axis.x) < 0.7 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
+    vec3 side = any_side(axis);
     double thinnest = INFINITY;
     for (int turn = 0; turn < THICKNESS_DIRECTIONS; turn++) {
         vec3 way = quat_rotate(quat_about(axis, HALF_TURN * turn / THICKNESS_DIRECTIONS), side);
