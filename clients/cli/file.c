@@ -204,3 +204,8 @@ char *path_resolve(const char *path, arena *memory, sinew_error *error) {
     }
     return arena_format(memory, error, "%s", resolved[0] ? resolved : "/");
 }
+
+char *path_folder(const char *path, arena *memory, sinew_error *error) {
+    char *folder = arena_format(memory, error, "%.*s", (int)(path_file_name(path) - path), path);
+    return folder ? path_resolve(folder, memory, error) : NULL;
+}

@@ -39,5 +39,7 @@ char *path_with_extension(const char *path, const char *extension, arena *memory
                           sinew_error *error);
 // Absolute, without links and dots, as far as the path exists. NULL on failure.
 char *path_resolve(const char *path, arena *memory, sinew_error *error);
+// The folder that holds `path`, resolved.
+char *path_folder(const char *path, arena *memory, sinew_error *error);
 
 #endif

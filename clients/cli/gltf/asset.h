@@ -65,6 +65,10 @@ typedef struct {
 bool gltf_read_floats(gltf_asset *asset, json_object *index, uint32_t width, gltf_floats *floats,
                       sinew_error *error);
 
+// An image's bytes, wherever they are stored. Fails unless they are PNG, JPEG, WebP or KTX2.
+bool gltf_read_image(gltf_asset *asset, uint32_t index, byte_span *bytes, const char **mime_type,
+                     sinew_error *error);
+
 typedef enum {
     GLTF_I8 = 5120,
     GLTF_U8 = 5121,

@@ -1,0 +1,60 @@
+// The binary side of an asset, which the files of this folder share.
+#ifndef SINEW_CLI_GLTF_STORAGE_H
+#define SINEW_CLI_GLTF_STORAGE_H
+
+#include "gltf/asset.h"
+
+#define GLTF_FILE_BYTES ((size_t)UINT32_MAX)
+#define gltf_malformed(error, ...) sinew_fail(error, SINEW_INVALID_PARAMS, __VA_ARGS__)
+
+enum { GLB_MAGIC = 0x46546C67, GLB_JSON_CHUNK = 0x4E4F534A, GLB_BINARY_CHUNK = 0x004E4942 };
+
+typedef struct {
+    gltf_floats floats; // `values` NULL: not read yet
+    bool ascending;
+} gltf_decoded;
+
+struct gltf_storage {
+    const char *folder; // resolved; NULL if no file may be opened
+    bool allow_outside;
+    byte_span binary_chunk, other_chunks;
+
+    // As many as the file had.
+    uint32_t buffer_count, view_count, accessor_count;
+    byte_span *buffers;  // `data` NULL: a placeholder, or on the network
+    byte_span *unpacked; // compressed views, once read
+    gltf_decoded *accessors;
+
+    // Until the asset is saved, new views lie in this buffer, whose index is `buffer_count`.
+    char *added;
+    size_t added_size, added_capacity;
+};
+
+bool gltf_read_nodes(gltf_asset *asset, sinew_error *error);
+bool gltf_read_buffers(gltf_asset *asset, sinew_error *error);
+
+// Valid until the next view is added.
+bool gltf_read_view(gltf_asset *asset, json_object *index, byte_span *bytes, sinew_error *error);
+// The bytes that `range` names by `buffer`, `byteOffset` and `byteLength`.
+bool gltf_read_range(const gltf_asset *asset, json_object *range, byte_span *bytes,
+                     sinew_error *error);
+
+// An accessor of key times, which must not run backwards.
+bool gltf_read_times(gltf_asset *asset, json_object *index, gltf_floats *times, sinew_error *error);
+
+// The meshopt extension of a buffer or a view, or NULL.
+json_object *meshopt_extension(json_object *owner);
+bool meshopt_unpack(gltf_asset *asset, json_object *extension, byte_span *bytes,
+                    sinew_error *error);
+
+bool uri_is_data(const char *uri);
+bool uri_is_remote(const char *uri);
+// The content of a data URI, or of a file that the asset may reach.
+bool uri_read(gltf_asset *asset, const char *uri, byte_span *bytes, sinew_error *error);
+// The resolved path of a URI that names a file.
+char *uri_path(gltf_asset *asset, const char *uri, sinew_error *error);
+// The relative URI of `path` from `folder`, both resolved.
+char *uri_from_path(const char *path, const char *folder, arena *memory, sinew_error *error);
+char *uri_from_data(const byte_span *parts, size_t count, arena *memory, sinew_error *error);
+
+#endif
