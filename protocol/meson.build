@@ -6,9 +6,19 @@ protocol_lib = static_library(
   'sinew-protocol',
   'address.c',
   'arena.c',
+  'describe.c',
+  'field.c',
   'message.c',
+  'methods.c',
   'number.c',
+  'path.c',
+  'physics_decoder.c',
+  'physics_encoder.c',
   'scanner.c',
+  'setting.c',
+  'setting_reader.c',
+  'settings.c',
+  'skeleton.c',
   'token.c',
   'value.c',
   'writer.c',
@@ -26,9 +36,15 @@ protocol_dep = declare_dependency(
 protocol_json_lib = static_library(
   'sinew-protocol-json',
   'json.c',
+  'schema.c',
   dependencies: [protocol_dep, json_dep],
 )
 protocol_json_dep = declare_dependency(
   link_with: protocol_json_lib,
   dependencies: [protocol_dep, json_dep],
 )
+
+docs_folder = meson.project_source_root() / 'docs'
+generate_exe = executable('sinew-generate', 'generate.c', dependencies: protocol_json_dep)
+run_target('settings-docs', command: [generate_exe, docs_folder])
+install_data(docs_folder / 'sinew.schema.json', install_dir: get_option('datadir') / 'sinew')

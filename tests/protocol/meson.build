@@ -1,0 +1,1 @@
+test('generated files', generate_exe, args: ['--check', docs_folder], suite: 'protocol')
