@@ -1,7 +1,5 @@
 #include "protocol/message.h"
 
-#include <string.h>
-
 enum { REQUEST_TAG = 0x94, UINT8_TAG = 0xcc, UINT64_TAG = 0xcf };
 
 static const sinew_value no_params = {.type = MSGPACK_OBJECT_MAP};
@@ -115,22 +113,11 @@ void sinew_pack_response(sinew_writer *writer, uint64_t id) {
     sinew_pack_nil(writer);
 }
 
-// A message may hold a name that was cut by bytes, and a strict client would choke on that.
-static void mend_utf8(char *text) {
-    for (size_t left = strlen(text); left > 0;) {
-        size_t size = sinew_character_size((sinew_bytes){text, left});
-        if (size == 0) text[size++] = '?';
-        text += size;
-        left -= size;
-    }
-}
-
 void sinew_pack_refusal(sinew_writer *writer, uint64_t id, const sinew_error *error) {
-    sinew_error mended = *error;
-    mend_utf8(mended.message);
     pack_head(writer, SINEW_RESPONSE, id);
     sinew_pack_map(writer, 2);
-    sinew_put_text(writer, "code", sinew_code_name(mended.code));
-    sinew_put_text(writer, "message", mended.message);
+    sinew_put_text(writer, "code", sinew_code_name(error->code));
+    sinew_pack_text(writer, "message");
+    sinew_pack_prose(writer, error->message);
     sinew_pack_nil(writer);
 }

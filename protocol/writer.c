@@ -86,6 +86,17 @@ void sinew_pack_text(sinew_writer *writer, const char *text) {
     sinew_pack_string(writer, (sinew_bytes){text, strlen(text)});
 }
 
+void sinew_pack_prose(sinew_writer *writer, const char *text) {
+    sinew_pack_text(writer, text);
+    size_t left = strlen(text);
+    while (!writer->failed && left > 0) {
+        char *packed = writer->data + writer->size - left;
+        size_t size = sinew_character_size((sinew_bytes){packed, left});
+        if (size == 0) packed[size++] = '?';
+        left -= size;
+    }
+}
+
 void sinew_pack_bin_header(sinew_writer *writer, size_t size) {
     if (size > UINT32_MAX) writer->failed = true;
     msgpack_pack_bin(PACKER(writer), size);

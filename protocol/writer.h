@@ -30,6 +30,10 @@ void sinew_pack_string(sinew_writer *writer, sinew_bytes text);
 void sinew_pack_bin(sinew_writer *writer, const void *data, size_t size);
 void sinew_pack_value(sinew_writer *writer, const sinew_value *value);
 
+// Text that may quote a name cut by bytes. What is not UTF-8 becomes "?", or a strict client would
+// choke on it.
+void sinew_pack_prose(sinew_writer *writer, const char *text);
+
 // As lists.
 void sinew_pack_floats(sinew_writer *writer, const float *values, uint32_t count);
 void sinew_pack_doubles(sinew_writer *writer, const double *values, uint32_t count);

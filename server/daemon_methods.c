@@ -1,0 +1,122 @@
+// hello, describe and stats.
+#include "server/connection.h"
+#include "server/handlers.h"
+#include "server/machine.h"
+#include "server/scheduler.h"
+
+#include <nettle/memops.h>
+#include <nettle/sha2.h>
+#include <string.h>
+
+static void digest_of(sinew_bytes text, uint8_t digest[SHA256_DIGEST_SIZE]) {
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, text.size, (const uint8_t *)text.data);
+    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
+}
+
+// Digests are compared, so that the time taken shows neither the token's bytes nor its length.
+static bool is_token(const sinew_value *offer, const char *token) {
+    sinew_bytes text;
+    if (!sinew_as_bytes(offer, &text) || text.size == 0) return false;
+    uint8_t offered[SHA256_DIGEST_SIZE];
+    uint8_t wanted[SHA256_DIGEST_SIZE];
+    digest_of(text, offered);
+    digest_of((sinew_bytes){token, strlen(token)}, wanted);
+    return memeql_sec(offered, wanted, SHA256_DIGEST_SIZE);
+}
+
+static void put_limits(sinew_writer *reply, const options *flags) {
+    sinew_put_map(reply, "limits", 7);
+    sinew_put_integer(reply, "message_bytes", (int64_t)flags->max_message);
+    sinew_put_integer(reply, "depth", (int64_t)flags->max_depth);
+    sinew_put_integer(reply, "bones", (int64_t)flags->max_bones);
+    sinew_put_integer(reply, "triangles", (int64_t)flags->max_triangles);
+    sinew_put_integer(reply, "connections", (int64_t)flags->max_connections);
+    sinew_put_integer(reply, "memory_bytes", (int64_t)flags->max_memory);
+    sinew_put_integer(reply, "backlog_bytes", (int64_t)flags->max_backlog);
+}
+
+static void put_team(sinew_writer *reply, const server *owner) {
+    sinew_put_integer(reply, "threads", (int64_t)owner->flags.threads);
+    sinew_put_text(reply, "simd", sinew_simd_name(scheduler_simd(owner->simulation)));
+}
+
+static bool hello(request *call) {
+    const options *flags = &call->owner->flags;
+    const sinew_value *token = sinew_get(call->params, "token");
+    if (!call->client->is_trusted && !is_token(token, flags->token))
+        return sinew_fail(&call->error, SINEW_UNAUTHORIZED, "token: %s",
+                          token ? "it is not this daemon's" : "missing, and this daemon needs one");
+    connection_trust(call->client);
+    const sinew_value *protocol = sinew_get(call->params, "protocol");
+    int64_t version;
+    if (protocol && (!sinew_as_integer(protocol, &version) || version != SINEW_PROTOCOL_VERSION))
+        return sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "protocol"), protocol,
+                            "%d, which this daemon speaks", SINEW_PROTOCOL_VERSION);
+    sinew_writer *reply = &call->reply;
+    sinew_pack_map(reply, 7);
+    sinew_put_integer(reply, "protocol", SINEW_PROTOCOL_VERSION);
+    sinew_put_text(reply, "server", "sinewd " SINEW_VERSION);
+    sinew_put_text(reply, "version", SINEW_VERSION);
+    sinew_put_integer(reply, "solver_revision", SINEW_SOLVER_REVISION);
+    put_team(reply, call->owner);
+    put_limits(reply, flags);
+    return true;
+}
+
+const handler hello_handler = {.accept = hello};
+
+static bool describe(request *call) {
+    sinew_pack_raw(&call->reply, call->owner->description.data, call->owner->description.size);
+    return true;
+}
+
+const handler describe_handler = {.accept = describe};
+
+static void put_memory(sinew_writer *reply, const budget *account) {
+    sinew_put_map(reply, "memory", 4);
+    sinew_put_integer(reply, "used_bytes", (int64_t)account->used);
+    sinew_put_integer(reply, "peak_bytes", (int64_t)account->peak);
+    sinew_put_integer(reply, "limit_bytes", (int64_t)account->limit);
+    sinew_put_integer(reply, "resident_bytes", (int64_t)machine_resident_bytes());
+}
+
+static void put_cpu(sinew_writer *reply, const server *owner) {
+    struct timespec process = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
+    double io = 0;
+    for (size_t i = 0; i < owner->flags.io_threads; i++)
+        io += reactor_cpu_seconds(owner->reactors[i]);
+    sinew_put_map(reply, "cpu_seconds", 4);
+    sinew_put_double(reply, "process", (double)process.tv_sec + (double)process.tv_nsec * 1e-9);
+    sinew_put_double(reply, "io", io);
+    sinew_put_double(reply, "solver", (double)owner->figures.solver_ns * 1e-9);
+    sinew_put_double(reply, "scheduler", (double)owner->figures.scheduler_ns * 1e-9);
+}
+
+static bool report(request *call) {
+    const server *owner = call->owner;
+    const stats *figures = &owner->figures;
+    sinew_writer *reply = &call->reply;
+    sinew_pack_map(reply, 16);
+    sinew_put_double(reply, "uptime_seconds", (double)(uv_hrtime() - figures->started_ns) * 1e-9);
+    sinew_put_integer(reply, "connections", (int64_t)figures->connections);
+    sinew_put_integer(reply, "rigs", (int64_t)figures->rigs);
+    sinew_put_integer(reply, "subscriptions", (int64_t)figures->subscriptions);
+    sinew_put_integer(reply, "requests", (int64_t)figures->requests);
+    sinew_put_integer(reply, "errors", (int64_t)figures->errors);
+    sinew_put_integer(reply, "frames", (int64_t)figures->frames);
+    sinew_put_integer(reply, "frames_dropped", (int64_t)figures->frames_dropped);
+    sinew_put_integer(reply, "recoveries", (int64_t)figures->recoveries);
+    sinew_put_integer(reply, "queue_depth", (int64_t)figures->queued - 1);
+    put_team(reply, owner);
+    sinew_put_integer(reply, "io_threads", (int64_t)owner->flags.io_threads);
+    sinew_pack_text(reply, "latency_ms");
+    stats_pack_latency(figures, reply);
+    put_memory(reply, &owner->account);
+    put_cpu(reply, owner);
+    return true;
+}
+
+const handler stats_handler = {.accept = report};

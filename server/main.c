@@ -1,0 +1,81 @@
+// sinewd. The main thread accepts clients and waits for a signal; server.h says who does the rest.
+#include "server/listener.h"
+#include "server/log.h"
+#include "server/process.h"
+#include "server/scheduler.h"
+#include "server/standard_streams.h"
+
+#include <signal.h>
+
+enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_IO = 4 };
+
+typedef struct {
+    uv_loop_t loop;
+    uv_signal_t terminate, interrupt;
+    uv_async_t client_gone;
+    listener *listeners;
+} front;
+
+static int exit_code(const sinew_error *error) {
+    if (error->code == SINEW_IO) return EXIT_IO;
+    return error->code == SINEW_INVALID_PARAMS ? EXIT_USAGE : EXIT_FAULT;
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    log_line(LOG_INFO, "stopping on %s", number == SIGTERM ? "SIGTERM" : "SIGINT");
+    uv_stop(handle->loop);
+}
+
+static void on_client_gone(uv_async_t *handle) { uv_stop(handle->loop); }
+
+static bool open_front(front *self, sinew_error *error) {
+    if (uv_loop_init(&self->loop) || uv_signal_init(&self->loop, &self->terminate) ||
+        uv_signal_init(&self->loop, &self->interrupt) ||
+        uv_async_init(&self->loop, &self->client_gone, on_client_gone))
+        return sinew_fail(error, SINEW_INTERNAL, "cannot start an event loop");
+    uv_signal_start(&self->terminate, on_signal, SIGTERM);
+    uv_signal_start(&self->interrupt, on_signal, SIGINT);
+    return true;
+}
+
+static bool open_doors(front *self, server *owner, sinew_error *error) {
+    const options *flags = &owner->flags;
+    for (size_t i = 0; i < flags->address_count; i++)
+        if (!listeners_add(&self->listeners, &flags->addresses[i], owner, &self->loop, error))
+            return false;
+    return !flags->stdio || standard_streams_serve(owner, &self->client_gone, error);
+}
+
+// The signal handlers stay to the end, so that a second SIGTERM cannot cut the drain short.
+static bool serve(const options *flags, sinew_error *error) {
+    static front self;
+    server *owner = open_front(&self, error) ? server_start(flags, error) : NULL;
+    if (!owner) return false;
+    log_line(LOG_INFO, "version %s, %zu threads, %s, a budget of %zu MiB", SINEW_VERSION,
+             flags->threads, sinew_simd_name(scheduler_simd(owner->simulation)),
+             flags->max_memory >> 20);
+    bool is_open = open_doors(&self, owner, error);
+    if (is_open) uv_run(&self.loop, UV_RUN_DEFAULT);
+    listeners_close(self.listeners);
+    server_stop(owner);
+    uv_run(&self.loop, UV_RUN_NOWAIT);
+    return is_open;
+}
+
+int main(int argc, char **argv) {
+    process_wait_passively(argv);
+    static options flags;
+    sinew_error error;
+    if (!options_parse(&flags, argc, argv, &error)) {
+        fprintf(stderr, "sinewd: %s\n", error.message);
+        return exit_code(&error);
+    }
+    if (flags.wants_help) options_print_help(stdout);
+    if (flags.wants_version) puts("sinewd " SINEW_VERSION);
+    if (flags.wants_help || flags.wants_version) return 0;
+    log_set_level((log_level)flags.log_level);
+    process_prepare(&flags);
+    if (serve(&flags, &error)) return 0;
+    log_line(LOG_ERROR, "%s", error.message);
+    return exit_code(&error);
+}

@@ -1,0 +1,21 @@
+// The simulation thread, which owns the solver's team. It works in rounds: single frames first,
+// then about a millisecond of batch work a thread, so that a bake never starves a live link.
+#ifndef SINEWD_SCHEDULER_H
+#define SINEWD_SCHEDULER_H
+
+#include "server/request.h"
+
+scheduler *scheduler_start(server *owner, sinew_error *error);
+
+// Nothing may be left in it. Accepts NULL.
+void scheduler_stop(scheduler *self);
+
+// Empties the queue. Each request goes back to its reactor, in order with the others of its rig.
+void scheduler_submit(scheduler *self, request_queue *requests);
+
+sinew_simd scheduler_simd(const scheduler *self);
+
+// For a `simulate` stage: makes the team ready to step a rig.
+bool scheduler_reserve(scheduler *self, const sinew_rig *compiled, sinew_error *error);
+
+#endif
