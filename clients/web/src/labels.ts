@@ -1,8 +1,9 @@
 // What a physics document calls each object. The loader's own `name` will not do: it drops dots,
 // colons and spaces, and numbers namesakes in its own way.
-import type { Object3D } from "three";
+import type { Object3D, Vector3 } from "three";
 
 import type { Vector } from "./messages.js";
+import { placeOf } from "./transforms.js";
 
 /** An object's `userData.sinew`. It survives cloning. */
 interface Label {
@@ -13,7 +14,10 @@ interface Label {
 
 interface GltfJson {
   nodes?: { name?: string; children?: number[] }[];
-  extensions?: { VRM?: { secondaryAnimation?: { boneGroups?: { bones?: number[] }[] } } };
+  extensions?: {
+    VRM?: { secondaryAnimation?: { boneGroups?: { bones?: number[] }[] } };
+    VRMC_springBone?: { springs?: { joints?: { node: number }[] }[] };
+  };
 }
 
 /** The part of GLTFLoader's result that is read here. */
@@ -40,32 +44,53 @@ export function countEach(names: (string | undefined)[]): Map<string | undefined
   return counts;
 }
 
-function vrm0SpringNodes({ nodes = [], extensions }: GltfJson): Set<number> {
+function setTail(object: Object3D, inWorld: Vector3): void {
+  labelOf(object).tail = object.worldToLocal(inWorld).toArray();
+}
+
+/** VRM 0.x simulates whole subtrees, and lengthens each leaf. */
+function addImpliedTips(
+  { nodes = [], extensions }: GltfJson,
+  objects: Map<number, Object3D>,
+): void {
   const groups = extensions?.VRM?.secondaryAnimation?.boneGroups ?? [];
   const springs = new Set(groups.flatMap((group) => group.bones ?? []));
-  for (const node of springs) nodes[node]?.children?.forEach((child) => springs.add(child));
-  return springs;
+  for (const node of springs) {
+    const [object, children = []] = [objects.get(node), nodes[node]?.children];
+    for (const child of children) springs.add(child);
+    if (!object?.parent || children.length > 0) continue;
+    const place = placeOf(object);
+    const onward = place.clone().sub(placeOf(object.parent)).setLength(VRM0_TIP_METRES);
+    setTail(object, place.add(onward));
+  }
+}
+
+/** In VRM 1.0 a spring's last joint only marks its end, and need not be a first child. */
+function addSpringEnds({ extensions }: GltfJson, objects: Map<number, Object3D>): void {
+  for (const { joints = [] } of extensions?.VRMC_springBone?.springs ?? []) {
+    const [last, end] = joints.slice(-2).map(({ node }) => objects.get(node));
+    if (last && end) setTail(last, placeOf(end));
+  }
 }
 
 /**
  * Makes a loaded file's skeleton the one that the `sinew` command sees, so that their physics
- * documents agree. Only a file with unnamed nodes, namesakes or VRM 0.x springs needs it. Call it
- * at rest, before cloning.
+ * documents agree. Only a file with unnamed nodes, namesakes or VRM springs needs it. Call it at
+ * rest, before scaling or cloning.
  */
 export function labelGltf({ parser, scene }: LoadedGltf): void {
   const json = parser.json as GltfJson;
   const nodes = json.nodes ?? [];
   const counts = countEach(nodes.map((node) => node.name));
-  const springs = vrm0SpringNodes(json);
+  const objects = new Map<number, Object3D>();
+  scene.updateMatrixWorld(true);
   scene.traverse((object) => {
     const index = parser.associations.get(object)?.nodes;
     if (index === undefined) return;
-    const { name = "", children = [] } = nodes[index];
-    const label: Label = { name: name && counts.get(name) === 1 ? name : `${name}#${index}` };
-    if (springs.has(index) && children.length === 0 && object.position.lengthSq() > 0) {
-      const onward = object.position.clone().setLength(VRM0_TIP_METRES);
-      label.tail = onward.applyQuaternion(object.quaternion.clone().invert()).toArray();
-    }
-    object.userData.sinew = label;
+    const { name = "" } = nodes[index];
+    object.userData.sinew = { name: name && counts.get(name) === 1 ? name : `${name}#${index}` };
+    objects.set(index, object);
   });
+  addImpliedTips(json, objects);
+  addSpringEnds(json, objects);
 }

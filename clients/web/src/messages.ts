@@ -25,6 +25,8 @@ export interface PhysicsDocument extends Settings {
   chains?: ChainSettings[];
   colliders?: ColliderSettings[];
   links?: Settings[];
+  /** The far ends of bones, each in its own space, by name. */
+  tails?: Record<string, Vector>;
 }
 
 export interface BoneDefinition {

@@ -1,7 +1,7 @@
 import type { Object3D } from "three";
 
 import { asSinewError, type SinewClient, SinewError } from "./client.js";
-import { resolveMeshes } from "./meshes.js";
+import { bonesWithTails, wireDocument } from "./document.js";
 import type { PhysicsDocument, RigInfo } from "./messages.js";
 import { Skeleton } from "./skeleton.js";
 import { floatsOf, Overrides, readMatrix } from "./transforms.js";
@@ -159,8 +159,8 @@ export class SinewRig {
   async #create(physics: PhysicsDocument): Promise<void> {
     if (this.#disposed || this.#client.state !== "open") return;
     const info = await this.#client.call<RigInfo>("rig.create", {
-      bones: this.#skeleton.bones,
-      physics: resolveMeshes(physics, this.#skeleton),
+      bones: bonesWithTails(physics, this.#skeleton),
+      physics: wireDocument(physics, this.#skeleton),
       name: this.#options.name,
     });
     this.#session = { info, inFlight: [], unsentSeconds: 0 };
@@ -168,7 +168,16 @@ export class SinewRig {
   }
 
   async #revise(session: Session, physics: PhysicsDocument): Promise<void> {
-    const resolved = resolveMeshes(physics, this.#skeleton, this.#physics);
+    if (JSON.stringify(physics.tails) !== JSON.stringify(this.#physics.tails)) {
+      // Tails belong to the bones, which no update changes. If the new rig is refused, the next
+      // turn brings back the old.
+      const destroyed = this.call("rig.destroy");
+      this.#session = undefined;
+      this.#ensureCreated();
+      await destroyed;
+      return this.#create(physics);
+    }
+    const resolved = wireDocument(physics, this.#skeleton, this.#physics);
     session.info = await this.call<RigInfo>("rig.update", { physics: resolved });
   }
 

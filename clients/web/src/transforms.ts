@@ -12,6 +12,11 @@ export function floatsOf(bin: Uint8Array): Float32Array {
   return new Float32Array(new Uint8Array(bin).buffer);
 }
 
+/** In the world, as of the last update of its matrices. */
+export function placeOf(object: Object3D): Vector3 {
+  return new Vector3().setFromMatrixPosition(object.matrixWorld);
+}
+
 export function writeTransform(object: Object3D, transforms: Float32Array, index: number): void {
   const at = TRANSFORM_FLOATS * index;
   object.position.toArray(transforms, at);

@@ -1,8 +1,7 @@
 // Where a skeleton is, as last rendered.
-import { Box3, type Object3D, Vector3 } from "three";
+import { Box3, type Object3D } from "three";
 
-const placeOf = (object: Object3D): Vector3 =>
-  new Vector3().setFromMatrixPosition(object.matrixWorld);
+import { placeOf } from "../../src/transforms.js";
 
 /** A line to each joint from its parent. The top of the tree stands for the scene, and has none. */
 export function boneLines(root: Object3D): { a: number[]; b: number[] }[] {

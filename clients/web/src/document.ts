@@ -1,8 +1,9 @@
-// Mesh colliders that name a `node`. The daemon knows no assets, so it gets the geometry.
+// What a document in a file may have and the wire may not: `tails`, and mesh colliders that name a
+// `node`. The daemon knows no assets.
 import { Matrix4, type Mesh, type SkinnedMesh, Vector3 } from "three";
 
 import { SinewError } from "./client.js";
-import type { ColliderSettings, PhysicsDocument } from "./messages.js";
+import type { BoneDefinition, ColliderSettings, PhysicsDocument } from "./messages.js";
 import { isMeshPart, type Skeleton } from "./skeleton.js";
 
 interface Geometry {
@@ -89,7 +90,7 @@ function geometryOf(meshes: Mesh[], skeleton: Skeleton): object {
  * The document as the daemon takes it. Geometry that the daemon has from the document `inForce` is
  * not sent again, so that tuning stays cheap.
  */
-export function resolveMeshes(
+export function wireDocument(
   physics: PhysicsDocument,
   skeleton: Skeleton,
   inForce?: PhysicsDocument,
@@ -106,5 +107,22 @@ export function resolveMeshes(
     return { ...rest, name, bone, ...(kept ? {} : geometryOf(meshes, skeleton)) };
   };
   const { colliders } = physics;
-  return Array.isArray(colliders) ? { ...physics, colliders: colliders.map(resolve) } : physics;
+  const resolved = Array.isArray(colliders) ? colliders.map(resolve) : colliders;
+  return { ...physics, tails: undefined, colliders: resolved };
+}
+
+export function bonesWithTails(
+  { tails = {} }: PhysicsDocument,
+  { bones }: Skeleton,
+): BoneDefinition[] {
+  const unused = new Map(Object.entries(tails));
+  const result = bones.map((bone) => {
+    const tail = unused.get(bone.name) ?? bone.tail;
+    unused.delete(bone.name);
+    return { ...bone, tail };
+  });
+  for (const name of unused.keys()) {
+    throw new SinewError("invalid_params", `tails: no bone is named "${name}"`);
+  }
+  return result;
 }

@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, join } from "node:path";
+
+import { build } from "esbuild";
+import { chromium } from "playwright-core";
+
+const PATIENCE_MS = 90_000;
+
+export function launchBrowser() {
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
+  );
+  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
+  assert.ok(executablePath, "these tests need Chromium: put it on PATH, or set CHROMIUM");
+  return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
+}
+
+/** The test `t` fails if the page throws, or asks for anything beyond this machine. */
+export async function openPage(t, browser, url, viewport = { width: 900, height: 520 }) {
+  const page = await browser.newPage({ viewport });
+  const faults = [];
+  page.requested = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => {
+    page.requested.push(request.url());
+    if (!/^(data:|blob:|file:|http:\/\/127\.0\.0\.1:)/.test(request.url()))
+      faults.push(request.url());
+  });
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** Serves a page that runs the bundle of `script`, and `files` by name. */
+export async function serveScript(script, files = {}) {
+  const bundle = await build({ entryPoints: [script], bundle: true, format: "esm", write: false });
+  const html = '<!doctype html><script type="module" src="script.js"></script>';
+  const served = { "": html, "script.js": bundle.outputFiles[0].text, ...files };
+  const server = createServer((request, response) => {
+    const name = request.url.slice(1);
+    response.setHeader("content-type", name.endsWith(".js") ? "text/javascript" : "text/html");
+    response.end(served[name]);
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Resolves with the first truthy result of `probe`. */
+export async function eventually(probe, what) {
+  for (const start = Date.now(); Date.now() - start < PATIENCE_MS;) {
+    const result = await probe();
+    if (result) return result;
+    await new Promise((done) => setTimeout(done, 50));
+  }
+  assert.fail(`gave up waiting until ${what}`);
+}
