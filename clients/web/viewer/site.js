@@ -75,6 +75,7 @@ export class Site {
     this.page = page;
     this.models = models;
     this.model = model;
+    this.known = new Map([[model.id, model]]);
   }
 
   /**
@@ -94,6 +95,14 @@ export class Site {
     }
   }
 
+  /** @param {Model} model */
+  #offer(model) {
+    const { id, name, physics, note } = model;
+    const session = { daemon: this.daemonAddress, folder: `${id}/`, name, physics, note };
+    this.known.set(id, model);
+    return { type: "application/json", body: JSON.stringify(session) };
+  }
+
   /**
    * @param {IncomingMessage} request
    * @returns {Promise<{type?: string, body: Uint8Array | string}>}
@@ -104,16 +113,18 @@ export class Site {
       throw new HttpError(403, `The viewer answers only its own page, ${this.origins[0]}`);
     }
     const path = decodeURIComponent(new URL(request.url ?? "", origin).pathname).slice(1);
+    const [id, ...rest] = path.split("/");
+    const model = this.known.get(id);
     if (path === "session") {
-      if (request.method === "POST") {
-        this.model = await this.models.receive(await uploadedFiles(request));
-      }
-      const { id, name, physics, note } = this.model;
-      const session = { daemon: this.daemonAddress, folder: `${id}/`, name, physics, note };
-      return { type: "application/json", body: JSON.stringify(session) };
+      return this.#offer(
+        request.method === "POST"
+          ? await this.models.receive(await uploadedFiles(request))
+          : this.model,
+      );
     }
-    const { id, files } = this.model;
-    const file = path.startsWith(`${id}/`) ? files.get(path.slice(id.length + 1)) : undefined;
+    // Only a character that a page could load is offered to later pages.
+    if (model && request.method === "PUT") return this.#offer((this.model = model));
+    const file = model?.files.get(rest.join("/"));
     if (file) return { body: await readFile(file) };
     const name = path || "index.html";
     const body = this.page.get(name);

@@ -1,7 +1,7 @@
 import { SinewClient } from "../../src/index.js";
 import { parseDocument } from "./document.js";
 import { notify } from "./notices.js";
-import { fetchSession } from "./session.js";
+import { fetchSession, keepSession } from "./session.js";
 import { byId } from "./shared.js";
 import { Viewer } from "./viewer.js";
 
@@ -13,7 +13,9 @@ async function receive(viewer: Viewer, files: File[]): Promise<void> {
   if (files.length === 1 && /\.json$/i.test(first.name)) {
     viewer.settings.propose(parseDocument(first.name, await first.arrayBuffer()));
   } else {
-    await viewer.open(await fetchSession(files));
+    const session = await fetchSession(files);
+    await viewer.open(session);
+    await keepSession(session);
   }
 }
 

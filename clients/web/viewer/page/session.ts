@@ -17,7 +17,12 @@ async function fetchOk(url: string, request?: RequestInit): Promise<Response> {
   return response;
 }
 
-/** With files, they become the character of this page and of any opened later. */
+/** Makes its character the one that later pages open with. */
+export async function keepSession({ folder }: Session): Promise<void> {
+  await fetchOk(folder, { method: "PUT" });
+}
+
+/** For these files, or without any for the character that was kept last. */
 export async function fetchSession(files: File[] = []): Promise<Session> {
   const body = new FormData();
   for (const file of files) body.append("files", file);

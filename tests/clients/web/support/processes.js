@@ -67,12 +67,17 @@ export function unixClient(t, path) {
   const socket = connect(path);
   const replies = decodeMultiStream(socket);
   t.after(() => socket.destroy());
-  return async (method, params = {}) => {
+  const notifications = [];
+  const call = async (method, params = {}) => {
     socket.write(encode([0, 1, method, [params]]));
-    const [, , error, result] = (await replies.next()).value;
-    if (error) throw new Error(error.message);
-    return result;
+    for (;;) {
+      const [kind, ...parts] = (await replies.next()).value;
+      if (kind === 2) notifications.push(parts[1][0]);
+      else if (parts[1]) throw new Error(parts[1].message);
+      else return parts[2];
+    }
   };
+  return Object.assign(call, { notifications });
 }
 
 /** The sample character's file, and its document. */
