@@ -1,6 +1,7 @@
 export const SKIN_VERTEX = `#version 300 es
 uniform mat4 camera;
 uniform highp sampler2D skin;
+uniform mat3 view;
 uniform vec4 placement;
 uniform float ground;
 uniform bool shadow;
@@ -23,7 +24,8 @@ void main() {
   facing = normal == vec3(0) ? normal : normalize(mat3(blend) * normal);
   albedo = tint;
   uv = placement.xy + placement.zw * texel;
-  if (shadow) place -= (place.y - ground) * vec3(0.25, 1, 0.3);
+  vec3 right = view[0], toward = cross(right, vec3(0, 1, 0));
+  if (shadow) place -= (place.y - ground) * (vec3(0, 1, 0) + 0.25 * right + 0.4 * toward);
   gl_Position = camera * vec4(place, 1);
 }`;
 
@@ -44,7 +46,7 @@ void main() {
   vec4 paint = color * vec4(albedo, 1) * texture(picture, uv);
   if (paint.a < cutoff) discard;
   vec3 n = facing == vec3(0) ? facet : normalize(facing);
-  if (dot(n, facet) < 0.0) n = -n;
+  if (dot(n, facet) < -0.4) n = -n;
   vec3 seen = n * view;
   float key = smoothstep(-0.25, 1.0, dot(seen, normalize(vec3(0.45, 0.6, 0.65))));
   float rim = pow(1.0 - abs(seen.z), 3.0) * max(0.0, 0.4 - 0.6 * seen.x);
