@@ -1,2 +1,33 @@
 client_include = include_directories('include')
-client_dep = declare_dependency(include_directories: client_include, dependencies: base_dep)
+
+# The installed archive takes in the project's own libraries that it needs.
+client_lib = static_library(
+  'sinew-client',
+  'client.c',
+  'connect.c',
+  'document.c',
+  'events.c',
+  'private_daemon.c',
+  'queue.c',
+  'remote.c',
+  'reply.c',
+  'request.c',
+  'step.c',
+  'subscription.c',
+  'transport.c',
+  include_directories: client_include,
+  dependencies: protocol_json_dep,
+  pic: true,
+  install: true,
+)
+client_dep = declare_dependency(
+  link_with: client_lib,
+  include_directories: client_include,
+  dependencies: protocol_json_dep,
+)
+
+install_headers('include/sinew/client.h', subdir: 'sinew')
+pkgconfig.generate(client_lib, description: 'Client of the Sinew bone-chain daemon')
+
+# Built, so that it stays in step with the header.
+executable('tail', 'examples/tail.c', dependencies: client_dep)

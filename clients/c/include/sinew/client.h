@@ -47,12 +47,15 @@ sinew_reply *sinew_client_hello(sinew_client *client);
 sinew_reply *sinew_client_call(sinew_client *client, const char *method, const char *params,
                                sinew_error *error);
 
-// These live as long as the reply. In JSON a `bin` is a base64 string; NULL means out of memory.
+// These live as long as the reply. In JSON a `bin` is a list of bytes. NULL: out of memory.
 const char *sinew_reply_json(sinew_reply *reply);
 const void *sinew_reply_msgpack(const sinew_reply *reply, size_t *size);
 
-// The number at a dotted path such as "limits.bones", or `fallback` if there is none.
+// The number at a dotted path such as "limits.bones" or "rigs.0.frame", or else `fallback`.
 double sinew_reply_number(const sinew_reply *reply, const char *path, double fallback);
+
+// The string or `bin` at a path, or else NULL. It is neither terminated nor aligned.
+const void *sinew_reply_bytes(const sinew_reply *reply, const char *path, size_t *size);
 
 void sinew_reply_destroy(sinew_reply *reply); // accepts NULL
 
@@ -141,9 +144,9 @@ bool sinew_remote_submit(sinew_remote *rig, const sinew_frames *frames, void *us
 // SINEW_EVENT_CHANGED replaces `outputs`.
 typedef struct {
     const char *name;
-    uint32_t bone_count, animated_count, output_count; // `animated_count` 0: every bone
+    uint32_t bone_count, animated_count, output_count;
     const sinew_bone_def *bones;
-    const uint32_t *animated, *outputs;
+    const uint32_t *animated, *outputs; // the bones of a frame's `pose`, and of its `transforms`
 } sinew_subscription;
 
 const sinew_subscription *sinew_client_subscribe(sinew_client *client, const char *name,
@@ -165,10 +168,11 @@ typedef enum {
 // Its pointers are valid until the next poll. Ignore kinds that you do not know.
 typedef struct {
     sinew_event_kind kind;
-    uint64_t frame;                           // STEP, FRAME: frames since creation or reset
-    void *user;                               // STEP: as submitted
-    const sinew_error *error;                 // STEP: NULL, or why it was refused
-    const sinew_subscription *subscription;   // FRAME, CHANGED, CLOSED
+    uint64_t frame;                         // STEP, FRAME: frames since creation or reset
+    uint32_t teleports;                     // STEP: how many of its frames had a chain that jumped
+    void *user;                             // STEP: as submitted
+    const sinew_error *error;               // STEP: NULL, or why it was refused
+    const sinew_subscription *subscription; // FRAME, CHANGED, CLOSED
     const sinew_transform *transforms, *pose; // FRAME
     double origin[3];                         // FRAME
 } sinew_event;

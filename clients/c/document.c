@@ -1,0 +1,136 @@
+#include "protocol/json.h"
+#include "state.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void blame_place(const char *text, size_t offset, const char *cause, sinew_error *error) {
+    size_t line = 1, line_start = 0;
+    for (size_t i = 0; i < offset; i++) {
+        if (text[i] != '\n') continue;
+        line++;
+        line_start = i + 1;
+    }
+    sinew_fail(error, SINEW_INVALID_PARAMS, "JSON, line %zu, column %zu: %s", line,
+               offset - line_start + 1, cause);
+}
+
+static json_object *parse_object(const char *text, sinew_error *error) {
+    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
+    size_t size = strlen(text);
+    json_tokener *tokener = size < INT_MAX ? json_tokener_new() : NULL;
+    if (!tokener) {
+        sinew_out_of_memory(error);
+        return NULL;
+    }
+    json_object *json = json_tokener_parse_ex(tokener, text, (int)size + 1);
+    enum json_tokener_error status = json_tokener_get_error(tokener);
+    size_t end = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+
+    if (status != json_tokener_success)
+        blame_place(text, end < size ? end : size, json_tokener_error_desc(status), error);
+    else if (end < size)
+        blame_place(text, end, "text after the end", error);
+    else if (!json_object_is_type(json, json_type_object))
+        blame_place(text, 0, "expected an object", error);
+    else
+        return json;
+    json_object_put(json);
+    return NULL;
+}
+
+bool sinew_pack_json_text(sinew_writer *writer, const char *text, sinew_error *error) {
+    json_object *json = parse_object(text, error);
+    if (!json) return false;
+    sinew_pack_json(writer, json);
+    json_object_put(json);
+    return true;
+}
+
+static void pack_mesh_collider(sinew_writer *writer, json_object *collider,
+                               const sinew_mesh_def *mesh) {
+    const struct {
+        const char *key;
+        const void *numbers;
+        size_t count;
+    } arrays[] = {
+        {"node", NULL, 0},
+        {"vertices", mesh->vertices, mesh->vertices_count},
+        {"triangles", mesh->triangles, mesh->triangles_count},
+        {"joints", mesh->joints, mesh->joints_count},
+        {"weights", mesh->weights, mesh->weights_count},
+    };
+    enum { ARRAY_COUNT = sizeof arrays / sizeof *arrays, NUMBER_BYTES = 4 };
+    uint32_t given = 0;
+    for (int i = 0; i < ARRAY_COUNT; i++) {
+        json_object_object_del(collider, arrays[i].key);
+        given += arrays[i].count > 0;
+    }
+    sinew_pack_map(writer, (uint32_t)json_object_object_length(collider) + given);
+    json_object_object_foreach(collider, key, value) {
+        sinew_pack_text(writer, key);
+        sinew_pack_json(writer, value);
+    }
+    for (int i = 0; i < ARRAY_COUNT; i++)
+        if (arrays[i].count > 0)
+            sinew_put_bin(writer, arrays[i].key, arrays[i].numbers, arrays[i].count * NUMBER_BYTES);
+}
+
+// Hangs each mesh on its collider, as that object's user data.
+static bool attach_meshes(json_object *colliders, const sinew_document *document,
+                          sinew_error *error) {
+    for (uint32_t i = 0; i < document->mesh_count; i++) {
+        const sinew_document_mesh *given = &document->meshes[i];
+        json_object *collider = json_object_is_type(colliders, json_type_array)
+                                    ? json_object_array_get_idx(colliders, given->collider)
+                                    : NULL;
+        if (!json_object_is_type(collider, json_type_object) || json_object_get_userdata(collider))
+            return sinew_fail(error, SINEW_INVALID_PARAMS,
+                              "meshes[%u]: colliders[%u] is missing, or has a mesh already", i,
+                              given->collider);
+        json_object_set_userdata(collider, (void *)&given->mesh, NULL);
+    }
+    return true;
+}
+
+static void pack_colliders(sinew_writer *writer, json_object *colliders) {
+    size_t count = json_object_array_length(colliders);
+    sinew_pack_list(writer, (uint32_t)count);
+    for (size_t i = 0; i < count; i++) {
+        json_object *collider = json_object_array_get_idx(colliders, i);
+        if (json_object_is_type(collider, json_type_object) && json_object_get_userdata(collider))
+            pack_mesh_collider(writer, collider, json_object_get_userdata(collider));
+        else
+            sinew_pack_json(writer, collider);
+    }
+}
+
+static bool pack_with_meshes(sinew_writer *writer, json_object *json,
+                             const sinew_document *document, sinew_error *error) {
+    if (!attach_meshes(json_object_object_get(json, "colliders"), document, error)) return false;
+    sinew_pack_map(writer, (uint32_t)json_object_object_length(json));
+    json_object_object_foreach(json, key, value) {
+        sinew_pack_text(writer, key);
+        if (document->mesh_count > 0 && strcmp(key, "colliders") == 0)
+            pack_colliders(writer, value);
+        else
+            sinew_pack_json(writer, value);
+    }
+    return true;
+}
+
+bool sinew_pack_document(sinew_writer *writer, const sinew_document *document, sinew_error *error) {
+    if (!document->json == !document->msgpack || (document->msgpack && document->mesh_count > 0))
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "physics: give either `json`, with any `meshes`, or `msgpack`");
+    if (document->msgpack) {
+        sinew_pack_raw(writer, document->msgpack, document->msgpack_size);
+        return true;
+    }
+    json_object *json = parse_object(document->json, error);
+    bool packed = json && pack_with_meshes(writer, json, document, error);
+    json_object_put(json);
+    return packed;
+}

@@ -1,0 +1,137 @@
+#include "state.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <time.h>
+
+enum { READ_BYTES = 256 << 10, LONGEST_WAIT_SECONDS = 3600 };
+
+double sinew_client_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void sinew_client_lose(sinew_client *client, const char *cause, const char *detail) {
+    if (client->failure.code != SINEW_OK) return;
+    sinew_fail(&client->failure, SINEW_IO, "%s%s%s", cause, detail ? ": " : "",
+               detail ? detail : "");
+    shutdown(client->socket, SHUT_RDWR);
+    sinew_queue_release(&client->unsent);
+}
+
+bool sinew_client_alive(const sinew_client *client, sinew_error *error) {
+    if (error && client->failure.code != SINEW_OK) *error = client->failure;
+    return client->failure.code == SINEW_OK;
+}
+
+// Returns how many of the bytes need not be kept.
+static size_t send_some(sinew_client *client, const char *bytes, size_t size) {
+    ssize_t sent = send(client->socket, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent >= 0) return (size_t)sent;
+    if (errno == EAGAIN || errno == EINTR) return 0;
+    // A daemon that hangs up may have said why, so it is left to reading to find the end.
+    if (errno != EPIPE && errno != ECONNRESET)
+        sinew_client_lose(client, "cannot write to the daemon", strerror(errno));
+    return size;
+}
+
+static bool flush(sinew_client *client) {
+    size_t size = sinew_queue_size(&client->unsent);
+    size_t sent = size > 0 ? send_some(client, sinew_queue_at(&client->unsent, 0), size) : 0;
+    if (sinew_client_alive(client, NULL)) sinew_queue_drop(&client->unsent, sent);
+    return sent > 0;
+}
+
+void sinew_client_send(sinew_client *client, const char *bytes, size_t size) {
+    if (flush(client)) client->last_heard = sinew_client_clock();
+    bool direct = size > 0 && sinew_queue_size(&client->unsent) == 0;
+    size_t sent = direct ? send_some(client, bytes, size) : 0;
+    if (!sinew_queue_push(&client->unsent, bytes + sent, size - sent))
+        sinew_client_lose(client, "the client ran out of memory", NULL);
+}
+
+static void take_message(sinew_client *client, const void *bytes) {
+    sinew_message message;
+    sinew_error error;
+    if (!sinew_message_unpack(&message, bytes, client->scanner.size, client->scanner.items, &error))
+        sinew_client_lose(client, "cannot read the daemon's message", error.message);
+    else if (message.kind == SINEW_RESPONSE)
+        sinew_take_response(client, &message);
+    else if (message.kind == SINEW_NOTIFICATION)
+        sinew_take_notification(client, &message);
+    sinew_message_release(&message);
+}
+
+static void take_messages(sinew_client *client) {
+    sinew_queue *received = &client->received;
+    sinew_scanner *scanner = &client->scanner;
+    while (sinew_client_alive(client, NULL) && sinew_queue_size(received) > scanner->size) {
+        sinew_error error;
+        sinew_scan_status status = sinew_scan(scanner, sinew_queue_at(received, scanner->size),
+                                              sinew_queue_size(received) - scanner->size, &error);
+        if (status == SINEW_SCAN_BAD)
+            sinew_client_lose(client, "the other end is no sinewd", error.message);
+        if (status != SINEW_SCAN_WHOLE) return;
+        take_message(client, sinew_queue_at(received, 0));
+        sinew_queue_drop(received, scanner->size);
+        sinew_scanner_start(scanner, scanner->max_size, scanner->max_depth);
+    }
+}
+
+static bool receive(sinew_client *client) {
+    sinew_queue *received = &client->received;
+    if (!sinew_queue_reserve(received, READ_BYTES)) {
+        sinew_client_lose(client, "the client ran out of memory", NULL);
+        return false;
+    }
+    ssize_t size = recv(client->socket, received->data + received->end, READ_BYTES, MSG_DONTWAIT);
+    if (size > 0) {
+        received->end += (size_t)size;
+        take_messages(client);
+    } else if (size == 0 || errno == ECONNRESET) {
+        sinew_client_lose(client, "the daemon closed the connection", NULL);
+    } else if (errno != EAGAIN && errno != EINTR) {
+        sinew_client_lose(client, "cannot read from the daemon", strerror(errno));
+    }
+    return size > 0;
+}
+
+static double seconds_until_timeout(const sinew_client *client) {
+    if (client->timeout <= 0 || sinew_queue_size(&client->pending) == 0) return INFINITY;
+    return client->last_heard + client->timeout - sinew_client_clock();
+}
+
+static void wait_for_socket(const sinew_client *client, double seconds) {
+    seconds = fmin(fmin(seconds, seconds_until_timeout(client)), LONGEST_WAIT_SECONDS);
+    if (seconds <= 0) return;
+    struct timespec bound = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
+    struct pollfd watch = {.fd = client->socket, .events = POLLIN};
+    if (sinew_queue_size(&client->unsent) > 0) watch.events |= POLLOUT;
+    ppoll(&watch, 1, &bound, NULL);
+}
+
+// Reading while writing is what keeps a large batch from deadlocking: the daemon stops reading
+// from a client that does not take its replies.
+bool sinew_client_pump(sinew_client *client, double seconds) {
+    if (!sinew_client_alive(client, NULL)) return false;
+    wait_for_socket(client, seconds);
+    bool moved = flush(client);
+    moved |= receive(client);
+    if (moved) {
+        client->last_heard = sinew_client_clock();
+    } else if (seconds_until_timeout(client) <= 0) {
+        char cause[64];
+        snprintf(cause, sizeof cause, "the daemon gave no answer for %g seconds", client->timeout);
+        sinew_client_lose(client, cause, NULL);
+    }
+    return moved;
+}
+
+int sinew_client_descriptor(const sinew_client *client) { return client->socket; }
+
+size_t sinew_client_unsent(const sinew_client *client) { return sinew_queue_size(&client->unsent); }
