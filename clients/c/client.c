@@ -43,6 +43,7 @@ static bool join_daemon(sinew_client *client, const sinew_client_options *option
                      ? sinew_address_default(&address, error)
                      : sinew_address_parse(&address, options->address, error);
     if (!known) return false;
+    sinew_address_format(&address, client->address);
     char buffer[SINEW_TOKEN_SIZE];
     const char *token = NULL;
     if (address.kind == SINEW_ADDRESS_TCP && !find_token(options, buffer, &token, error))
@@ -53,8 +54,7 @@ static bool join_daemon(sinew_client *client, const sinew_client_options *option
 
 static bool start_daemon(sinew_client *client, const sinew_client_options *options,
                          sinew_error *error) {
-    client->socket =
-        sinew_start_daemon(options->daemon_path, options->daemon_flags, &client->daemon, error);
+    client->socket = sinew_start_daemon(options, &client->daemon, client->address, error);
     if (client->socket < 0) return false;
     sinew_error cause;
     return say_hello(client, NULL, &cause) ||
@@ -82,7 +82,8 @@ sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error
 void sinew_client_close(sinew_client *client) {
     if (!client) return;
     bool idle = sinew_client_alive(client, NULL) && sinew_queue_size(&client->pending) == 0;
-    if (client->daemon > 0) sinew_stop_daemon(client->daemon, client->socket, idle);
+    if (client->daemon > 0)
+        sinew_stop_daemon(client->daemon, client->socket, client->address, idle);
     if (client->socket >= 0) close(client->socket);
 
     sinew_events_drop(client, NULL);
@@ -96,6 +97,10 @@ void sinew_client_close(sinew_client *client) {
     sinew_queue_release(&client->events);
     free(client->polled);
     free(client);
+}
+
+const char *sinew_client_address(const sinew_client *client) {
+    return *client->address ? client->address : NULL;
 }
 
 sinew_reply *sinew_client_hello(sinew_client *client) { return client->hello; }

@@ -3,17 +3,18 @@
 #define SINEW_CLIENT_CONNECT_H
 
 #include "protocol/address.h"
+#include "sinew/client.h"
 
 #include <sys/types.h>
 
 // `timeout` is in seconds; 0 sets no bound.
 int sinew_connect(const sinew_address *address, double timeout, sinew_error *error);
 
-// `path` and `flags` are as in sinew_client_options.
-int sinew_start_daemon(const char *path, const char *const *flags, pid_t *process,
-                       sinew_error *error);
+// Fills `address` if the daemon is shared.
+int sinew_start_daemon(const sinew_client_options *options, pid_t *process,
+                       char address[SINEW_ADDRESS_TEXT_SIZE], sinew_error *error);
 
 // Lets the daemon exit by itself if `gently`, kills it if it does not, and collects it.
-void sinew_stop_daemon(pid_t process, int socket, bool gently);
+void sinew_stop_daemon(pid_t process, int socket, const char *address, bool gently);
 
 #endif

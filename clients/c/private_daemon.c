@@ -1,6 +1,7 @@
 #include "connect.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -12,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_PATIENCE_MS = 5000 };
+enum { EXIT_PATIENCE_MS = 5000, LONGEST_FOLDER = 72 };
 
 static bool exists_in(const char *folder, const char *name, int mode, char path[PATH_MAX]) {
     return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX && access(path, mode) == 0;
@@ -46,14 +47,19 @@ static void isolate(posix_spawnattr_t *attributes) {
 }
 
 // Returns 0, or an errno.
-static int spawn(const char *path, const char *const *flags, int stream, pid_t *process) {
+static int spawn(const char *path, const char *const *flags, const char *address, int stream,
+                 pid_t *process) {
     size_t count = 0;
     while (flags && flags[count]) count++;
-    const char **words = calloc(count + 3, sizeof *words);
+    const char **words = calloc(count + 5, sizeof *words);
     if (!words) return ENOMEM;
     words[0] = path;
     words[1] = "--stdio";
     for (size_t i = 0; i < count; i++) words[2 + i] = flags[i];
+    if (*address) {
+        words[2 + count] = "--listen";
+        words[3 + count] = address;
+    }
 
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
@@ -70,15 +76,29 @@ static int spawn(const char *path, const char *const *flags, int stream, pid_t *
     return status;
 }
 
-int sinew_start_daemon(const char *path, const char *const *flags, pid_t *process,
-                       sinew_error *error) {
+// A name that nobody can guess needs no folder of its own, which a killed client would leave
+// behind.
+static bool invent_address(char address[SINEW_ADDRESS_TEXT_SIZE]) {
+    uint64_t secret;
+    if (getentropy(&secret, sizeof secret) != 0) return false;
+    const char *folder = getenv("TMPDIR");
+    if (!folder || *folder != '/' || strlen(folder) > LONGEST_FOLDER || access(folder, W_OK) != 0)
+        folder = "/tmp";
+    snprintf(address, SINEW_ADDRESS_TEXT_SIZE, "unix:%s/sinew-%016" PRIx64, folder, secret);
+    return true;
+}
+
+int sinew_start_daemon(const sinew_client_options *options, pid_t *process,
+                       char address[SINEW_ADDRESS_TEXT_SIZE], sinew_error *error) {
     char found[PATH_MAX];
-    if (!path) path = find_daemon(found);
+    const char *path = options->daemon_path ? options->daemon_path : find_daemon(found);
     // A socket, unlike a pipe, can be written to without the risk of SIGPIPE.
     int ends[2];
-    int status = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : errno;
-    if (status == 0) {
-        status = spawn(path, flags, ends[1], process);
+    bool ready = (!options->shared || invent_address(address)) &&
+                 socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    int status = errno;
+    if (ready) {
+        status = spawn(path, options->daemon_flags, address, ends[1], process);
         close(ends[1]);
         if (status == 0) return ends[0];
         close(ends[0]);
@@ -97,9 +117,11 @@ static bool hangs_up(int socket) {
     return ready > 0;
 }
 
-void sinew_stop_daemon(pid_t process, int socket, bool gently) {
+void sinew_stop_daemon(pid_t process, int socket, const char *address, bool gently) {
     // A host that collects all its children may have done so, and the id may be another's by now.
-    if (waitpid(process, NULL, WNOHANG) != 0) return;
-    if (!gently || !hangs_up(socket)) kill(process, SIGKILL);
-    while (waitpid(process, NULL, 0) < 0 && errno == EINTR) continue;
+    if (waitpid(process, NULL, WNOHANG) == 0) {
+        if (!gently || !hangs_up(socket)) kill(process, SIGKILL);
+        while (waitpid(process, NULL, 0) < 0 && errno == EINTR) continue;
+    }
+    if (*address) unlink(address + strlen("unix:"));
 }

@@ -2,6 +2,7 @@
 #ifndef SINEW_CLIENT_STATE_H
 #define SINEW_CLIENT_STATE_H
 
+#include "protocol/address.h"
 #include "protocol/arena.h"
 #include "protocol/message.h"
 #include "queue.h"
@@ -67,6 +68,7 @@ typedef struct {
 struct sinew_client {
     int socket;
     pid_t daemon; // 0 unless it is private
+    char address[SINEW_ADDRESS_TEXT_SIZE];
     double timeout, last_heard;
     sinew_error failure; // why the connection is lost, once it is
 

@@ -28,6 +28,7 @@ typedef struct {
     // The private daemon. NULL: $SINEWD, else the sinewd beside this program, else that on PATH.
     const char *daemon_path;
     const char *const *daemon_flags; // NULL, or a list that ends in NULL
+    bool shared; // the private daemon also listens at sinew_client_address, for other threads
     // Seconds that the daemon may stay silent while it owes a reply (default 60). 0 waits for ever.
     double timeout;
 } sinew_client_options;
@@ -39,6 +40,9 @@ sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error
 
 // Also frees its rigs and subscriptions, and abandons the steps in flight. Accepts NULL.
 void sinew_client_close(sinew_client *client);
+
+// Where another client reaches the same daemon; NULL for a private one that is not shared.
+const char *sinew_client_address(const sinew_client *client);
 
 // The result of `hello`. It lives as long as the client.
 sinew_reply *sinew_client_hello(sinew_client *client);
