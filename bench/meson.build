@@ -4,3 +4,7 @@ reference_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [base_dep, math_dep],
 )
+
+if not get_option('solver_only')
+  subdir('load')
+endif
