@@ -57,6 +57,7 @@ typedef struct {
     size_t transform_bytes;
     sinew_transform *transforms;
     sinew_penetration *penetration;
+    uint32_t *teleports;
 } sinew_pending;
 
 typedef struct {

@@ -53,6 +53,7 @@ static bool post_step(sinew_remote *rig, const sinew_frames *frames, sinew_pendi
     pending.transform_bytes = column_bytes * rig->info.output_count;
     pending.transforms = frames->transforms;
     pending.penetration = frames->penetration;
+    pending.teleports = frames->teleports;
     return sinew_request_post(rig->client, &pending, error);
 }
 
@@ -90,6 +91,6 @@ bool sinew_take_step(const sinew_pending *step, const sinew_value *result, sinew
     sinew_as_integer(sinew_get(result, "frame"), &frame);
     sinew_as_integer(sinew_get(result, "teleports"), &teleports);
     event->frame = (uint64_t)frame;
-    event->teleports = (uint32_t)teleports;
+    if (step->teleports) *step->teleports = (uint32_t)teleports;
     return !step->penetration || read_penetration(sinew_get(result, "penetration"), step);
 }

@@ -131,12 +131,13 @@ typedef struct {
     const sinew_mesh_frames *meshes;
     sinew_transform *transforms;    // receives frame_count x output_count
     sinew_penetration *penetration; // NULL, or receives one for each frame
+    uint32_t *teleports;            // NULL, or receives how many frames had a chain that jumped
 } sinew_frames;
 
 // Blocks until the results are in place.
 bool sinew_remote_step(sinew_remote *rig, const sinew_frames *frames, sinew_error *error);
 
-// Never blocks. The input is copied, but `transforms` and `penetration` must stay valid until the
+// Never blocks. The input is copied, but what receives the results must stay valid until the
 // step's event is polled or the client is closed. Any number of steps may be in flight; those of
 // one rig end in order.
 bool sinew_remote_submit(sinew_remote *rig, const sinew_frames *frames, void *user,
@@ -172,11 +173,10 @@ typedef enum {
 // Its pointers are valid until the next poll. Ignore kinds that you do not know.
 typedef struct {
     sinew_event_kind kind;
-    uint64_t frame;                         // STEP, FRAME: frames since creation or reset
-    uint32_t teleports;                     // STEP: how many of its frames had a chain that jumped
-    void *user;                             // STEP: as submitted
-    const sinew_error *error;               // STEP: NULL, or why it was refused
-    const sinew_subscription *subscription; // FRAME, CHANGED, CLOSED
+    uint64_t frame;                           // STEP, FRAME: frames since creation or reset
+    void *user;                               // STEP: as submitted
+    const sinew_error *error;                 // STEP: NULL, or why it was refused
+    const sinew_subscription *subscription;   // FRAME, CHANGED, CLOSED
     const sinew_transform *transforms, *pose; // FRAME
     double origin[3];                         // FRAME
 } sinew_event;
