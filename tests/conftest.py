@@ -1,5 +1,6 @@
 """Fixtures for the end-to-end tests: the built programs, running daemons and real characters."""
 
+import json
 import os
 import socket
 import subprocess
@@ -65,6 +66,18 @@ def root():
 @pytest.fixture(scope="session")
 def build():
     return Path(os.environ.get("SINEW_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def build_options(build):
+    listed = json.loads((build / "meson-info" / "intro-buildoptions.json").read_text())
+    return {option["name"]: option["value"] for option in listed}
+
+
+@pytest.fixture(scope="session")
+def sanitized(build_options):
+    """Whether the programs carry a sanitizer, which changes their use of memory."""
+    return build_options["b_sanitize"] not in ("none", [])
 
 
 @pytest.fixture(scope="session")
