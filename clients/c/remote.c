@@ -38,7 +38,7 @@ static bool read_info(sinew_remote *rig, const sinew_reply *reply) {
     sinew_rig_info info = rig->info;
     info.output_count = sinew_count(listed);
     uint32_t *outputs = sinew_arena_take(&memory, info.output_count + 1, sizeof *outputs, NULL);
-    if (!outputs || !sinew_read_indices(listed, info.bone_count, outputs) ||
+    if (!outputs || !sinew_reply_indices(listed, info.bone_count, outputs) ||
         !read_warnings(sinew_reply_at(reply, "warnings"), &info, &memory) ||
         !sinew_as_integer(sinew_reply_at(reply, "rig"), &rig->id)) {
         sinew_arena_release(&memory);

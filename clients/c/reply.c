@@ -68,7 +68,7 @@ const void *sinew_reply_bytes(const sinew_reply *reply, const char *path, size_t
     return found && !bytes.data ? "" : bytes.data;
 }
 
-bool sinew_read_indices(const sinew_value *list, uint32_t bound, uint32_t *indices) {
+bool sinew_reply_indices(const sinew_value *list, uint32_t bound, uint32_t *indices) {
     for (uint32_t i = 0; i < sinew_count(list); i++) {
         int64_t index;
         if (!sinew_as_integer(sinew_item(list, i), &index) || index < 0 || index >= bound)

@@ -132,7 +132,7 @@ sinew_reply *sinew_reply_create(const sinew_value *result);
 const sinew_value *sinew_reply_at(const sinew_reply *reply, const char *path);
 
 // False unless `list` holds only indices below `bound`.
-bool sinew_read_indices(const sinew_value *list, uint32_t bound, uint32_t *indices);
+bool sinew_reply_indices(const sinew_value *list, uint32_t bound, uint32_t *indices);
 
 // document.c
 

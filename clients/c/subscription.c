@@ -25,7 +25,7 @@ void sinew_feed_free(sinew_feed *feed) {
 
 static uint32_t *copy_indices(const sinew_value *list, uint32_t bound) {
     uint32_t *indices = calloc((size_t)sinew_count(list) + 1, sizeof *indices);
-    if (indices && sinew_read_indices(list, bound, indices)) return indices;
+    if (indices && sinew_reply_indices(list, bound, indices)) return indices;
     free(indices);
     return NULL;
 }
