@@ -108,6 +108,7 @@ bool file_set_add(file_set *set, const char *path, const byte_span *parts, size_
     struct staged_file *staged = arena_take(&set->memory, 1, sizeof *staged, error);
     // Resolved, so that a link to the output stays a link.
     if (!staged || !(staged->path = path_resolve(path, &set->memory, error))) return false;
+    if (!text_list_add(&set->paths, staged->path, &set->memory, error)) return false;
     struct staged_file **last = &set->files;
     while (*last) last = &(*last)->next;
     *last = staged;
@@ -134,8 +135,8 @@ bool file_set_commit(file_set *set, sinew_error *error) {
 void file_set_close(file_set *set) {
     for (struct staged_file *staged = set->files; staged; staged = staged->next)
         if (staged->temporary) unlink(staged->temporary);
-    set->files = NULL;
     arena_release(&set->memory);
+    *set = (file_set){0};
 }
 
 bool file_write(const char *path, const void *data, size_t size, sinew_error *error) {

@@ -16,6 +16,7 @@ bool file_read(const char *path, size_t limit, arena *memory, byte_span *content
 // Files that appear together or not at all. Start from {0}, and always end with file_set_close.
 typedef struct {
     struct staged_file *files;
+    text_list paths; // resolved
     arena memory;
 } file_set;
 

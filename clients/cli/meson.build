@@ -1,6 +1,5 @@
-json_dep = dependency('json-c', version: '>=0.15')
 cli_include = include_directories('.')
-cli_deps = [base_dep, protocol_json_dep, json_dep, math_dep, threads_dep]
+cli_deps = [client_dep, protocol_json_dep, threads_dep]
 
 meshopt_lib = cc.find_library('meshoptimizer', has_headers: 'meshoptimizer.h', required: false)
 if meshopt_lib.found()
@@ -20,6 +19,7 @@ gltf_sources = files(
   'gltf/mesh.c',
   'gltf/meshopt.c',
   'gltf/node.c',
+  'gltf/retarget.c',
   'gltf/sampler.c',
   'gltf/save.c',
   'gltf/spring.c',
@@ -30,11 +30,27 @@ gltf_sources = files(
 )
 
 cli_sources = gltf_sources + files(
+  'bake/bake.c',
+  'bake/clips.c',
+  'bake/console.c',
+  'bake/cycle.c',
+  'bake/options.c',
+  'bake/page.c',
+  'bake/physics.c',
+  'bake/report.c',
+  'bake/stream.c',
+  'bake/take.c',
+  'bake/thinning.c',
+  'bake/tracks.c',
   'command.c',
+  'inspect.c',
   'options.c',
+  'status.c',
   'terminal.c',
 )
 
+subdir('preview')
+cli_sources += preview_sources
 subdir('sample')
 subdir('setup')
 

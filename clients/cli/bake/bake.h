@@ -58,4 +58,8 @@ exit_code bake_run(const bake_options *options, const bake_host *host, bake_resu
                    sinew_error *error);
 void bake_result_release(bake_result *result);
 
+// Marks the clips that one --clip means. Fails if there are none.
+bool bake_choose_clips(const char *const *names, uint32_t count, const char *wanted, bool *chosen,
+                       sinew_error *error);
+
 #endif

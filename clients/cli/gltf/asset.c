@@ -25,6 +25,7 @@ static gltf_asset *new_asset(sinew_error *error) {
         return NULL;
     }
     asset->memory = memory;
+    asset->path = "";
     asset->warnings = json_object_new_array();
     asset->node_by_name = json_object_new_object();
     return asset;

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     json_object *root;
-    const char *path;      // NULL for a new asset
+    const char *path;      // empty unless it was loaded
     text_list files;       // every file read so far
     json_object *warnings; // a list of texts
     arena memory;

@@ -1,0 +1,116 @@
+#include "command.h"
+#include "gltf/clip.h"
+#include "gltf/vrm.h"
+#include "setup/setup.h"
+#include "terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *input;
+    bool single_bones, allow_outside;
+} inspect_options;
+
+static const option rows[] = {
+    {"input", OPTION_TEXT, offsetof(inspect_options, input), "INPUT",
+     "A .glb, .gltf, .vrm or .vrma", .positional = true, .required = true, .is_path = true},
+    {"single-bones", OPTION_FLAG, offsetof(inspect_options, single_bones),
+     .help = "List likely chains of one bone too"},
+    {"allow-outside", OPTION_FLAG, offsetof(inspect_options, allow_outside),
+     .help = "Accept URIs that leave the asset's folder"},
+    {0},
+};
+
+static const char *node_remark(const gltf_asset *asset, uint32_t index) {
+    json_object *node = json_item(gltf_list(asset, "nodes"), index);
+    if (json_member(node, "mesh"))
+        return json_member(node, "skin") ? "  (skinned mesh)" : "  (mesh)";
+    return asset->is_joint && !asset->is_joint[index] ? "  (not a joint)" : "";
+}
+
+static bool print_tree(gltf_asset *asset, sinew_error *error) {
+    // Deeper bones are not indented further, or the output would grow with the square.
+    enum { DEEPEST = 40 };
+    uint32_t *depths = arena_take(&asset->memory, asset->node_count, sizeof *depths, error);
+    if (!depths) return false;
+    printf("Bones (%u)\n", asset->node_count);
+    for (uint32_t i = 0; i < asset->node_count; i++) {
+        uint32_t node = asset->order[i];
+        int32_t parent = asset->bones[node].parent;
+        depths[node] = parent < 0 ? 1 : depths[parent] + (depths[parent] < DEEPEST);
+        terminal_line(stdout, "%*s%s%s", (int)depths[node] * 2, "", asset->bones[node].name,
+                      node_remark(asset, node));
+    }
+    return true;
+}
+
+static bool print_clips(gltf_asset *asset, sinew_error *error) {
+    uint32_t count = json_count(gltf_list(asset, "animations"));
+    printf("\nClips (%u)\n", count);
+    for (uint32_t i = 0; i < count; i++) {
+        gltf_clip clip;
+        if (!gltf_read_clip(asset, i, &clip, error)) return false;
+        terminal_line(stdout, "  %s: %.3f to %.3f s, %.5g fps, %u tracks", clip.name, clip.start,
+                      clip.end, clip.rate, clip.track_count);
+    }
+    return true;
+}
+
+// As the flags that would bake it.
+static void print_chain(json_object *chain, arena *memory) {
+    const char *start = json_text(json_member(chain, "start"));
+    const char *end = json_text(json_member(chain, "end"));
+    const char *preset = json_text(json_member(chain, "preset"));
+    const char *span = end ? arena_format(memory, NULL, "%s..%s", start, end) : start;
+    char *word = span ? terminal_shell_word(span) : NULL;
+    if (word && preset)
+        terminal_line(stdout, "  --chain %s --preset %s", word, preset);
+    else if (word)
+        terminal_line(stdout, "  %s", span);
+    free(word);
+}
+
+static void print_chains(gltf_asset *asset, const char *heading, json_object *physics) {
+    json_object *chains = json_member(physics, "chains");
+    printf("\n%s (%u)\n", heading, json_count(chains));
+    for (uint32_t i = 0; i < json_count(chains); i++)
+        print_chain(json_item(chains, i), &asset->memory);
+}
+
+static bool print_springs(gltf_asset *asset, sinew_error *error) {
+    if (!vrm_has_springs(asset)) return true;
+    json_object *physics = json_object_new_object();
+    bool ok = vrm_add_springs(asset, physics, error);
+    if (ok) print_chains(asset, "VRM springs", physics);
+    json_object_put(physics);
+    return ok;
+}
+
+static bool print_likely_chains(gltf_asset *asset, bool single_bones, sinew_error *error) {
+    setup_character character = {asset->node_count, asset->bones, asset->is_joint, {0}};
+    setup_search search = {.detect = true, .single_bones = single_bones};
+    json_object *physics = json_object_new_object();
+    bool ok = setup_add_chains(physics, &character, &search, error);
+    if (ok) print_chains(asset, "Likely chains", physics);
+    json_object_put(physics);
+    return ok;
+}
+
+static exit_code run_inspect(const void *given, sinew_error *error) {
+    const inspect_options *options = given;
+    gltf_asset *asset = gltf_load(options->input, options->allow_outside, error);
+    if (!asset) return exit_code_of(error);
+    bool ok = print_tree(asset, error) && print_clips(asset, error) &&
+              print_springs(asset, error) &&
+              print_likely_chains(asset, options->single_bones, error);
+    if (!ok) sinew_fail(error, error->code, "%s: %s", options->input, error->message);
+    for (uint32_t i = 0; i < json_count(asset->warnings); i++)
+        terminal_line(stderr, "warning: %s", json_text(json_item(asset->warnings, i)));
+    gltf_destroy(asset);
+    return ok ? EXIT_DONE : exit_code_of(error);
+}
+
+static const option_table table = {rows, sizeof(inspect_options), NULL};
+const command inspect_command = {"inspect", "List a file's bones, clips and likely chains", &table,
+                                 run_inspect};
