@@ -6,7 +6,7 @@
 #include <string.h>
 
 // Each name stands for a `const command NAME_command`, in the order of the help.
-#define COMMANDS(X) X(bake) X(init) X(inspect) X(sample) X(status)
+#define COMMANDS(X) X(bake) X(batch) X(init) X(inspect) X(sample) X(status) X(submit)
 
 #define DECLARE_COMMAND(name) extern const command name##_command;
 COMMANDS(DECLARE_COMMAND)

@@ -49,6 +49,7 @@ cli_sources = gltf_sources + files(
   'terminal.c',
 )
 
+subdir('batch')
 subdir('preview')
 cli_sources += preview_sources
 subdir('sample')

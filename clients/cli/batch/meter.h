@@ -1,0 +1,30 @@
+// A batch's progress and messages, for a person or a farm manager. One thread at a time may call.
+#ifndef SINEW_CLI_BATCH_METER_H
+#define SINEW_CLI_BATCH_METER_H
+
+#include "batch/manifest.h"
+
+#define METER_STYLES "bar|plain|tractor|alfred|openjd|json|none"
+
+typedef struct {
+    const char *style;
+    uint32_t total;
+    int percent; // as last shown
+    bool bar_drawn;
+} meter;
+
+// A NULL style is a bar on a terminal, and else plain.
+meter meter_start(const char *style, uint32_t total);
+
+// `jobs` counts the finished ones, and the shares of those under way.
+void meter_advance(meter *gauge, double jobs);
+
+// Tells of a job that has ended. `warnings` may be NULL.
+void meter_tell(meter *gauge, uint32_t index, const batch_job *job, json_object *warnings);
+
+// A line for people, on standard output unless that carries JSON.
+void meter_say(meter *gauge, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+void meter_end(meter *gauge);
+
+#endif

@@ -1,0 +1,157 @@
+#include "batch/record.h"
+
+#include "batch/stamp.h"
+#include "json_file.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RECORD_VERSION = 1, RECORD_BYTES = 256 << 20, RECORD_DEPTH = 32 };
+
+// Named after the output, so that it outlasts a change of the jobs' order.
+static const char *record_path(const ledger *book, const batch_job *job, char path[PATH_MAX]) {
+    char digest[DIGEST_TEXT_SIZE];
+    digest_of_text(job->output, digest);
+    snprintf(path, PATH_MAX, "%s/jobs/%.32s.json", book->plan->state, digest);
+    return path;
+}
+
+bool record_exists(const ledger *book, const batch_job *job) {
+    return access(record_path(book, job, (char[PATH_MAX]){0}), F_OK) == 0;
+}
+
+void record_remove(const ledger *book, const batch_job *job) {
+    unlink(record_path(book, job, (char[PATH_MAX]){0}));
+}
+
+exit_code record_exit_code(json_object *record) {
+    int64_t code = json_index(json_member(record, "exit_code"), EXIT_GATE + 1);
+    return code < 0 ? EXIT_FAULT : (exit_code)code;
+}
+
+static bool save(const char *path, json_object *record, sinew_error *error) {
+    size_t size;
+    const char *text =
+        json_object_to_json_string_length(record, JSON_C_TO_STRING_NOSLASHESCAPE, &size);
+    return text ? file_write(path, text, size, error)
+                : sinew_fail(error, SINEW_IO, "out of memory");
+}
+
+static bool has_text(json_object *record, const char *key, const char *wanted) {
+    const char *text = json_text(json_member(record, key));
+    return text && strcmp(text, wanted) == 0;
+}
+
+static bool is_about(const ledger *book, const batch_job *job, json_object *record) {
+    return has_text(record, "settings", job->settings) &&
+           has_text(record, "sinew", SINEW_VERSION) &&
+           json_number(json_member(record, "solver_revision"), -1) == book->solver_revision;
+}
+
+static bool files_hold(const ledger *book, json_object *files, bool *renewed, arena *memory) {
+    for (uint32_t i = 0; i < json_count(files); i++) {
+        json_object *stamp = json_item(files, i);
+        const char *path = json_text(json_member(stamp, "path"));
+        if (!path || !(path = places_local(&book->plan->map, path, memory, NULL))) return false;
+        bool holds = json_member(stamp, "any_content") ? access(path, F_OK) == 0
+                                                       : stamp_holds(stamp, path, renewed);
+        if (!holds) return false;
+    }
+    return json_count(files) > 0;
+}
+
+json_object *record_read(const ledger *book, const batch_job *job, bool check_files,
+                         sinew_error *error) {
+    char path[PATH_MAX];
+    arena memory = {0};
+    byte_span text;
+    json_tokener *tokener = json_tokener_new_ex(RECORD_DEPTH);
+    json_object *record = NULL;
+    if (tokener && file_read(record_path(book, job, path), RECORD_BYTES, &memory, &text, NULL))
+        record = json_tokener_parse_ex(tokener, text.data, (int)text.size);
+    if (tokener) json_tokener_free(tokener);
+
+    double version = json_number(json_member(record, "version"), 0);
+    if (version > RECORD_VERSION)
+        sinew_fail(error, SINEW_INVALID_PARAMS,
+                   "%s is from a newer Sinew; update this one, or pass --force", path);
+    bool renewed = false, current = version == RECORD_VERSION && is_about(book, job, record);
+    if (current && check_files && record_exit_code(record) == EXIT_DONE)
+        current = files_hold(book, json_member(record, "files"), &renewed, &memory);
+    if (current && renewed && !book->read_only) save(path, record, NULL);
+    arena_release(&memory);
+    if (current) return record;
+    json_object_put(record);
+    return NULL;
+}
+
+static json_object *add_file(const ledger *book, json_object *files, const char *path) {
+    arena memory = {0};
+    const char *portable = places_portable(&book->plan->map, path, &memory, NULL);
+    json_object *stamp = json_append_object(files);
+    json_set_text(stamp, "path", portable ? portable : path);
+    arena_release(&memory);
+    return stamp;
+}
+
+static bool lists(json_object *paths, const char *path) {
+    for (uint32_t i = 0; i < json_count(paths); i++)
+        if (strcmp(json_text(json_item(paths, i)), path) == 0) return true;
+    return false;
+}
+
+// A bake that is told no chains would use the document beside its input, if one appeared.
+static void stamp_missing_document(const ledger *book, json_object *files,
+                                   const bake_options *options, const bake_result *result) {
+    if (options->physics || options->chains.count > 0 || options->prefix || options->detect) return;
+    arena memory = {0};
+    const char *path = path_with_extension(options->input, ".sinew.json", &memory, NULL);
+    if (path && !lists(result->files_read, path)) stamp_take(add_file(book, files, path), path, 1);
+    arena_release(&memory);
+}
+
+static void stamp_files(const ledger *book, json_object *files, const bake_options *options,
+                        const bake_result *result, int64_t began) {
+    for (uint32_t i = 0; i < json_count(result->files_read); i++) {
+        const char *path = json_text(json_item(result->files_read, i));
+        stamp_take(add_file(book, files, path), path, began);
+    }
+    stamp_missing_document(book, files, options, result);
+    for (uint32_t i = 0; i < json_count(result->files_written); i++) {
+        const char *path = json_text(json_item(result->files_written, i));
+        // A report holds timings, so two workers on one job write different ones.
+        if (options->report && path_same_file(path, options->report))
+            json_set(add_file(book, files, path), "any_content", json_object_new_boolean(true));
+        else
+            stamp_take(add_file(book, files, path), path, INT64_MAX);
+    }
+}
+
+static bool another_has_baked(const ledger *book, const batch_job *job) {
+    json_object *record = record_read(book, job, true, NULL);
+    bool baked = record && record_exit_code(record) == EXIT_DONE;
+    json_object_put(record);
+    return baked;
+}
+
+bool record_write(const ledger *book, const batch_job *job, const bake_options *options,
+                  const bake_result *result, int64_t began, sinew_error *error) {
+    if (book->read_only || (job->state == JOB_FAILED && another_has_baked(book, job))) return true;
+    json_object *record = json_object_new_object();
+    json_set_integer(record, "version", RECORD_VERSION);
+    json_set_text(record, "sinew", SINEW_VERSION);
+    json_set_integer(record, "solver_revision", book->solver_revision);
+    json_set_text(record, "settings", job->settings);
+    json_set_integer(record, "exit_code", job->code);
+    json_set_number(record, "seconds", (double)(stamp_clock() - began) * 1e-9);
+    if (job->fault) json_set_text(record, "error", job->fault);
+    if (job->state != JOB_FAILED)
+        stamp_files(book, json_ensure_list(record, "files"), options, result, began);
+    json_set(record, "warnings", json_object_get(result->warnings));
+    json_set(record, "clips", json_object_get(json_member(result->report, "clips")));
+    bool saved = save(record_path(book, job, (char[PATH_MAX]){0}), record, error);
+    json_object_put(record);
+    return saved;
+}

@@ -1,0 +1,48 @@
+#include "batch/session.h"
+
+#include <stdio.h>
+
+exit_code session_open(session *run, const session_options *options, sinew_error *error) {
+    run->options = options;
+    run->book.plan = &run->plan;
+    exit_code code =
+        manifest_load(&run->plan, options->manifest, options->state, options->path_map, error);
+    for (uint32_t i = 0; i < run->plan.job_count; i++) run->plan.jobs[i].selected = true;
+    return code;
+}
+
+bool session_connect(session *run, uint32_t threads, sinew_error *error) {
+    run->connection = sinew_default_client_options();
+    run->connection.address = run->options->server;
+    run->connection.token_file = run->options->token_file;
+
+    char count[16];
+    snprintf(count, sizeof count, "%u", threads);
+    const char *const flags[] = {"--threads", count, NULL};
+    sinew_client_options first = run->connection;
+    first.shared = true;
+    first.daemon_flags = threads > 0 ? flags : NULL;
+    run->client = sinew_client_open(&first, error);
+    if (!run->client) return false;
+    run->connection.address = sinew_client_address(run->client);
+    run->book.solver_revision =
+        (int)sinew_reply_number(sinew_client_hello(run->client), "solver_revision", 0);
+    return true;
+}
+
+void session_close(session *run) {
+    sinew_client_close(run->client);
+    manifest_release(&run->plan);
+}
+
+job_census session_count(const session *run) {
+    job_census census = {0};
+    for (uint32_t i = 0; i < run->plan.job_count; i++) {
+        const batch_job *job = &run->plan.jobs[i];
+        if (!job->selected) continue;
+        census.selected++;
+        census.in_state[job->state]++;
+        census.worst = worse_exit_code(census.worst, job->code);
+    }
+    return census;
+}

@@ -1,0 +1,232 @@
+#include "batch/summary.h"
+
+#include "file.h"
+#include "json_tree.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { SUMMARY_VERSION = 1, SCORES = 3 };
+
+// Entries are held as text, which takes a tenth of the memory of their trees.
+typedef struct {
+    double scores[SCORES]; // the first that differs decides
+    uint32_t order;
+    char json[];
+} ranked_clip;
+
+typedef struct {
+    const ledger *book;
+    meter *gauge;
+    summary_totals *totals;
+    text_list jobs, unfinished;
+    text_list clips; // each item is a ranked_clip
+    arena memory;
+    sinew_error *error;
+} merger;
+
+static const char *text_of(json_object *entry) {
+    return json_object_to_json_string_ext(entry, JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+// A relative URL, so that the link survives when the whole tree is moved or served.
+static const char *link_to(const char *folder, const char *path, arena *memory) {
+    size_t shared = 0, at = 0;
+    for (; folder[at] && folder[at] == path[at]; at++)
+        if (folder[at] == '/') shared = at;
+    if (!folder[at] && path[at] == '/') shared = at;
+    char *link = arena_take(memory, strlen(folder) + strlen(path) + 1, 3, NULL), *end = link;
+    if (!link) return NULL;
+    for (const char *up = folder + shared; *up; up++)
+        if (*up == '/') end = stpcpy(end, "../");
+    for (const unsigned char *down = (const unsigned char *)path + shared + 1; *down; down++)
+        end += snprintf(end, 4, isalnum(*down) || strchr("/._-", *down) ? "%c" : "%%%02X", *down);
+    return link;
+}
+
+static const char *preview_link(const manifest *plan, const batch_job *job, arena *memory) {
+    if (!strstr(job->settings, "\"preview\"")) return NULL;
+    job_options read = {0};
+    const char *path = job_options_read(&read, plan, job->settings, NULL) && read.options->preview
+                           ? path_resolve(read.options->preview, memory, NULL)
+                           : NULL;
+    job_options_release(&read);
+    return path ? link_to(plan->state, path, memory) : NULL;
+}
+
+static double score(json_object *clip, const char *group, const char *key) {
+    return json_number(json_member(json_member(clip, group), key), 0);
+}
+
+static bool add_clip(merger *merge, json_object *clip) {
+    const char *text = text_of(clip);
+    ranked_clip *ranked =
+        arena_take(&merge->memory, 1, sizeof *ranked + strlen(text) + 1, merge->error);
+    if (!ranked) return false;
+    *ranked =
+        (ranked_clip){{score(clip, "penetration", "depth"), score(clip, "trembling", "degrees"),
+                       score(clip, "loop", "seam_degrees")},
+                      merge->totals->clips++};
+    memcpy(ranked->json, text, strlen(text) + 1);
+    return text_list_add(&merge->clips, (const char *)ranked, &merge->memory, merge->error);
+}
+
+static bool add_clips(merger *merge, uint32_t index, json_object *record) {
+    const batch_job *job = &merge->book->plan->jobs[index];
+    json_object *clips = json_member(record, "clips");
+    arena memory = {0};
+    const char *link = clips ? preview_link(merge->book->plan, job, &memory) : NULL;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < json_count(clips); i++) {
+        json_object *clip = json_item(clips, i);
+        if (!json_object_is_type(clip, json_type_object)) continue;
+        json_set_integer(clip, "job", index);
+        json_set_text(clip, "output", job->output);
+        json_set_text(clip, "preview", link);
+        ok = add_clip(merge, clip);
+    }
+    arena_release(&memory);
+    return ok;
+}
+
+static void adopt_failure(const merger *merge, uint32_t index, json_object *record) {
+    batch_job *job = &merge->book->plan->jobs[index];
+    if (!record || record_exit_code(record) == EXIT_DONE || job->state == JOB_FAILED) return;
+    const char *fault = json_text(json_member(record, "error"));
+    job_fail(job, record_exit_code(record), fault ? fault : "");
+    if (merge->gauge) meter_tell(merge->gauge, index, job, NULL);
+}
+
+static bool add_entry(merger *merge, uint32_t index, json_object *record) {
+    const batch_job *job = &merge->book->plan->jobs[index];
+    summary_totals *totals = merge->totals;
+    bool failed = job->state == JOB_FAILED;
+    ++*(failed ? &totals->failed : record ? &totals->done : &totals->pending);
+    totals->worst = worse_exit_code(totals->worst, job->code);
+
+    json_object *entry = json_object_new_object();
+    json_set_integer(entry, "job", index);
+    json_set_text(entry, "input", job->input);
+    json_set_text(entry, "output", job->output);
+    json_set_text(entry, "status", failed ? "failed" : record ? "done" : "pending");
+    if (failed || record) json_set_integer(entry, "exit_code", job->code);
+    if (failed) json_set_text(entry, "error", job->fault);
+    if (record) {
+        json_set(entry, "warnings", json_object_get(json_member(record, "warnings")));
+        json_set(entry, "seconds", json_object_get(json_member(record, "seconds")));
+    }
+    const char *text = arena_format(&merge->memory, merge->error, "%s", text_of(entry));
+    json_object_put(entry);
+    return text && text_list_add(&merge->jobs, text, &merge->memory, merge->error) &&
+           ((record && !failed) ||
+            text_list_add(&merge->unfinished, text, &merge->memory, merge->error));
+}
+
+static bool add_job(merger *merge, uint32_t index) {
+    const batch_job *job = &merge->book->plan->jobs[index];
+    bool just_seen = job->state == JOB_BAKED || job->state == JOB_UNCHANGED;
+    json_object *record = record_read(merge->book, job, !just_seen, NULL);
+    adopt_failure(merge, index, record);
+    // A job that is refused for taking another's output would find the other's record.
+    bool is_its_own = job->state != JOB_FAILED || record_exit_code(record) == job->code;
+    bool ok = add_entry(merge, index, is_its_own ? record : NULL) &&
+              add_clips(merge, index, is_its_own ? record : NULL);
+    json_object_put(record);
+    return ok;
+}
+
+static int worst_first(const void *left, const void *right) {
+    const ranked_clip *a = *(const void *const *)left, *b = *(const void *const *)right;
+    for (int i = 0; i < SCORES; i++)
+        if (a->scores[i] != b->scores[i]) return a->scores[i] > b->scores[i] ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
+}
+
+static const char *clip_text(const merger *merge, uint32_t rank) {
+    return ((const ranked_clip *)(const void *)merge->clips.items[rank])->json;
+}
+
+static void print_json(const merger *merge, FILE *file) {
+    const summary_totals *totals = merge->totals;
+    fprintf(file,
+            "{\"version\":%d,\n\"totals\":{\"jobs\":%u,\"done\":%u,\"failed\":%u,\"pending\":%u,"
+            "\"clips\":%u},\n\"clips\":[",
+            SUMMARY_VERSION, totals->jobs, totals->done, totals->failed, totals->pending,
+            totals->clips);
+    for (uint32_t i = 0; i < merge->clips.count; i++)
+        fprintf(file, "%s\n%s", i > 0 ? "," : "", clip_text(merge, i));
+    fputs("],\n\"jobs\":[", file);
+    for (uint32_t i = 0; i < merge->jobs.count; i++)
+        fprintf(file, "%s\n%s", i > 0 ? "," : "", merge->jobs.items[i]);
+    fputs("]}\n", file);
+}
+
+static void print_page(const merger *merge, FILE *page) {
+    summary_page_begin(page, path_file_name(merge->book->plan->path), merge->totals);
+    for (uint32_t i = 0; i < merge->unfinished.count; i++) {
+        json_object *job = json_tokener_parse(merge->unfinished.items[i]);
+        summary_page_job(page, job);
+        json_object_put(job);
+    }
+    summary_page_begin_clips(page, merge->totals);
+    for (uint32_t i = 0; i < merge->clips.count; i++) {
+        json_object *clip = json_tokener_parse(clip_text(merge, i));
+        summary_page_clip(page, i + 1, clip);
+        json_object_put(clip);
+    }
+    summary_page_end(page);
+}
+
+static bool stage(merger *merge, file_set *files, const char *name,
+                  void (*print)(const merger *, FILE *)) {
+    const char *path =
+        arena_format(&merge->memory, merge->error, "%s/%s", merge->book->plan->state, name);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = path ? open_memstream(&text, &size) : NULL;
+    if (stream) print(merge, stream);
+    bool ok = stream && fclose(stream) == 0
+                  ? file_set_add(files, path, &(byte_span){text, size}, 1, merge->error)
+                  : sinew_fail(merge->error, SINEW_IO, "out of memory");
+    free(text);
+    return ok;
+}
+
+// Workers that end together take turns, so that the last summary written has seen every record.
+// Where the file system has no locks, `--summarize` gives the same.
+static int lock_folder(merger *merge) {
+    const char *path = arena_format(&merge->memory, NULL, "%s/jobs/lock", merge->book->plan->state);
+    int lock = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (lock >= 0) flock(lock, LOCK_EX);
+    return lock;
+}
+
+bool summary_write(const ledger *book, meter *gauge, summary_totals *totals, sinew_error *error) {
+    *totals = (summary_totals){.jobs = book->plan->job_count};
+    merger merge = {book, gauge, totals, .error = error};
+    int lock = lock_folder(&merge);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < totals->jobs; i++) ok = add_job(&merge, i);
+    if (merge.clips.count > 0)
+        qsort((void *)merge.clips.items, merge.clips.count, sizeof *merge.clips.items, worst_first);
+    file_set files = {0};
+    ok = ok && stage(&merge, &files, "summary.json", print_json) &&
+         stage(&merge, &files, "summary.html", print_page) && file_set_commit(&files, error);
+    file_set_close(&files);
+    if (lock >= 0) close(lock);
+    arena_release(&merge.memory);
+    return ok;
+}
+
+exit_code summary_conclude(const ledger *book, meter *gauge, sinew_error *error) {
+    summary_totals totals;
+    if (!summary_write(book, gauge, &totals, error)) return exit_code_of(error);
+    meter_say(gauge, "%u done, %u failed, %u not baked yet", totals.done, totals.failed,
+              totals.pending);
+    meter_say(gauge, "Summary: %s/summary.html", book->plan->state);
+    return worse_exit_code(totals.worst, totals.pending > 0 ? EXIT_IO : EXIT_DONE);
+}

@@ -1,0 +1,152 @@
+// Each worker takes one job at a time from file to file. There are more workers than cores, so that
+// some read and write while the daemon simulates for others; their number bounds the memory.
+#include "batch/session.h"
+
+#include "batch/stamp.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SPARE_WORKERS = 2 };
+
+typedef struct {
+    session *run;
+    bool check_only;
+    pthread_mutex_t lock; // over all below
+    meter *gauge;
+    uint32_t next, finished;
+    double under_way; // the sum of the workers' shares
+    sinew_error failure;
+} crew;
+
+typedef struct {
+    crew *team;
+    pthread_t thread;
+    sinew_client *client;
+    double share;
+} worker;
+
+static bool note_progress(void *context, double share) {
+    worker *self = context;
+    crew *team = self->team;
+    share = fmin(share, 0.99);
+    pthread_mutex_lock(&team->lock);
+    team->under_way += share - self->share;
+    self->share = share;
+    meter_advance(team->gauge, team->finished + team->under_way);
+    pthread_mutex_unlock(&team->lock);
+    return !command_interrupted();
+}
+
+static void stop_crew(crew *team, const sinew_error *cause) {
+    pthread_mutex_lock(&team->lock);
+    if (team->failure.code == SINEW_OK) team->failure = *cause;
+    pthread_mutex_unlock(&team->lock);
+}
+
+static batch_job *take_job(crew *team) {
+    manifest *plan = &team->run->plan;
+    pthread_mutex_lock(&team->lock);
+    while (team->next < plan->job_count && !plan->jobs[team->next].selected) team->next++;
+    bool more =
+        team->next < plan->job_count && team->failure.code == SINEW_OK && !command_interrupted();
+    batch_job *job = more ? &plan->jobs[team->next++] : NULL;
+    pthread_mutex_unlock(&team->lock);
+    return job;
+}
+
+static void finish_job(worker *self, const batch_job *job, json_object *warnings) {
+    crew *team = self->team;
+    pthread_mutex_lock(&team->lock);
+    meter_tell(team->gauge, (uint32_t)(job - team->run->plan.jobs), job, warnings);
+    team->under_way -= self->share;
+    self->share = 0;
+    team->finished++;
+    meter_advance(team->gauge, team->finished + fmax(team->under_way, 0));
+    pthread_mutex_unlock(&team->lock);
+}
+
+static void consult_record(const session *run, batch_job *job) {
+    sinew_error error = {0};
+    json_object *record = record_read(&run->book, job, true, &error);
+    if (record && record_exit_code(record) == EXIT_DONE) job->state = JOB_UNCHANGED;
+    if (error.code != SINEW_OK) job_fail(job, exit_code_of(&error), error.message);
+    json_object_put(record);
+}
+
+static bool connect_worker(worker *self) {
+    sinew_error error;
+    if (!self->client) self->client = sinew_client_open(&self->team->run->connection, &error);
+    if (!self->client) stop_crew(self->team, &error);
+    return self->client != NULL;
+}
+
+static void bake_job(worker *self, batch_job *job, bake_result *result) {
+    const crew *team = self->team;
+    const bake_host host = {self->client, team->check_only, note_progress, self};
+    int64_t began = stamp_clock();
+    sinew_error error = {0};
+    job_options read = {0};
+    exit_code code = job_options_read(&read, &team->run->plan, job->settings, &error)
+                         ? bake_run(read.options, &host, result, &error)
+                         : exit_code_of(&error);
+    if (code == EXIT_IO) {
+        sinew_client_close(self->client);
+        self->client = NULL;
+    }
+    if (code == EXIT_DONE)
+        job->state = team->check_only ? JOB_CHECKED : JOB_BAKED;
+    else if (!command_interrupted())
+        job_fail(job, code, error.message);
+
+    bool has_news = job->state == JOB_BAKED || job->state == JOB_FAILED;
+    if (has_news && !record_write(&team->run->book, job, read.options, result, began, &error))
+        job_fail(job, exit_code_of(&error), error.message);
+    job_options_release(&read);
+}
+
+static void *work(void *context) {
+    worker *self = context;
+    const session *run = self->team->run;
+    for (batch_job *job; (job = take_job(self->team));) {
+        bake_result result = {0};
+        if (job->state == JOB_PENDING && !run->options->force) consult_record(run, job);
+        if (job->state == JOB_PENDING && connect_worker(self)) bake_job(self, job, &result);
+        if (job->state != JOB_PENDING) finish_job(self, job, result.warnings);
+        bake_result_release(&result);
+    }
+    sinew_client_close(self->client);
+    return NULL;
+}
+
+static uint32_t usual_workers(const session *run) {
+    double threads = sinew_reply_number(sinew_client_hello(run->client), "threads", 1);
+    return (uint32_t)fmax(fmin(threads, (double)sysconf(_SC_NPROCESSORS_ONLN)), 1) + SPARE_WORKERS;
+}
+
+bool session_work(session *run, bool check_only, uint32_t workers, meter *gauge,
+                  sinew_error *error) {
+    if (workers == 0) workers = usual_workers(run);
+    worker *all = calloc(workers, sizeof *all);
+    if (!all) return sinew_fail(error, SINEW_IO, "out of memory");
+    crew team = {run, check_only, PTHREAD_MUTEX_INITIALIZER, .gauge = gauge};
+    meter_advance(gauge, 0);
+
+    // This thread is the first worker, so the work gets done even if no other can start.
+    uint32_t started = 1;
+    for (uint32_t i = 0; i < workers; i++) all[i].team = &team;
+    while (started < workers && started < gauge->total &&
+           pthread_create(&all[started].thread, NULL, work, &all[started]) == 0)
+        started++;
+    work(&all[0]);
+    for (uint32_t i = 1; i < started; i++) pthread_join(all[i].thread, NULL);
+    free(all);
+    meter_end(gauge);
+
+    if (command_interrupted())
+        return sinew_fail(error, SINEW_IO, "interrupted; the same command goes on from here");
+    if (team.failure.code != SINEW_OK) *error = team.failure;
+    return team.failure.code == SINEW_OK;
+}
