@@ -1,6 +1,6 @@
 #include "sample/clips.h"
 
-enum { WALK_FRAMES = 30, RUN_FRAMES = 20, SPIN_FRAMES = 90, KICK_FRAMES = 75 };
+enum { WALK_FRAMES = 30, RUN_FRAMES = 20, SPIN_FRAMES = 90, KICK_FRAMES = 90 };
 
 // In degrees. Pitch tips an upright bone forward, yaw turns it to its left, roll tips it right.
 static quat euler(double pitch, double yaw, double roll) {

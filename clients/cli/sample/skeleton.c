@@ -31,8 +31,8 @@ static const vec3 tail_joints[TAIL_BONES + 1] = {
 
 // Half the width, the height and half the depth of each ring of the skirt's joints.
 static const vec3 skirt_rings[SKIRT_BONES + 1] = {
-    {0.104, 0.722, 0.086}, {0.156, 0.642, 0.112}, {0.180, 0.546, 0.125},
-    {0.194, 0.444, 0.132}, {0.202, 0.340, 0.135},
+    {0.104, 0.722, 0.086}, {0.156, 0.642, 0.112}, {0.177, 0.546, 0.119},
+    {0.189, 0.444, 0.122}, {0.195, 0.340, 0.122},
 };
 
 vec3 sample_skirt_point(double column, double row) {
