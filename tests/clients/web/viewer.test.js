@@ -96,6 +96,13 @@ test("the skirt moves, a slider changes its motion, and the saved document bakes
   await page.locator("#solve", { hasText: /\d ms/ }).waitFor();
   await page.locator("#round-trip", { hasText: /\d ms/ }).waitFor();
 
+  await page.check("#debug");
+  await page.waitForFunction(() => {
+    const sheet = document.getElementById("overlay");
+    return sheet.getContext("2d").getImageData(0, 0, sheet.width, sheet.height).data.some(Boolean);
+  });
+  await page.uncheck("#debug");
+
   await setting(page, "influence", "range").fill("0");
   await eventually(async () => (await look()).skirtDeparture === 0, "the slider acts");
   await setting(page, "stiffness", "text").fill("7");

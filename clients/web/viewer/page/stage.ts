@@ -52,7 +52,7 @@ export class Stage {
   readonly #orbit = new OrbitControls(this.camera, this.sheet);
   readonly #scene = new Scene();
   readonly #floor = new Group();
-  readonly #sun = new DirectionalLight(0xfff2e0, 2.2);
+  readonly #sun = new DirectionalLight(0xfff2e0, 1.9);
 
   constructor() {
     const shadows = new ShadowMaterial({ opacity: 0.35, depthWrite: false });
@@ -61,7 +61,7 @@ export class Stage {
     this.#sun.shadow.mapSize.setScalar(1024);
     this.#sun.shadow.radius = 3;
     this.renderer.toneMapping = NeutralToneMapping;
-    const sky = new HemisphereLight(0xdde6ff, 0x6b6470, 1.5);
+    const sky = new HemisphereLight(0xe4ebff, 0xa89ca4, 1.9);
     this.#floor.add(ground, fadingGrid());
     this.#scene.add(this.holder, this.#floor, sky, this.#sun, this.#sun.target);
     new ResizeObserver(() => this.#resize()).observe(this.sheet);
@@ -104,7 +104,7 @@ export class Stage {
     const onGround = bounds.isEmpty() || Math.abs(bounds.min.y) < 0.15 * size.y;
     this.#floor.position.copy(center).setY(onGround ? 0 : bounds.min.y);
     this.#floor.scale.setScalar(3 * radius);
-    this.#sun.position.copy(from(0.7, 0.7, 6));
+    this.#sun.position.copy(from(0.8, 0.5, 6));
     this.#sun.target.position.copy(center);
     const half = 2.5 * radius;
     const { shadow } = this.#sun;

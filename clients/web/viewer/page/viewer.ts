@@ -14,6 +14,8 @@ import { Stage } from "./stage.js";
 import { showStatus } from "./status.js";
 import { Watcher } from "./watcher.js";
 
+const ALL_LAYERS = Object.keys(LAYERS) as Layer[];
+const NO_OVERLAY = new Set<Layer>(["character"]);
 const STATUS_MS = 200;
 // A hidden tab gets no frames, and should not make up for them.
 const LONGEST_FRAME_SECONDS = 0.1;
@@ -23,7 +25,8 @@ export class Viewer {
   readonly #client: SinewClient;
   readonly #stage = new Stage();
   readonly #rigs: RigList;
-  readonly #shown = new Set<Layer>(["character"]);
+  readonly #layers = new Set(ALL_LAYERS.filter((layer) => layer !== "skeleton"));
+  readonly #overlaySwitch = byId("debug", HTMLInputElement);
   readonly #clips = byId("clip", HTMLSelectElement);
   readonly #physicsSwitch = byId("physics", HTMLInputElement);
   #character?: Character;
@@ -38,8 +41,12 @@ export class Viewer {
     this.#rigs = new RigList(client, (rig) =>
       rig ? this.#watch(rig) : this.#drive(this.settings.physics),
     );
-    const layers = Object.keys(LAYERS) as Layer[];
-    byId("layers", HTMLElement).append(...layerSwitches(layers, this.#shown));
+    const key = byId("layers", HTMLFieldSetElement);
+    key.append(...layerSwitches(ALL_LAYERS, this.#layers));
+    this.#overlaySwitch.addEventListener(
+      "change",
+      () => (key.disabled = !this.#overlaySwitch.checked),
+    );
     this.#wireButtons();
     enableDragging(this.#stage, () => this.#driver !== undefined);
     client.listen({ connected: () => void this.#describe() });
@@ -128,12 +135,17 @@ export class Viewer {
 
   #frame(time: number): void {
     const seconds = this.#paused ? 0 : Math.min(time - this.#lastTime, LONGEST_FRAME_SECONDS);
-    const [character, driver, shown] = [this.#character, this.#driver, this.#shown];
+    const [character, driver, withOverlay] = [
+      this.#character,
+      this.#driver,
+      this.#overlaySwitch.checked,
+    ];
+    const shown = withOverlay ? this.#layers : NO_OVERLAY;
     this.#lastTime = time;
     if (!character) return;
     character.root.visible = shown.has("character");
     character.advance(seconds);
-    const withOverlay = [...shown].some((layer) => layer !== "character" && layer !== "skeleton");
+
     if (driver) driver.rig.enabled = this.#physicsSwitch.checked;
     driver?.update(seconds, withOverlay);
     this.#watcher?.update();
