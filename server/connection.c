@@ -299,6 +299,7 @@ void connection_open(connection *self) {
 static void on_drain_timeout(uv_timer_t *timer) {
     connection *self = timer->data;
     uint64_t progress = outbox_progress(&self->outgoing, self->output);
+    if (has_hung_up(self)) connection_close(self, NULL);
     if (self->is_blocked && progress == self->drain_progress)
         connection_close(self, "it does not read its replies, and the daemon is stopping");
     self->drain_progress = progress;

@@ -82,17 +82,19 @@ static void put_memory(sinew_writer *reply, const budget *account) {
     sinew_put_integer(reply, "resident_bytes", (int64_t)machine_resident_bytes());
 }
 
+static void put_seconds(sinew_writer *reply, const char *key, uint64_t nanoseconds) {
+    sinew_put_double(reply, key, (double)nanoseconds * 1e-9);
+}
+
 static void put_cpu(sinew_writer *reply, const server *owner) {
-    struct timespec process = {0};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
-    double io = 0;
+    uint64_t io_ns = 0;
     for (size_t i = 0; i < owner->flags.io_threads; i++)
-        io += reactor_cpu_seconds(owner->reactors[i]);
+        io_ns += stats_cpu_ns(owner->reactors[i]->cpu_clock);
     sinew_put_map(reply, "cpu_seconds", 4);
-    sinew_put_double(reply, "process", (double)process.tv_sec + (double)process.tv_nsec * 1e-9);
-    sinew_put_double(reply, "io", io);
-    sinew_put_double(reply, "solver", (double)owner->figures.solver_ns * 1e-9);
-    sinew_put_double(reply, "scheduler", (double)owner->figures.scheduler_ns * 1e-9);
+    put_seconds(reply, "process", stats_cpu_ns(CLOCK_PROCESS_CPUTIME_ID));
+    put_seconds(reply, "io", io_ns);
+    put_seconds(reply, "solver", owner->figures.solver_ns);
+    put_seconds(reply, "scheduler", owner->figures.scheduler_ns);
 }
 
 static bool report(request *call) {
@@ -100,7 +102,7 @@ static bool report(request *call) {
     const stats *figures = &owner->figures;
     sinew_writer *reply = &call->reply;
     sinew_pack_map(reply, 16);
-    sinew_put_double(reply, "uptime_seconds", (double)(uv_hrtime() - figures->started_ns) * 1e-9);
+    put_seconds(reply, "uptime_seconds", uv_hrtime() - figures->started_ns);
     sinew_put_integer(reply, "connections", (int64_t)figures->connections);
     sinew_put_integer(reply, "rigs", (int64_t)figures->rigs);
     sinew_put_integer(reply, "subscriptions", (int64_t)figures->subscriptions);

@@ -11,7 +11,7 @@
 
 #define MIB ((size_t)1 << 20)
 
-enum { THREADS_TO_AN_IO_THREAD = 8, MAX_THREADS = 1024 };
+enum { THREADS_TO_AN_IO_THREAD = 4, MAX_THREADS = 1024 };
 
 typedef struct flag flag;
 struct flag {
@@ -112,7 +112,7 @@ static const flag flags[] = {
     {"--token-file", "FILE", read_token, .help = "The token that TCP and WebSocket clients must present"},
     {"--allow-origin", "ORIGIN", read_origin, .help = "Let pages of this origin connect to ws:; may repeat"},
     {"--threads", "N", read_number, "Threads that simulate (the cores that this process may use)", NUMBER(threads, 1, MAX_THREADS)},
-    {"--io-threads", "N", read_number, "Threads that read and write (1 for every 8 that simulate)", NUMBER(io_threads, 1, MAX_IO_THREADS)},
+    {"--io-threads", "N", read_number, "Threads that read and write (1 for every 4 that simulate)", NUMBER(io_threads, 1, MAX_IO_THREADS)},
     {"--simd", "NAME", read_simd, .help = "auto, scalar, sse2, avx2 or neon (auto)"},
     {"--log-level", "LEVEL", read_level, .help = "error, warning, info or debug (info; with --stdio alone, warning)"},
     {"--max-message", "SIZE", read_number, "Bytes in a request, or in a step's reply (64M)", NUMBER(max_message, 4096, 2048 * MIB)},

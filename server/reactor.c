@@ -186,9 +186,3 @@ void reactor_destroy(reactor *self) {
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
-
-double reactor_cpu_seconds(const reactor *self) {
-    struct timespec used = {0};
-    clock_gettime(self->cpu_clock, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
-}

@@ -35,7 +35,6 @@ reactor *reactor_start(server *owner, sinew_error *error);
 void reactor_drain(reactor *self);
 void reactor_join(reactor *self); // returns once it has drained
 void reactor_destroy(reactor *self);
-double reactor_cpu_seconds(const reactor *self);
 
 // From any thread.
 void reactor_adopt(connection *arrival);

@@ -34,8 +34,8 @@ struct scheduler {
     uint64_t first_finished_ns;
     bool is_awaited; // a client may be doing nothing but wait for one of `finished`
     size_t team_bytes;
-    double parallelism; // of the last batch round: work over elapsed time
-    uint64_t idle_ns;   // asleep or in the solver, since the figures were last told
+    double parallelism;    // of the last batch round: work over elapsed time
+    uint64_t left_team_ns; // the thread's CPU time when the team last returned
 
     uint32_t round_count;
     request *round[MAX_ROUND];
@@ -96,11 +96,8 @@ static bool take_mail(scheduler *self) {
     request_queue mail = STAILQ_HEAD_INITIALIZER(mail);
     bool may_sleep = !has_work(self) && STAILQ_EMPTY(&self->finished);
     pthread_mutex_lock(&self->lock);
-    while (may_sleep && STAILQ_EMPTY(&self->submitted) && !self->should_stop) {
-        uint64_t before = uv_hrtime();
+    while (may_sleep && STAILQ_EMPTY(&self->submitted) && !self->should_stop)
         pthread_cond_wait(&self->has_mail, &self->lock);
-        self->idle_ns += uv_hrtime() - before;
-    }
     STAILQ_CONCAT(&mail, &self->submitted);
     bool goes_on = !self->should_stop;
     pthread_mutex_unlock(&self->lock);
@@ -135,6 +132,15 @@ static double choose_round(scheduler *self, rig_queue *queue, size_t *unchecked_
     return seconds;
 }
 
+// The CPU time between calls to the team is the serial share of a round.
+static void enter_team(scheduler *self) {
+    self->owner->figures.scheduler_ns += stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - self->left_team_ns;
+}
+
+static void leave_team(scheduler *self) {
+    self->left_team_ns = stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static void check_step(void *context, uint32_t index) {
     request *call = ((scheduler *)context)->round[index];
     if (call->step.is_checked) return;
@@ -147,9 +153,9 @@ static void check_round(scheduler *self, size_t unchecked_bytes) {
         for (uint32_t i = 0; i < self->round_count; i++) check_step(self, i);
         return;
     }
-    uint64_t before = uv_hrtime();
+    enter_team(self);
     sinew_team_for(self->team, self->round_count, check_step, self);
-    self->idle_ns += uv_hrtime() - before;
+    leave_team(self);
 }
 
 // A batch's slices start short, since its frames may cost far more than the rig's last ones did.
@@ -191,10 +197,11 @@ static void run_round(scheduler *self, rig_queue *queue) {
     double frame_work = choose_round(self, queue, &unchecked_bytes);
     check_round(self, unchecked_bytes);
     uint32_t count = slice_round(self, frame_work);
+    enter_team(self);
     uint64_t before = uv_hrtime();
     if (count > 0) sinew_team_step(self->team, self->steps, count);
     uint64_t elapsed = uv_hrtime() - before + 1;
-    self->idle_ns += elapsed;
+    leave_team(self);
     double parallelism = settle_round(self) * 1e9 / (double)elapsed;
     if (queue == &self->batches) self->parallelism = MAX(1, parallelism);
 }
@@ -213,15 +220,11 @@ static void run_singles(scheduler *self) {
 static void *run(void *context) {
     scheduler *self = context;
     pthread_setname_np(pthread_self(), "sinewd-solver");
-    for (uint64_t since = uv_hrtime(); take_mail(self);) {
+    while (take_mail(self)) {
         run_singles(self);
         return_finished(self);
         if (!STAILQ_EMPTY(&self->batches)) run_round(self, &self->batches);
         return_finished(self);
-        uint64_t now = uv_hrtime();
-        self->owner->figures.scheduler_ns += now - since - MIN(self->idle_ns, now - since);
-        self->idle_ns = 0;
-        since = now;
     }
     return NULL;
 }

@@ -9,6 +9,12 @@ void stats_note_latency(stats *figures, uint64_t nanoseconds) {
                           (uint32_t)MIN(nanoseconds / 1000, UINT32_MAX), memory_order_relaxed);
 }
 
+uint64_t stats_cpu_ns(clockid_t clock) {
+    struct timespec used = {0};
+    clock_gettime(clock, &used);
+    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
 static int compare_samples(const void *a, const void *b) {
     uint32_t left = *(const uint32_t *)a;
     uint32_t right = *(const uint32_t *)b;

@@ -5,6 +5,7 @@
 #include "protocol/writer.h"
 
 #include <stdatomic.h>
+#include <time.h>
 
 enum { LATENCY_SAMPLES = 1024 };
 
@@ -18,6 +19,9 @@ typedef struct {
 } stats;
 
 void stats_note_latency(stats *figures, uint64_t nanoseconds);
+
+// The CPU time of a thread or the process; 0 for a thread that has ended.
+uint64_t stats_cpu_ns(clockid_t clock);
 
 // The map of percentiles.
 void stats_pack_latency(const stats *figures, sinew_writer *writer);
