@@ -2,6 +2,7 @@
 
 #include "protocol/number.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -24,7 +25,9 @@ int sinew_section_selected(const sinew_section *section, const void *def) {
 
 bool sinew_setting_applies(const sinew_section *section, const sinew_setting *setting,
                            const void *def) {
-    return setting->applies == 0 || (setting->applies >> sinew_section_selected(section, def) & 1);
+    if (setting->applies == 0) return true;
+    unsigned selected = (unsigned)sinew_section_selected(section, def);
+    return selected < SINEW_MAX_CHOICES && (setting->applies >> selected & 1);
 }
 
 sinew_setting_text sinew_setting_key(const sinew_setting *setting) {
@@ -125,7 +128,7 @@ typedef struct {
 
 static void pack_number(number_style style, float value) {
     if (style.whole)
-        sinew_pack_integer(style.writer, (int64_t)(value + 0.5f));
+        sinew_pack_integer(style.writer, llroundf(value));
     else if (style.for_people)
         sinew_pack_double(style.writer, sinew_widen(value));
     else
@@ -152,6 +155,15 @@ static void pack_vector_curve(number_style style, const sinew_vector_curve *curv
     for (size_t i = 0; i < curve->count; i++) pack_numbers(style, curve->values + 3 * i, 3);
 }
 
+// A value outside its enum goes as a number, for the decoder to refuse by name.
+static void pack_choice(sinew_writer *writer, const sinew_setting *setting, int value) {
+    const char *choices[SINEW_MAX_CHOICES];
+    if ((uint32_t)value < sinew_setting_choices(setting, choices))
+        sinew_pack_text(writer, choices[value]);
+    else
+        sinew_pack_integer(writer, value);
+}
+
 static void pack_names(sinew_writer *writer, sinew_names names, bool in_pairs) {
     uint32_t count = in_pairs ? names.count / 2 * 2 : names.count;
     sinew_pack_list(writer, in_pairs ? count / 2 : count);
@@ -176,7 +188,7 @@ void sinew_pack_setting(sinew_writer *writer, const sinew_setting *setting, cons
         break;
     case SINEW_TYPE_CURVE:
     case SINEW_TYPE_INTEGER_CURVE: pack_curve(style, &FIELD(sinew_curve, def, at)); break;
-    case SINEW_TYPE_CHOICE: sinew_pack_text(writer, setting->choices[FIELD(int, def, at)]); break;
+    case SINEW_TYPE_CHOICE: pack_choice(writer, setting, FIELD(int, def, at)); break;
     case SINEW_TYPE_NAME: sinew_pack_text(writer, FIELD(const char *, def, at)); break;
     case SINEW_TYPE_NAMES: pack_names(writer, FIELD(sinew_names, def, at), false); break;
     case SINEW_TYPE_NAME_PAIRS: pack_names(writer, FIELD(sinew_names, def, at), true); break;

@@ -13,6 +13,7 @@ typedef struct {
     uv_loop_t loop;
     uv_signal_t terminate, interrupt;
     uv_async_t client_gone;
+    uv_work_t first_work;
     listener *listeners;
 } front;
 
@@ -28,6 +29,8 @@ static void on_signal(uv_signal_t *handle, int number) {
 
 static void on_client_gone(uv_async_t *handle) { uv_stop(handle->loop); }
 
+static void do_nothing(uv_work_t *work) { (void)work; }
+
 static bool open_front(front *self, sinew_error *error) {
     if (uv_loop_init(&self->loop) || uv_signal_init(&self->loop, &self->terminate) ||
         uv_signal_init(&self->loop, &self->interrupt) ||
@@ -35,6 +38,8 @@ static bool open_front(front *self, sinew_error *error) {
         return sinew_fail(error, SINEW_INTERNAL, "cannot start an event loop");
     uv_signal_start(&self->terminate, on_signal, SIGTERM);
     uv_signal_start(&self->interrupt, on_signal, SIGINT);
+    // libuv aborts if it cannot start its workers, so that must not wait until memory is short.
+    uv_queue_work(&self->loop, &self->first_work, do_nothing, NULL);
     return true;
 }
 

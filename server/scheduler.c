@@ -217,9 +217,14 @@ static void run_singles(scheduler *self) {
     }
 }
 
+static void do_nothing(void *context, uint32_t index) { (void)context, (void)index; }
+
 static void *run(void *context) {
     scheduler *self = context;
     pthread_setname_np(pthread_self(), "sinewd-solver");
+    // OpenMP ends the process if it cannot start a thread, so that must not wait until memory is
+    // short.
+    sinew_team_for(self->team, (uint32_t)self->owner->flags.threads, do_nothing, NULL);
     while (take_mail(self)) {
         run_singles(self);
         return_finished(self);
