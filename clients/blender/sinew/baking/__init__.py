@@ -1,0 +1,1 @@
+"""Turns the simulation into keys."""

@@ -1,0 +1,86 @@
+"""Everything that differs between the supported versions of Blender."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+from numpy.typing import NDArray
+
+_SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
+
+
+def _selectable(pose_bone: bpy.types.PoseBone) -> Any:
+    return pose_bone if bpy.app.version >= (5, 0) else pose_bone.bone
+
+
+def is_selected(pose_bone: bpy.types.PoseBone) -> bool:
+    return bool(_selectable(pose_bone).select)
+
+
+def select(pose_bone: bpy.types.PoseBone, selected: bool) -> None:
+    _selectable(pose_bone).select = selected
+
+
+def slot_of(user: Any) -> str:
+    """The slot through which animation data or an NLA strip plays its action, or ""."""
+    slot = user.action_slot if _SLOTTED_ACTIONS else None
+    return slot.identifier if slot else ""
+
+
+def assign_action(data: bpy.types.AnimData, action: bpy.types.Action | None, slot: str) -> None:
+    data.action = action
+    if _SLOTTED_ACTIONS and action and (action.slots.get(slot) or data.action_suitable_slots):
+        data.action_slot = action.slots.get(slot) or data.action_suitable_slots[0]
+
+
+def fcurves(action: bpy.types.Action | None, slot: str) -> Any:
+    """The collection of curves in one slot; empty and read-only if there is none."""
+    if action is None:
+        return ()
+    if not _SLOTTED_ACTIONS:
+        return action.fcurves
+    bag = _channelbag(action, slot)
+    return bag.fcurves if bag else ()
+
+
+def _channelbag(action: bpy.types.Action, slot: str) -> Any:
+    if slot not in action.slots or not action.layers or not action.layers[0].strips:
+        return None
+    return action.layers[0].strips[0].channelbag(action.slots[slot])
+
+
+def keep_one_slot(action: bpy.types.Action, slot: str, name: str) -> str:
+    """Leaves `action` with `slot` alone, or with a new one, ready for curves. Returns the slot."""
+    if not _SLOTTED_ACTIONS:
+        return ""
+    for identifier in [other.identifier for other in action.slots if other.identifier != slot]:
+        action.slots.remove(action.slots[identifier])
+    kept = action.slots[0] if action.slots else action.slots.new("OBJECT", name)
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    strip.channelbag(kept, ensure=True)
+    return str(kept.identifier)
+
+
+def new_fcurve(
+    action: bpy.types.Action, slot: str, path: str, index: int, group: str
+) -> bpy.types.FCurve:
+    holder = _channelbag(action, slot) if _SLOTTED_ACTIONS else action
+    curve = holder.fcurves.new(path, index=index)
+    curve.group = holder.groups.get(group) or holder.groups.new(group)
+    return curve
+
+
+def vertex_positions(mesh: bpy.types.Mesh) -> NDArray[np.float32]:
+    positions = np.empty((len(mesh.vertices), 3), np.float32)
+    if "position" in mesh.attributes:
+        mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
+    else:
+        mesh.vertices.foreach_get("co", positions.ravel())
+    return positions
+
+
+def line_shader_name() -> str:
+    return "POLYLINE_UNIFORM_COLOR" if bpy.app.version >= (4, 0) else "3D_POLYLINE_UNIFORM_COLOR"

@@ -1,0 +1,1 @@
+"""The physics document as a file, to and from the farm."""

@@ -1,0 +1,1 @@
+"""Keeps simulated bones in step with Blender's timeline."""

@@ -1,0 +1,90 @@
+"""Turns the daemon's transforms into values for the bones' channels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ..rig import channels, transforms
+from ..rig.skeleton import Skeleton
+from ..rig.transforms import Array
+from .feed import Sample
+
+_STILL = 1e-6  # below this a change is rounding: a share of the bone's length, or half-radians
+
+
+@dataclass(frozen=True)
+class Result:
+    bones: Array
+    basis: Array  # for each of `bones`: location, and rotation as a quaternion
+    moved: Array  # which of `bones` left their animated location
+    turned: Array
+    matrices: Array | None  # of all bones, in the armature's space
+
+    def towards(self, other: Result, share: float) -> Result:
+        if not np.array_equal(self.bones, other.bones):
+            return self
+        basis = transforms.blended(self.basis, other.basis, share)
+        moved, turned = self.moved | other.moved, self.turned | other.turned
+        return Result(self.bones, basis, moved, turned, self.matrices)
+
+    def applied(self, values: Array, modes: Array) -> Array:
+        """The channels of `bones`, from the animated `values` of all bones."""
+        own = values[self.bones]
+        rows = channels.turned(own, modes[self.bones], self.basis[:, 3:])
+        rows = np.where(self.turned[:, None], rows, own)
+        rows[self.moved, channels.LOCATION] = self.basis[self.moved, :3]
+        return rows
+
+    def show(self, obj: bpy.types.Object, values: Array) -> None:
+        """`values` are the animated channels of all bones."""
+        rows = self.applied(values, channels.rotation_modes(obj))
+        channels.hold(obj, self.bones, values[self.bones], rows)
+        values = values.copy()
+        values[self.bones] = rows
+        channels.write(obj, values)
+
+
+def result_of(sample: Sample, bones: Array, simulated: Array) -> Result:
+    """Each bone's channels change as its transform did, which holds for any way of inheriting."""
+    skeleton = sample.setup.skeleton
+    animated = sample.pose[bones].astype(np.float32).astype(np.float64)  # as the daemon saw it
+    own = sample.channels[bones]
+
+    turn = transforms.product(transforms.conjugate(animated[:, 3:7]), simulated[:, 3:7])
+    if skeleton.hinged[bones].any():
+        turn = _with_parents_turn(skeleton, sample.pose, bones, turn)
+    rotation = transforms.product(channels.rotations(own, sample.modes[bones]), turn)
+
+    shift = simulated[:, :3] - animated[:, :3]
+    moved = transforms.dot(shift, shift) > (_STILL * skeleton.lengths[bones]) ** 2
+    moved &= ~skeleton.connected[bones]
+    if moved.any():
+        unturned = transforms.rotated(transforms.conjugate(skeleton.local_rest[bones, 3:7]), shift)
+        shift = np.where(skeleton.local_location[bones, None], unturned, shift)
+    location = own[:, channels.LOCATION] + shift * moved[:, None]
+
+    basis = np.concatenate([location, transforms.normalized(rotation)], axis=1, dtype=np.float32)
+    turned = transforms.dot(turn[:, :3], turn[:, :3]) > _STILL**2
+    return Result(bones, basis, moved, turned, _matrices(sample, bones, simulated))
+
+
+def _with_parents_turn(skeleton: Skeleton, pose: Array, bones: Array, turn: Array) -> Array:
+    """A bone that does not inherit rotation must make its simulated parents' turns itself."""
+    total = np.tile((0.0, 0, 0, 1), (len(pose), 1))
+    total[bones] = turn
+    for level in skeleton.levels[1:]:
+        local = pose[level, 3:7]
+        above = transforms.product(transforms.conjugate(local), total[skeleton.parents[level]])
+        total[level] = transforms.product(transforms.product(above, local), total[level])
+    return np.where(skeleton.hinged[bones, None], total[bones], turn)
+
+
+def _matrices(sample: Sample, bones: Array, simulated: Array) -> Array | None:
+    if not sample.setup.wants_matrices:
+        return None
+    pose = sample.pose.copy()
+    pose[bones] = simulated
+    return sample.setup.skeleton.matrices(pose).astype(np.float32)

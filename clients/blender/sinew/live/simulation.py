@@ -1,0 +1,146 @@
+"""One armature's rig in the daemon. It is made again whenever the daemon or the bones are new."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import daemon
+from ..client import Client, Rig, SinewError
+from ..rig.document import Document
+from ..rig.transforms import Array
+from .feed import Sample, Setup
+from .preroll import lead_in, with_meshes_posed
+from .result import Result, result_of
+
+LONGEST_STEP = 0.5  # seconds; the daemon cuts a longer frame short
+_BATCH_FRAMES = 60
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    setup: Setup
+    state: bytes
+
+
+class Simulation:
+    def __init__(self) -> None:
+        self.rig: Rig | None = None
+        self._client: Client | None = None
+        self._setup: Setup | None = None
+        self._outputs: Array = np.empty(0, int)
+        self._sent: dict[str, Array] = {}
+        self._held: Snapshot | None = None  # equals the daemon's state
+        self._wanted: Snapshot | None = None  # to restore before the next step
+
+    def start(self, sample: Sample, dt: float, preroll: float) -> Result:
+        """The first frame, after `preroll` seconds of settling."""
+        rig = self._reset(sample.setup)
+        frames = list(lead_in(sample, self._outputs, preroll / dt))
+        if sample.vertices:
+            for frame in frames:
+                self._step(with_meshes_posed(frame, sample), dt)
+        else:
+            for first in range(0, len(frames), _BATCH_FRAMES):
+                rig.step([frame.pose for frame in frames[first : first + _BATCH_FRAMES]], dt)
+        return self.advance(sample, dt if frames else 0)
+
+    def settle(self, sample: Sample) -> Result:
+        """A likely state for a frame whose past is unknown."""
+        self._reset(sample.setup)
+        self._step(sample, LONGEST_STEP)
+        return self.advance(sample, LONGEST_STEP)
+
+    def advance(self, sample: Sample, dt: float) -> Result:
+        simulated = self._step(sample, dt)
+        return result_of(sample, self._outputs, simulated)
+
+    def kick(self, setup: Setup) -> None:
+        self._ready(setup).kick()
+        self._held = None
+
+    def save(self, setup: Setup) -> Snapshot:
+        self._held = Snapshot(setup, self._ready(setup).save())
+        return self._held
+
+    def resume(self, snapshot: Snapshot) -> None:
+        """Costs nothing until the state is next needed."""
+        self._wanted = snapshot
+
+    def inspect(self) -> dict[str, Any] | None:
+        """It never starts a daemon, so it may be called while drawing."""
+        setup = self._wanted.setup if self._wanted else self._setup
+        if setup is None or self._client is None or self._client.closed:
+            return None
+        return self._ready(setup).inspect()
+
+    def close(self) -> None:
+        if self.rig:
+            with contextlib.suppress(SinewError):
+                self.rig.destroy()
+        self.rig = self._setup = self._held = None
+
+    def _reset(self, setup: Setup) -> Rig:
+        self._wanted = self._held = None
+        rig = self._ready(setup)
+        rig.reset()
+        self._sent = {}
+        return rig
+
+    def _step(self, sample: Sample, dt: float) -> Array:
+        rig = self._ready(sample.setup)
+        colliders = sample.setup.document["colliders"] if sample.vertices else ()
+        vertices = {
+            each["name"]: sample.vertices[each["node"]] for each in colliders if "node" in each
+        }
+        changed = {
+            name: each for name, each in vertices.items() if self._sent.get(name) is not each
+        }
+        simulated = rig.step(sample.pose, dt, meshes=changed).transforms
+        self._sent, self._held = vertices, None
+        return simulated.astype(np.float64)
+
+    def _ready(self, setup: Setup) -> Rig:
+        if self._client is not (client := daemon.client()):
+            self.close()
+            self._client = client
+        if self._wanted and self._wanted is not self._held:
+            self._define(client, self._wanted.setup).restore(self._wanted.state)
+            self._held, self._sent = self._wanted, {}
+        self._wanted = None
+        return self._define(client, setup)
+
+    def _define(self, client: Client, setup: Setup) -> Rig:
+        if self.rig and self._setup is setup:
+            return self.rig
+        if self.rig and self._setup and self._setup.bones is setup.bones:
+            self.rig.update(_physics(setup, self._setup))
+        else:
+            self.close()
+            self.rig = client.create_rig(setup.bones, _physics(setup, None))
+        if self._setup is None or self._setup.meshes != setup.meshes:
+            self._sent = {}
+        self._setup, self._held = setup, None
+        self._outputs = np.array(self.rig.outputs, int)
+        return self.rig
+
+
+def _physics(setup: Setup, sent: Setup | None) -> Document:
+    """The document, with geometry for each `node` whose mesh the daemon does not have."""
+    known = _meshes_by_name(sent) if sent else {}
+    meshes = _meshes_by_name(setup)
+    colliders = []
+    for collider in setup.document["colliders"]:
+        collider = {key: value for key, value in collider.items() if key != "node"}
+        if (mesh := meshes.get(collider["name"])) is not known.get(collider["name"]) and mesh:
+            collider |= {"vertices": mesh.rest, "triangles": mesh.triangles}
+        colliders.append(collider)
+    return setup.document | {"colliders": colliders}
+
+
+def _meshes_by_name(setup: Setup) -> dict[str, Any]:
+    colliders = setup.document["colliders"]
+    return {each["name"]: setup.meshes[each["node"]] for each in colliders if "node" in each}

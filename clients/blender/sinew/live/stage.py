@@ -1,0 +1,177 @@
+"""The armatures of a scene that are being simulated, each with its player."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+
+from ..rig import channels, transforms
+from ..settings import version
+from . import cloth
+from .player import Player, Timing
+
+_players: dict[tuple[str, str], Player] = {}  # by the names of scene and object
+_pinned_first: dict[str, int] = {}  # by the name of the scene
+
+
+def armatures(scene: bpy.types.Scene) -> list[bpy.types.Object]:
+    """Those with settings that this add-on can read."""
+    found = [obj for obj in scene.objects if obj.type == "ARMATURE" and obj.pose]
+    return [obj for obj in found if not version.refusal(obj)]
+
+
+def is_live(obj: bpy.types.Object, scene: bpy.types.Scene) -> bool:
+    settings = obj.sinew
+    switched_on = scene.sinew.enabled and settings.enabled and not settings.freeze
+    posed = obj.mode != "EDIT" and obj.data.pose_position == "POSE"
+    return bool(switched_on and posed and settings.chains and not version.refusal(scene, obj))
+
+
+def playback_range(scene: bpy.types.Scene) -> range:
+    if scene.use_preview_range:
+        return range(scene.frame_preview_start, scene.frame_preview_end + 1)
+    return range(scene.frame_start, scene.frame_end + 1)
+
+
+def pin_first_frame(scene: bpy.types.Scene, frame: int | None) -> None:
+    """Starts the motion at `frame`, whatever the playback range, until given None."""
+    _pinned_first.pop(scene.name_full, None)
+    if frame is not None:
+        _pinned_first[scene.name_full] = frame
+
+
+def existing_player(obj: bpy.types.Object, scene: bpy.types.Scene) -> Player | None:
+    return _players.get((scene.name_full, obj.name_full))
+
+
+def player(obj: bpy.types.Object, scene: bpy.types.Scene) -> Player:
+    first = _pinned_first.get(scene.name_full, playback_range(scene).start)
+    timing = Timing(first, scene.render.fps_base / scene.render.fps, scene.sinew.preroll)
+    found = existing_player(obj, scene) or Player(timing)
+    found.retime(timing)
+    _players[scene.name_full, obj.name_full] = found
+    return found
+
+
+def live_players(scene: bpy.types.Scene) -> list[Player]:
+    return [player(obj, scene) for obj in armatures(scene) if is_live(obj, scene)]
+
+
+def is_approximate(scene: bpy.types.Scene) -> bool:
+    return any(each.approximate for each in _players_of(scene))
+
+
+def has_failed(scene: bpy.types.Scene) -> bool:
+    return any(each.error for each in _players_of(scene))
+
+
+def _players_of(scene: bpy.types.Scene) -> list[Player]:
+    return [each for (name, _), each in _players.items() if name == scene.name_full]
+
+
+def invalidate(owner: bpy.types.ID | None = None) -> None:
+    """Of one scene or armature, or of all."""
+    for (scene_name, object_name), each in _players.items():
+        name = scene_name if isinstance(owner, bpy.types.Scene) else object_name
+        if owner is None or name == owner.name_full:
+            each.invalidate()
+
+
+def forget(obj: bpy.types.Object | None = None) -> None:
+    """Ends the rigs of one armature, or of all."""
+    for key in [key for key in _players if obj is None or key[1] == obj.name_full]:
+        _players.pop(key).simulation.close()
+
+
+def release(scene: bpy.types.Scene) -> None:
+    """Takes the simulation out of the pose."""
+    for obj in armatures(scene):
+        if not obj.sinew.freeze:
+            channels.release(obj)
+
+
+def simulate(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    """Plays the current frame, which `depsgraph` holds with the simulation released."""
+    present = armatures(scene)
+    _drop_all_but(scene, [obj for obj in present if is_live(obj, scene)])
+    for obj in present:
+        evaluated = obj.evaluated_get(depsgraph)
+        playing = player(obj, scene) if is_live(obj, scene) else None
+        if playing and evaluated.is_evaluated:
+            playing.play(obj, depsgraph, scene.frame_current + scene.frame_subframe)
+            show(obj, playing)
+        if not (playing and playing.shown) and cloth.wants_matrices(obj):
+            cloth.follow(obj, transforms.read_matrices(evaluated.pose.bones, "matrix"))
+
+
+def show(obj: bpy.types.Object, playing: Player) -> None:
+    if playing.shown:
+        playing.shown.show(obj, channels.read(obj))
+        cloth.follow(obj, playing.shown.matrices)
+
+
+def show_again(scene: bpy.types.Scene) -> None:
+    """Undoes `release`."""
+    for obj in armatures(scene):
+        playing = existing_player(obj, scene)
+        if playing and playing.feed and is_live(obj, scene) and playing.feed.fits(obj):
+            channels.release(obj)
+            show(obj, playing)
+
+
+def view_layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
+    """The one whose evaluation is simulated. The others only show the result."""
+    layer = getattr(bpy.context, "view_layer", None)
+    return layer if layer and layer.id_data == scene else scene.view_layers[0]
+
+
+def refresh(scene: bpy.types.Scene) -> None:
+    """Plays the current frame again. Unlike setting the frame, it keeps unkeyed poses."""
+    simulate(scene, _released(scene))
+
+
+def step_in_place(scene: bpy.types.Scene) -> None:
+    """One frame's worth of physics, on the current frame."""
+    depsgraph = _released(scene)
+    for obj in armatures(scene):
+        if is_live(obj, scene):
+            playing = player(obj, scene)
+            playing.step_in_place(obj, depsgraph, scene.frame_current)
+            show(obj, playing)
+
+
+def _released(scene: bpy.types.Scene) -> bpy.types.Depsgraph:
+    release(scene)
+    layer = view_layer_of(scene)
+    layer.update()
+    return layer.depsgraph
+
+
+@contextmanager
+def frame_kept(scene: bpy.types.Scene) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+
+
+def catch_up(scene: bpy.types.Scene, last: int) -> Iterator[int]:
+    """Plays frames until all up to `last` are exact, and yields each. A failure ends it early."""
+    # A cached frame may turn out stale on the way, which empties the cache once.
+    for _ in range(2):
+        players = live_players(scene)
+        first = min((each.next_uncached for each in players), default=last + 1)
+        for frame in range(first, last + 1):
+            scene.frame_set(frame)
+            yield frame
+            if all(each.error for each in players):
+                return
+
+
+def _drop_all_but(scene: bpy.types.Scene, kept: list[bpy.types.Object]) -> None:
+    names = {obj.name_full for obj in kept}
+    for key in [key for key in _players if key[0] == scene.name_full and key[1] not in names]:
+        _players.pop(key).simulation.close()

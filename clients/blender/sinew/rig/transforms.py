@@ -1,0 +1,146 @@
+"""Matrices and quaternions, for all bones at once. Quaternions are xyzw, as on the wire."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# The daemon works in the axes of a glTF export, so that the farm gets the same gusts of wind.
+TO_GLTF = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+FROM_GLTF = TO_GLTF.T
+
+_TINY = 1e-30
+_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+
+
+def _product_table() -> Array:
+    """Row 4i + j is the product of the units i and j."""
+    table = np.zeros((4, 4, 4))
+    for i, (j, k) in enumerate(zip(_NEXT, _LAST, strict=True)):
+        table[i, j, k], table[j, i, k], table[i, i, 3] = 1, -1, -1
+        table[i, 3, i] = table[3, i, i] = 1
+    table[3, 3, 3] = 1
+    return table.reshape(16, 4)
+
+
+def _outer_table() -> Array:
+    """Takes the nine numbers of a rotation matrix to 4 q qᵀ, less the identity."""
+    table = np.zeros((3, 3, 4, 4))
+    for i, (j, k) in enumerate(zip(_NEXT, _LAST, strict=True)):
+        table[i, i, [i, j, k, 3], [i, j, k, 3]] = 1, -1, -1, 1
+        table[j, k, [j, k], [k, j]] = table[k, j, [j, k], [k, j]] = 1
+        table[k, j, [i, 3], [3, i]] = 1
+        table[j, k, [i, 3], [3, i]] = -1
+    return table.reshape(9, 16)
+
+
+_PRODUCT, _OUTER = _product_table(), _outer_table()
+
+
+def read_matrices(items: Any, name: str) -> Array:
+    """One matrix property of every item of a Blender collection."""
+    columns = np.empty((len(items), 4, 4), np.float32)
+    items.foreach_get(name, columns.ravel())
+    return columns.transpose(0, 2, 1).astype(np.float64, order="C")
+
+
+def dot(a: Array, b: Array) -> Array:
+    products: Array = np.einsum("...i,...i->...", a, b)
+    return products
+
+
+def cross(a: Array, b: Array) -> Array:
+    products: Array = a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+    return products
+
+
+def normalized(vectors: Array) -> Array:
+    units: Array = vectors / np.maximum(np.sqrt(dot(vectors, vectors)), _TINY)[..., None]
+    return units
+
+
+def inverted(matrices: Array) -> Array:
+    """Of affine matrices. A flat one gives zeros, where numpy's own would raise."""
+    axes = matrices[:, :3, :3].transpose(0, 2, 1)
+    rows = cross(axes[:, _NEXT], axes[:, _LAST])
+    volume = dot(rows[:, 0], axes[:, 0])
+    rows /= np.where(np.abs(volume) > _TINY, volume, np.inf)[:, None, None]
+    inverse = np.zeros_like(matrices)
+    inverse[:, :3, :3] = rows
+    inverse[:, :3, 3] = -dot(rows, matrices[:, None, :3, 3])
+    inverse[:, 3, 3] = 1
+    return inverse
+
+
+def moved(matrices: Array, points: Array) -> Array:
+    """`points` through one matrix, or each through its own."""
+    result: Array = dot(matrices[..., :3, :3], points[..., None, :]) + matrices[..., :3, 3]
+    return result
+
+
+def decomposed(matrices: Array) -> Array:
+    """Rows of translation, rotation and scale. A mirror shows as a negative scale along X."""
+    axes = matrices[:, :3, :3].transpose(0, 2, 1)
+    scale = np.maximum(np.sqrt(dot(axes, axes)), _TINY)
+    scale[:, 0] *= np.where(dot(cross(axes[:, 0], axes[:, 1]), axes[:, 2]) < 0, -1, 1)
+    turn = (matrices[:, :3, :3] / scale[:, None, :]).reshape(-1, 9)
+    outer = turn @ _OUTER + np.eye(4).ravel()
+    # Each row of q qᵀ is a multiple of q, and that of the largest component is the most exact.
+    best = outer.reshape(-1, 4, 4)[np.arange(len(outer)), outer[:, ::5].argmax(axis=1)]
+    return np.concatenate([matrices[:, :3, 3], normalized(best), scale], axis=1)
+
+
+def composed(transforms: Array) -> Array:
+    matrices = np.tile(np.eye(4), (len(transforms), 1, 1))
+    axes = rotated(transforms[:, None, 3:7], np.eye(3) * transforms[:, None, 7:])
+    matrices[:, :3, :3] = axes.transpose(0, 2, 1)
+    matrices[:, :3, 3] = transforms[:, :3]
+    return matrices
+
+
+def product(a: Array, b: Array) -> Array:
+    pairs = a[..., :, None] * b[..., None, :]
+    result: Array = pairs.reshape(*pairs.shape[:-2], 16) @ _PRODUCT
+    return result
+
+
+def conjugate(quaternions: Array) -> Array:
+    result: Array = quaternions * (-1, -1, -1, 1)
+    return result
+
+
+def rotated(quaternions: Array, vectors: Array) -> Array:
+    axis = quaternions[..., :3]
+    result: Array = vectors + 2 * cross(axis, cross(axis, vectors) + quaternions[..., 3:] * vectors)
+    return result
+
+
+def aligned(quaternions: Array, like: Array) -> Array:
+    """The same rotations, with the signs that lie nearest `like`."""
+    return np.where(dot(quaternions, like)[..., None] < 0, -quaternions, quaternions)
+
+
+def blended(a: Array, b: Array, share: float) -> Array:
+    """Between two sets of transforms, or of rows that begin as transforms do."""
+    rows: Array = a + (b - a) * share
+    start = a[..., 3:7]
+    end = aligned(b[..., 3:7], start)
+    half_turns = np.arccos(np.minimum(dot(start, end), 1))[..., None] / np.pi
+    # Slerp's weights, in a form that holds at an angle of 0.
+    weights = [part * np.sinc(part * half_turns) for part in (1 - share, share)]
+    rows[..., 3:7] = normalized(start * weights[0] + end * weights[1])
+    return rows
+
+
+def smoothstep(progress: float) -> float:
+    return progress * progress * (3 - 2 * progress)
+
+
+def degrees_between(a: Array, b: Array) -> Array:
+    chord = np.linalg.norm(aligned(a, b) - b, axis=-1)
+    angles: Array = np.degrees(4 * np.arcsin(np.minimum(chord / 2, 1)))
+    return angles

@@ -1,0 +1,1 @@
+"""What a .blend file stores: `scene.sinew` and `object.sinew`."""

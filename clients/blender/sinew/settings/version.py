@@ -1,0 +1,23 @@
+"""The version of the settings in a .blend file. 0 means that none were ever stored."""
+
+from __future__ import annotations
+
+import bpy
+
+VERSION = 1
+
+
+def stamp(owner: bpy.types.ID) -> None:
+    if owner.sinew.version < VERSION:
+        owner.sinew.version = VERSION
+
+
+def refusal(*owners: bpy.types.ID) -> str:
+    """Why these settings must be left alone, or ""."""
+    for owner in owners:
+        if owner.sinew.version > VERSION:
+            return (
+                f"{owner.name} has Sinew settings of version {owner.sinew.version}, and this "
+                f"add-on reads up to version {VERSION}. Install a newer one"
+            )
+    return ""

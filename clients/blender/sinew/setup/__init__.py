@@ -1,0 +1,1 @@
+"""Makes chains, links and colliders from what is already in the rig."""
