@@ -38,7 +38,7 @@ server_lib = static_library(
 )
 server_dep = declare_dependency(link_with: server_lib, dependencies: server_needs)
 
-sinewd_exe = executable('sinewd', 'main.c', dependencies: server_dep, build_by_default: false)
+sinewd_exe = executable('sinewd', 'main.c', dependencies: server_dep, install: true)
 
 configure_file(
   input: 'sinewd.service.in',

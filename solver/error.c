@@ -69,3 +69,12 @@ void sinew_spelling_offer(sinew_spelling *spelling, const char *candidate) {
     spelling->best = candidate;
     spelling->distance = distance;
 }
+
+bool sinew_fail_unknown(sinew_error *error, const char *path, const char *noun,
+                        const sinew_spelling *spelling) {
+    if (!spelling->best)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "%s: no %s is named '%s'", path, noun,
+                          spelling->wanted);
+    return sinew_fail(error, SINEW_INVALID_PARAMS, "%s: no %s is named '%s'; did you mean '%s'?",
+                      path, noun, spelling->wanted, spelling->best);
+}

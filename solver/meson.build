@@ -1,12 +1,79 @@
 solver_include = include_directories('include')
+openmp_dep = dependency('openmp')
 
 # Errors and definitions, for programs that do no physics.
-base_lib = static_library(
-  'sinew-base',
-  'definition.c',
-  'error.c',
-  include_directories: solver_include,
-  pic: true,
-)
+base_sources = files('definition.c', 'error.c')
+base_lib = static_library('sinew-base', base_sources, include_directories: solver_include, pic: true)
 base_dep = declare_dependency(link_with: base_lib, include_directories: solver_include)
-solver_dep = base_dep
+
+kernels = {'scalar': [1, []]}
+if host_machine.cpu_family() == 'x86_64'
+  kernels += {'sse2': [4, []], 'avx2': [8, ['-mavx2']]}
+elif host_machine.cpu_family() == 'aarch64'
+  kernels += {'neon': [4, []]}
+endif
+
+kernel_objects = []
+foreach name, kernel : kernels
+  kernel_lib = static_library(
+    'sinew-kernel-' + name,
+    'kernel/kernel.c',
+    c_args: [
+      '-DWIDTH=@0@'.format(kernel[0]),
+      '-DKERNEL=sinew_kernel_' + name,
+      '-DKERNEL_SIMD=SINEW_SIMD_' + name.to_upper(),
+      # Tracking each variable through the inlined kernels would double the time of a build.
+      cc.get_supported_arguments('-fno-var-tracking'),
+      kernel[1],
+    ],
+    include_directories: solver_include,
+    pic: true,
+  )
+  kernel_objects += kernel_lib.extract_all_objects(recursive: false)
+endforeach
+
+solver_libs = both_libraries(
+  'sinew-solver',
+  'burial.c',
+  'chain.c',
+  'check.c',
+  'collider.c',
+  'deform.c',
+  'force.c',
+  'frame.c',
+  'inspect.c',
+  'link.c',
+  'mesh.c',
+  'obstacle.c',
+  'output.c',
+  'packing.c',
+  'placement.c',
+  'pool.c',
+  'rebind.c',
+  'rig.c',
+  'simd.c',
+  'skeleton.c',
+  'snapshot.c',
+  'solid.c',
+  'state.c',
+  'strand.c',
+  'team.c',
+  'track.c',
+  'tree.c',
+  'tuning.c',
+  'wave.c',
+  objects: [kernel_objects, base_lib.extract_all_objects(recursive: false)],
+  c_args: cc.get_supported_arguments('-fno-semantic-interposition'),
+  include_directories: solver_include,
+  dependencies: [math_dep, openmp_dep],
+  soversion: 0,
+  install: true,
+)
+solver_dep = declare_dependency(
+  link_with: solver_libs.get_static_lib(),
+  include_directories: solver_include,
+  dependencies: [math_dep, openmp_dep],
+)
+
+install_subdir('include/sinew', install_dir: get_option('includedir'))
+pkgconfig.generate(solver_libs, description: 'The Sinew bone-chain solver, for embedding')

@@ -48,6 +48,10 @@ typedef struct {
 
 void sinew_spelling_offer(sinew_spelling *spelling, const char *candidate);
 
+// Fails with "PATH: no NOUN is named 'WANTED'", and the suggestion if there is one.
+bool sinew_fail_unknown(sinew_error *error, const char *path, const char *noun,
+                        const sinew_spelling *spelling);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,233 @@
+#include "sinew/inspect.h"
+
+#include "frame.h"
+#include "obstacle.h"
+#include "team.h"
+
+#include <stdlib.h>
+
+// The most that the kernels keep for one segment.
+enum { CONTACTS_PER_SEGMENT = 4 };
+
+typedef struct {
+    sinew_inspection shown;
+    pool memory;
+    sinew_state *state;
+    vec3 base;    // less the origin
+    vec3 *joints; // the near end of each segment
+} inspection;
+
+static vec3 point_on(const inspection *look, tie_end at) {
+    uint32_t index = look->state->rig->strands[at.strand].first + at.row;
+    return add_times(look->joints[index], load3(look->state->segments[index].edge), at.along);
+}
+
+static float radius_at(const sinew_state *state, uint32_t index, uint32_t row) {
+    const strand *def = &state->rig->strands[index];
+    return def->tuning[row].radius * (def->vrm ? 1 : def->unit) *
+           state->segments[def->first + row].size;
+}
+
+static void add_particle(inspection *look, sinew_particle_kind kind, tie_end on, vec3 at,
+                         float radius) {
+    const sinew_rig *rig = look->state->rig;
+    const strand *def = &rig->strands[on.strand];
+    sinew_particle_view *made = &look->shown.particles[look->shown.particle_count++];
+    *made = (sinew_particle_view){
+        kind, def->chain, rig->segments[def->first + on.row].bone, {0}, radius};
+    store3(made->position, at);
+}
+
+static void add_volume(inspection *look, tie_end end, vec3 head) {
+    const sinew_state *state = look->state;
+    const strand *def = &state->rig->strands[end.strand];
+    sinew_volume_view *made = &look->shown.volumes[look->shown.volume_count++];
+    *made = (sinew_volume_view){.shape = (sinew_volume)def->volume,
+                                .chain = def->chain,
+                                .bone = state->rig->segments[def->first + end.row].bone,
+                                .radius = radius_at(state, end.strand, end.row)};
+    vec3 tail = point_on(look, end);
+    store3(made->a, head);
+    store3(made->b, tail);
+    store3(made->side, made->shape == SINEW_VOLUME_BOX
+                           ? load3(state->segments[def->first + end.row].aside)
+                           : perpendicular(sub(tail, head)));
+}
+
+static void show_strand(inspection *look, uint32_t index) {
+    const sinew_state *state = look->state;
+    const strand *def = &state->rig->strands[index];
+    const strand_state *own = &state->strands[index];
+    vec3 joint = add(add(look->base, load3(own->anchor_now)), load3(own->kept.head_offset)),
+         head = joint;
+    look->shown.chains[def->chain].solve_seconds += own->solve_seconds;
+    add_particle(look, SINEW_PARTICLE_REAL, (tie_end){index, 0, 0}, joint,
+                 radius_at(state, index, 0));
+    for (uint32_t row = 0; row < def->count; row++) {
+        const segment_tuning *tuned = &def->tuning[row];
+        float radius = radius_at(state, index, row);
+        look->joints[def->first + row] = joint;
+        for (uint32_t probe = 1; probe <= (uint32_t)tuned->probes; probe++) {
+            tie_end on = {index, row, (float)probe / (tuned->probes + 1)};
+            add_particle(look, SINEW_PARTICLE_INTER_BONE, on, point_on(look, on), radius);
+        }
+        tie_end end = {index, row, 1};
+        joint = point_on(look, end);
+        bool is_tip = def->has_tip && row + 1 == def->count;
+        add_particle(look,
+                     tuned->ends_bone == 0 ? SINEW_PARTICLE_INTER_BONE
+                     : is_tip              ? SINEW_PARTICLE_TIP
+                                           : SINEW_PARTICLE_REAL,
+                     end, joint, radius);
+        if (tuned->ends_bone == 0) continue;
+        add_volume(look, end, head);
+        head = joint;
+    }
+}
+
+static void show_tie(inspection *look, const tie *def) {
+    vec3 a = point_on(look, def->a), b = point_on(look, def->b);
+    sinew_tie_view *made = &look->shown.ties[look->shown.tie_count++];
+    store3(made->a, a);
+    store3(made->b, b);
+    float near = radius_at(look->state, def->a.strand, def->a.row),
+          far = radius_at(look->state, def->b.strand, def->b.row);
+    for (uint32_t bridge = 1; bridge <= (uint32_t)def->bridges; bridge++) {
+        float share = (float)bridge / (def->bridges + 1);
+        add_particle(look, SINEW_PARTICLE_BRIDGE, share > 0.5f ? def->b : def->a, lerp(a, b, share),
+                     near + (far - near) * share);
+    }
+}
+
+// Shepperd's method: from the largest of the four parts, which is the best conditioned.
+static quad rotation_of(mat3 m) {
+    float trace = m.x.x + m.y.y + m.z.z;
+    vec3 odd = {m.y.z - m.z.y, m.z.x - m.x.z, m.x.y - m.y.x},
+         even = {m.y.z + m.z.y, m.z.x + m.x.z, m.x.y + m.y.x};
+    const quad choices[4] = {{odd, 1 + trace},
+                             {{1 + 2 * m.x.x - trace, even.z, even.y}, odd.x},
+                             {{even.z, 1 + 2 * m.y.y - trace, even.x}, odd.y},
+                             {{even.y, even.x, 1 + 2 * m.z.z - trace}, odd.z}};
+    quad best = choices[0];
+    for (int i = 1; i < 4; i++)
+        if (quad_dot(choices[i], choices[i]) > quad_dot(best, best)) best = choices[i];
+    return as_rotation(best);
+}
+
+static void show_mesh(const inspection *look, const mesh_state *moving, sinew_collider_view *made) {
+    box own = moving->bounds[0], bounds = empty_box();
+    for (int corner = 0; corner < 8; corner++) {
+        float4 at = pick_float4((int4){-(corner & 1), -(corner >> 1 & 1), -(corner >> 2), 0},
+                                own.high, own.low);
+        bounds = box_with(bounds, as_float4(add(apply(load_columns(moving->now), as_vec3(at)),
+                                                load3(moving->now + 12))));
+    }
+    store3(made->a, add(look->base, as_vec3(bounds.low)));
+    store3(made->b, add(look->base, as_vec3(bounds.high)));
+}
+
+static sinew_collider_view show_collider(const inspection *look, uint32_t index) {
+    const collider *def = &look->state->rig->colliders[index];
+    const collider_frame *placed = &look->state->colliders[index];
+    sinew_collider_view made = {
+        .shape = def->shape, .inside = def->inside, .rotation = {0, 0, 0, 1}};
+    if (placed->kind == KIND_ABSENT) return made;
+    made.radius = placed->radius;
+    made.radius_b = placed->radius_b;
+    store3(made.a, add(look->base, load3(placed->a)));
+    store3(made.b,
+           def->shape == SINEW_SHAPE_PLANE ? load3(placed->b) : add(look->base, load3(placed->b)));
+    if (def->mesh) show_mesh(look, &look->state->meshes[def->mesh_index], &made);
+    if (def->shape != SINEW_SHAPE_BOX) return made;
+    vec3 x = load3(placed->b), y = unit(across(load3(placed->side), x));
+    quad rotation = rotation_of((mat3){x, y, cross(x, y)});
+    store3(made.rotation, rotation.v);
+    made.rotation[3] = rotation.w;
+    memcpy(made.b, made.a, sizeof made.b);
+    memcpy(made.half_extents, placed->half_extents, sizeof made.half_extents);
+    return made;
+}
+
+static void show_contact(void *context, const sinew_contact_view *contact, float unit_length) {
+    (void)unit_length;
+    inspection *look = context;
+    sinew_contact_view *made = &look->shown.contacts[look->shown.contact_count++];
+    *made = *contact;
+    store3(made->point, add(look->base, load3(contact->point)));
+}
+
+static bool take_room(inspection *look, const sinew_rig *rig, sinew_error *error) {
+    sinew_inspection *shown = &look->shown;
+    size_t particles = (size_t)rig->strand_count + rig->segment_count +
+                       rig->info.dummies.inter_bone + rig->info.dummies.bridge;
+    return TAKE(&look->memory, shown->particles, particles, error) &&
+           TAKE(&look->memory, shown->volumes, rig->info.output_count, error) &&
+           TAKE(&look->memory, shown->ties, rig->tie_count, error) &&
+           TAKE(&look->memory, shown->colliders, rig->collider_count, error) &&
+           TAKE(&look->memory, shown->contacts, CONTACTS_PER_SEGMENT * (size_t)rig->segment_count,
+                error) &&
+           TAKE(&look->memory, shown->chains, rig->chain_count, error) &&
+           TAKE(&look->memory, look->joints, rig->segment_count, error);
+}
+
+static void show_state(inspection *look, sinew_state *state, const scratch *memory) {
+    const sinew_rig *rig = state->rig;
+    look->state = state;
+    look->base = offset_from(load_point(state->clock.base), load_point(state->clock.origin));
+    look->shown.chain_count = rig->chain_count;
+    look->shown.collider_count = rig->collider_count;
+    for (uint32_t i = 0; i < rig->chain_count; i++)
+        look->shown.chains[i].name = rig->chain_names[i];
+    for (uint32_t i = 0; i < rig->collider_count; i++)
+        look->shown.colliders[i] = show_collider(look, i);
+    for (uint32_t i = 0; i < rig->strand_count; i++)
+        if (is_shown(state, i)) show_strand(look, i);
+    for (const tie *def = rig->ties; def && def < rig->ties + rig->tie_count; def++)
+        if (is_shown(state, def->a.strand) && is_shown(state, def->b.strand)) show_tie(look, def);
+    sinew_best_kernel()->survey(state, memory, show_contact, look);
+}
+
+// Lays a state of its own on the rest pose.
+static bool show_rest(inspection *look, const sinew_rig *rig, sinew_team *team,
+                      sinew_error *error) {
+    sinew_transform *outputs = NULL;
+    if (!TAKE(&look->memory, outputs, rig->info.output_count, error)) return false;
+    sinew_transform *pose = NULL;
+    if (!TAKE(&look->memory, pose, rig->info.pose_count, error)) return false;
+    for (const skeleton_bone *bone = rig->skeleton->bones;
+         bone < rig->skeleton->bones + rig->skeleton->count; bone++)
+        if (bone->pose_slot != NONE) pose[bone->pose_slot] = bone->rest;
+    sinew_step step = {.state = sinew_state_create(rig, error),
+                       .frame_count = 1,
+                       .pose = pose,
+                       .transforms = outputs};
+    if (!step.state) return false;
+    sinew_team_step(team, &(sinew_step *){&step}, 1);
+    show_state(look, step.state, &team->workers->memory);
+    sinew_state_destroy(step.state);
+    return true;
+}
+
+sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
+    pool memory = {.budget = SIZE_MAX};
+    inspection *look = NULL;
+    if (!TAKE(&memory, look, 1, error)) return NULL;
+    look->memory = memory;
+    sinew_team *team = sinew_team_create(1, SINEW_SIMD_AUTO, error);
+    bool shown =
+        team && sinew_team_reserve(team, state->rig, error) && take_room(look, state->rig, error);
+    if (shown && state->clock.frame == 0) {
+        shown = show_rest(look, state->rig, team, error);
+    } else if (shown) {
+        if (state->stale) sinew_refresh_places(state);
+        show_state(look, state, &team->workers->memory);
+    }
+    sinew_team_destroy(team);
+    if (shown) return &look->shown;
+    sinew_pool_free(&look->memory);
+    return NULL;
+}
+
+void sinew_inspection_destroy(sinew_inspection *shown) {
+    if (shown) sinew_pool_free(&((inspection *)shown)->memory);
+}

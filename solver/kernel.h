@@ -1,0 +1,60 @@
+// The kernels of one instruction set. kernel/kernel.c is built once for each.
+#ifndef SINEW_KERNEL_H
+#define SINEW_KERNEL_H
+
+#include "sinew/inspect.h"
+#include "state.h"
+
+enum { MAX_WIDTH = 8 };
+
+typedef struct {
+    sinew_state *state;
+    uint32_t strand;
+} lane_source;
+
+// One vector of strands, perhaps of several rigs; or one island. All its strands have one kind of
+// motion, and take the same number of substeps and passes.
+typedef struct {
+    lane_source lanes[MAX_WIDTH];
+    uint32_t count;
+    uint32_t steps;
+    const island *island; // of the first lane's state
+} job;
+
+typedef struct {
+    void *memory; // of scratch_bytes, aligned to 64
+    unsigned disabled;
+} scratch;
+
+// Parts of the solver that tests turn off, to show what each one does.
+enum {
+    WITHOUT_CULLING = 1 << 0,
+    WITHOUT_MIDDLES = 1 << 1,
+    WITHOUT_SEVERAL_CONTACTS = 1 << 2,
+    WITHOUT_SWEEP = 1 << 3,
+    WITHOUT_FOLD_GUARD = 1 << 4,
+    WITHOUT_SMOOTHING = 1 << 5,
+    WITHOUT_RECHECK = 1 << 6,
+};
+
+void sinew_team_disable(sinew_team *team, unsigned parts);
+
+// Hears of each contact of a bone's volume, within its margin. `unit` is U, scaled.
+typedef void contact_listener(void *context, const sinew_contact_view *contact, float unit);
+
+typedef struct {
+    sinew_simd simd;
+    uint32_t width;
+    size_t (*scratch_bytes)(const job_extent *extent);
+    void (*run)(const job *work, const scratch *memory);
+    // Finds the contacts of a state as it stands, and changes nothing.
+    void (*survey)(sinew_state *state, const scratch *memory, contact_listener *listen,
+                   void *context);
+} kernel;
+
+// NULL if this machine lacks it.
+const kernel *sinew_find_kernel(sinew_simd simd);
+
+static inline const kernel *sinew_best_kernel(void) { return sinew_find_kernel(SINEW_SIMD_AUTO); }
+
+#endif

@@ -1,0 +1,157 @@
+#include "mesh.h"
+
+#include <math.h>
+
+enum { MAX_INFLUENCES = 8 };
+
+static bool check_surface(const sinew_mesh_def *def, const char *path, sinew_error *error) {
+    if (def->vertices_count % 3 || def->vertices_count == 0)
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "%s.vertices: %u numbers; a mesh needs 3 for each vertex", path,
+                          def->vertices_count);
+    if (def->triangles_count % 3 || def->triangles_count == 0)
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "%s.triangles: %u numbers; a mesh needs 3 for each triangle", path,
+                          def->triangles_count);
+    size_t bad = sinew_first_not_finite(def->vertices, def->vertices_count);
+    if (bad < def->vertices_count)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "%s.vertices[%zu]: not finite", path, bad);
+    for (uint32_t i = 0; i < def->triangles_count; i++)
+        if (def->triangles[i] >= def->vertices_count / 3)
+            return sinew_fail(error, SINEW_INVALID_PARAMS,
+                              "%s.triangles[%u]: %u; the mesh has %u vertices", path, i,
+                              def->triangles[i], def->vertices_count / 3);
+    return true;
+}
+
+static bool check_skin(const sinew_mesh_def *def, uint32_t bone_count, const char *path,
+                       sinew_error *error) {
+    uint32_t vertices = def->vertices_count / 3, each = def->joints_count / vertices;
+    if (def->joints_count != def->weights_count || def->joints_count % vertices ||
+        each > MAX_INFLUENCES)
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "%s: %u joints and %u weights for %u vertices; give each vertex the same "
+                          "number of both, from 1 to %d",
+                          path, def->joints_count, def->weights_count, vertices, MAX_INFLUENCES);
+    float sum = 0;
+    for (uint32_t i = 0; i < def->joints_count; i++) {
+        if (!(def->weights[i] >= 0 && def->weights[i] < 1e30f))
+            return sinew_fail(error, SINEW_INVALID_PARAMS,
+                              "%s.weights[%u]: %g; a weight is finite, and 0 or more", path, i,
+                              def->weights[i]);
+        if (def->joints[i] >= bone_count)
+            return sinew_fail(error, SINEW_INVALID_PARAMS,
+                              "%s.joints[%u]: %u; the rig has %u bones", path, i, def->joints[i],
+                              bone_count);
+        sum = (i % each ? sum : 0) + def->weights[i];
+        if (i % each == each - 1 && sum == 0)
+            return sinew_fail(error, SINEW_INVALID_PARAMS,
+                              "%s.weights: those of vertex %u are all 0, so it follows no bone",
+                              path, i / each);
+    }
+    return true;
+}
+
+static float4 vertex_of(const sinew_mesh_def *def, size_t vertex) {
+    const float *at = def->vertices + 3 * vertex;
+    return (float4){at[0], at[1], at[2], 0};
+}
+
+static bool copy_vertices(mesh *geometry, const sinew_mesh_def *def, sinew_error *error) {
+    geometry->vertex_count = def->vertices_count / 3;
+    if (!TAKE(&geometry->memory, geometry->vertices, geometry->vertex_count, error)) return false;
+    box bounds = empty_box();
+    for (uint32_t i = 0; i < geometry->vertex_count; i++)
+        bounds = box_with(bounds, vertex_of(def, i));
+    float4 center = bounds.low * 0.5f + bounds.high * 0.5f;
+    for (int axis = 0; axis < 3; axis++) geometry->center[axis] = center[axis];
+    for (uint32_t i = 0; i < geometry->vertex_count; i++)
+        geometry->vertices[i] = vertex_of(def, i) - center;
+    return true;
+}
+
+static bool sort_triangles(mesh *geometry, const sinew_mesh_def *def, pool *temporary,
+                           sinew_error *error) {
+    uint32_t count = def->triangles_count / 3, *order = NULL;
+    float4 *centers = NULL;
+    if (!TAKE(temporary, order, count, error) || !TAKE(temporary, centers, count, error) ||
+        !TAKE(&geometry->memory, geometry->triangles, count, error))
+        return false;
+    for (uint32_t i = 0; i < def->triangles_count; i++)
+        centers[i / 3] += geometry->vertices[def->triangles[i]] * 0.25f;
+    if (!sinew_tree_build(&geometry->tree, order, centers, count, &geometry->memory, error) ||
+        !TAKE(&geometry->memory, geometry->bounds, geometry->tree.node_count, error))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t *corner = def->triangles + 3 * (size_t)order[i];
+        geometry->triangles[i] = (mesh_triangle){{corner[0], corner[1], corner[2]}, false};
+    }
+    sinew_mesh_refit(geometry, geometry->vertices, geometry->vertices, geometry->bounds);
+    return true;
+}
+
+static bool copy_skin(mesh *geometry, const sinew_mesh_def *def, uint32_t bone_count,
+                      pool *temporary, sinew_error *error) {
+    uint32_t each = def->joints_count / geometry->vertex_count, *joint_after = NULL;
+    if (each == 0) return true;
+    geometry->influences_per_vertex = each;
+    uint32_t most = bone_count < def->joints_count ? bone_count : def->joints_count;
+    if (!TAKE(temporary, joint_after, bone_count, error) ||
+        !TAKE(&geometry->memory, geometry->joints, most, error) ||
+        !TAKE(&geometry->memory, geometry->influences, def->joints_count, error))
+        return false;
+    for (uint32_t first = 0; first < def->joints_count; first += each) {
+        float sum = 0;
+        for (uint32_t i = first; i < first + each; i++) sum += def->weights[i];
+        for (uint32_t i = first; i < first + each; i++) {
+            if (def->weights[i] == 0) continue;
+            uint32_t bone = def->joints[i];
+            if (!joint_after[bone]) {
+                geometry->joints[geometry->joint_count] = bone;
+                joint_after[bone] = ++geometry->joint_count;
+            }
+            geometry->influences[i] =
+                (mesh_influence){joint_after[bone] - 1, def->weights[i] / sum};
+        }
+    }
+    return true;
+}
+
+mesh *sinew_mesh_create(const sinew_mesh_def *def, uint32_t bone_count, const char *path,
+                        size_t budget, sinew_error *error) {
+    pool memory = {.budget = budget}, temporary = memory;
+    mesh *geometry = NULL;
+    if (!check_surface(def, path, error) || !check_skin(def, bone_count, path, error) ||
+        !TAKE(&memory, geometry, 1, error))
+        return NULL;
+    geometry->memory = memory;
+    atomic_init(&geometry->owners, 1);
+    bool built = copy_vertices(geometry, def, error) &&
+                 sort_triangles(geometry, def, &temporary, error) &&
+                 copy_skin(geometry, def, bone_count, &temporary, error) &&
+                 sinew_mesh_find_solids(geometry, &temporary, error);
+    sinew_pool_free(&temporary);
+    if (built) return geometry;
+    sinew_mesh_release(geometry);
+    return NULL;
+}
+
+void sinew_mesh_release(mesh *geometry) {
+    if (geometry && atomic_fetch_sub(&geometry->owners, 1) == 1) sinew_pool_free(&geometry->memory);
+}
+
+void sinew_mesh_refit(const mesh *geometry, const float4 *before, const float4 *now, box *bounds) {
+    const tree *shape = &geometry->tree;
+    for (uint32_t node = 0; node < shape->node_count; node++) {
+        if (!is_leaf(shape, node)) continue;
+        // Two boxes, for two chains of dependent steps that the processor overlaps.
+        box from = empty_box(), to = from;
+        for (uint32_t i = shape->nodes[node].first; i < leaf_end(shape, node); i++)
+            for (int corner = 0; corner < 3; corner++) {
+                from = box_with(from, before[geometry->triangles[i].corner[corner]]);
+                to = box_with(to, now[geometry->triangles[i].corner[corner]]);
+            }
+        bounds[node] = box_union(from, to);
+    }
+    sinew_tree_refit(shape, bounds);
+}

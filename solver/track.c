@@ -1,0 +1,88 @@
+// Lists the bones whose place in the world matters. No other bone is ever posed.
+#include "compiler.h"
+
+enum { WANTED = 0 };
+
+static void want(compiler *build, int32_t bone) {
+    for (; bone != NONE && build->bones[bone].placement == NONE;
+         bone = parent_of(build, (uint32_t)bone))
+        build->bones[bone].placement = WANTED;
+}
+
+static void want_all(compiler *build) {
+    const sinew_rig *rig = build->rig;
+    for (uint32_t i = 0; i < rig->strand_count; i++) {
+        want(build, parent_of(build, first_limb(build, i)->bone));
+        want(build, build->chains[rig->strands[i].chain].center);
+    }
+    for (uint32_t i = 0; i < rig->collider_count; i++) {
+        const mesh *geometry = rig->colliders[i].mesh;
+        want(build, build->collider_bones[i]);
+        for (uint32_t j = 0; geometry && j < geometry->joint_count; j++)
+            want(build, (int32_t)geometry->joints[j]);
+    }
+}
+
+static uint32_t final_wave(const compiler *build, uint32_t bone) {
+    int32_t carrier = build->bones[bone].carrier;
+    return carrier == NONE ? 0 : build->rig->strands[carrier].wave + 1;
+}
+
+static uint32_t placement_of(const compiler *build, int32_t bone, uint32_t otherwise) {
+    return bone == NONE ? otherwise : (uint32_t)build->bones[bone].placement;
+}
+
+static tracked_bone make_tracked(const compiler *build, uint32_t bone) {
+    const bone_facts *facts = &build->bones[bone];
+    tracked_bone made = {.bone = bone,
+                         .parent = placement_of(build, parent_of(build, bone), ORIGIN_PLACEMENT),
+                         .wave = final_wave(build, bone),
+                         .output = facts->output,
+                         .segment = NONE,
+                         .rest_size = size_of(facts->rest.linear)};
+    if (facts->limb != NONE) {
+        const limb *own = &build->limbs[facts->limb];
+        made.segment =
+            (int32_t)(build->rig->strands[own->strand].first + own->row + own->pieces - 1);
+    }
+    return made;
+}
+
+static void point_to_placements(const compiler *build) {
+    sinew_rig *rig = build->rig;
+    for (uint32_t i = rig->strand_count; i-- > 0;) {
+        strand *member = &rig->strands[i];
+        int32_t parent = parent_of(build, first_limb(build, i)->bone);
+        member->parent = placement_of(build, parent, ORIGIN_PLACEMENT);
+        member->center = placement_of(build, build->chains[member->chain].center, WORLD_PLACEMENT);
+        if (parent == NONE || build->bones[parent].carrier == NONE) rig->base_strand = i;
+    }
+    for (uint32_t i = 0; i < rig->collider_count; i++) {
+        collider *def = &rig->colliders[i];
+        def->placement = placement_of(build, build->collider_bones[i], WORLD_PLACEMENT);
+        for (uint32_t j = 0; def->joints && j < def->mesh->joint_count; j++)
+            def->joints[j].placement = (uint32_t)build->bones[def->mesh->joints[j]].placement;
+    }
+}
+
+bool sinew_track_bones(compiler *build) {
+    sinew_rig *rig = build->rig;
+    uint32_t *next = NULL;
+    if (!BORROW(build, next, rig->wave_count + 2)) return false;
+    want_all(build);
+    for (uint32_t bone = 0; bone < build->skeleton->count; bone++)
+        if (build->bones[bone].placement == WANTED) next[final_wave(build, bone) + 1]++;
+    for (uint32_t i = 1; i < rig->wave_count + 2; i++)
+        rig->waves[i].first_tracked = next[i] += next[i - 1];
+    rig->tracked_count = next[rig->wave_count + 1];
+    if (!KEEP(build, rig->tracked, rig->tracked_count)) return false;
+    for (uint32_t rank = 0; rank < build->skeleton->count; rank++) {
+        uint32_t bone = build->skeleton->order[rank];
+        if (build->bones[bone].placement == NONE) continue;
+        uint32_t index = next[final_wave(build, bone)]++;
+        build->bones[bone].placement = (int32_t)(FIRST_BONE_PLACEMENT + index);
+        rig->tracked[index] = make_tracked(build, bone);
+    }
+    point_to_placements(build);
+    return true;
+}
