@@ -1,5 +1,4 @@
-// Named rigs and their subscribers. An owner and a viewer may live on different reactors, so all of
-// this is under the directory's lock, and a viewer's reactor collects what an owner's left for it.
+// What a named rig tells its subscribers.
 #ifndef SINEWD_CHANNEL_H
 #define SINEWD_CHANNEL_H
 
@@ -8,14 +7,21 @@
 
 enum { MAX_RIG_NAME = 255 };
 
+struct channel {
+    server *owner;
+    char name[MAX_RIG_NAME + 1];
+    bool is_listed, is_closed;
+    block *skeleton;       // the keys `bones` and `animated`, with their values
+    block *outputs_notice; // NULL until it is announced
+    block *closed_notice;
+    uint32_t bone_count, output_count;
+    _Atomic uint64_t frame;
+    atomic_size_t subscriber_count;
+    LIST_HEAD(, subscription) subscriptions;
+};
+
 // Checks a param that names a rig.
 bool channel_read_name(const sinew_value *value, char name[MAX_RIG_NAME + 1], sinew_error *error);
-
-directory *directory_create(void);
-void directory_destroy(directory *names); // accepts NULL
-
-// The list that rig.list gives.
-void directory_pack(directory *names, sinew_writer *writer);
 
 // The owner's side, in the order of a channel's life.
 
@@ -46,15 +52,9 @@ void channel_unlist(channel *self);
 
 void channel_close(channel *self);
 
-// The viewer's side. The first two pack their result.
-bool subscription_add(connection *viewer, const char *name, sinew_writer *reply,
-                      sinew_error *error);
-bool subscription_remove(connection *viewer, const char *name, sinew_writer *reply,
-                         sinew_error *error);
-
-// Moves some waiting notifications to the viewer's outbox. False if there were none.
-bool subscriptions_collect(connection *viewer);
-
-void subscriptions_drop(connection *viewer);
+// For subscriptions, under the directory's lock.
+void channel_pack_description(const channel *self, sinew_writer *reply);
+void channel_free_if_unused(
+    channel *self); // it outlives its rig until each subscriber has been told
 
 #endif

@@ -1,6 +1,7 @@
 // rig.list, rig.subscribe and rig.unsubscribe.
-#include "server/channel.h"
+#include "server/directory.h"
 #include "server/handlers.h"
+#include "server/subscription.h"
 
 static bool list(request *call) {
     sinew_pack_map(&call->reply, 1);

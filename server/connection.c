@@ -1,7 +1,7 @@
 #include "server/connection.h"
 
-#include "server/channel.h"
 #include "server/log.h"
+#include "server/subscription.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -12,6 +12,7 @@ server_lib = static_library(
   'channel_methods.c',
   'connection.c',
   'daemon_methods.c',
+  'directory.c',
   'handshake.c',
   'inbox.c',
   'inspect_method.c',
@@ -33,6 +34,7 @@ server_lib = static_library(
   'stats.c',
   'step_method.c',
   'step_params.c',
+  'subscription.c',
   'websocket.c',
   dependencies: server_needs,
 )

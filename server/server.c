@@ -1,8 +1,8 @@
 #include "server/server.h"
 
 #include "protocol/describe.h"
-#include "server/channel.h"
 #include "server/connection.h"
+#include "server/directory.h"
 #include "server/log.h"
 #include "server/reactor.h"
 #include "server/scheduler.h"
