@@ -5,6 +5,7 @@ reference_dep = declare_dependency(
   dependencies: [base_dep, math_dep],
 )
 
+subdir('solver')
 if not get_option('solver_only')
   subdir('load')
 endif
