@@ -1,0 +1,12 @@
+foreach name : ['faults', 'queue', 'rigs', 'subscriptions']
+  test(
+    'client-' + name,
+    executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      dependencies: [client_dep, cmocka_dep, reference_dep, solver_dep, threads_dep],
+    ),
+    env: {'SINEWD': meson.project_build_root() / 'server' / 'sinewd'},
+    suite: 'client',
+  )
+endforeach
