@@ -6,5 +6,6 @@ if cmocka_dep.found()
     subdir('server')
     subdir('clients/c')
     subdir('clients/cli')
+    subdir('fuzz')
   endif
 endif

@@ -1,0 +1,15 @@
+# Built by tests/fuzz/run, with clang.
+fuzzers = {
+  'requests': embedded_dep,
+  'scanner': protocol_dep,
+  'snapshot': embedded_dep,
+}
+foreach name, needs : fuzzers
+  executable(
+    'fuzz_' + name,
+    'fuzz_@0@.c'.format(name),
+    link_args: '-fsanitize=fuzzer',
+    dependencies: needs,
+    build_by_default: false,
+  )
+endforeach

@@ -1,0 +1,81 @@
+"""Writes sessions for the fuzzers to start from, and a dictionary: write_seeds.py FOLDER"""
+
+import re
+import sys
+from pathlib import Path
+
+import msgpack
+import numpy as np
+
+TESTS = Path(__file__).resolve().parent.parent
+sys.path.append(str(TESTS / "server"))
+
+from bare_client import DT, Scene, every_key_scene  # noqa: E402
+
+HANDSHAKE = (
+    b"GET / HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1\r\nUpgrade: websocket\r\n"
+    b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
+)
+
+
+def call(method, **params):
+    # A float32 is changed within its range more often than a float64.
+    return msgpack.packb([0, 1, method, [params]], use_single_float=True)
+
+
+def life(scene, *between, **extra):
+    create = call("rig.create", bones=scene.bones, physics=scene.physics, **extra)
+    poses = scene.poses(2)[:, extra.get("animated", slice(None))]
+    step = call("rig.step", rig=1, dt=DT, pose=poses.tobytes())
+    return b"".join([create, step, *between, step if between else b""])
+
+
+def frame(first_byte, payload):
+    return bytes([first_byte, 0x80 | len(payload), 0, 0, 0, 0]) + payload
+
+
+def sessions():
+    full, small = every_key_scene(), Scene(1, 2)
+    yield life(full, animated=[0])
+    for collider in full.physics["colliders"]:
+        yield life(Scene(1, 3, colliders=[collider]))
+    for chain in full.physics["chains"]:
+        scene = Scene(1, 4)
+        renamed = {**chain, "start": "c0.0", "end": "c0.3", "skip": ["c0.1"], "colliders": None}
+        scene.physics["chains"] = [renamed]
+        yield life(scene, call("rig.inspect", rig=1), call("rig.get", rig=1), animated=[0, 2])
+    linked = Scene(3, 2, links=[{"chains": ["c0.0", "c1.0", "c2.0"], "subdivision": 2}])
+    yield life(linked, call("rig.update", rig=1, physics=small.physics), animated=[0])
+    sheet = Scene(1, 2, colliders=[full.physics["colliders"][5]])
+    moved = {"meshes": {"sheet": np.zeros(9, "<f4").tobytes()}, "origin": [[1, 2, 3]]}
+    pose = sheet.poses(1).tobytes()
+    yield life(sheet, call("rig.step", rig=1, dt=DT, pose=pose, measure=True, **moved))
+    yield life(small, call("rig.kick", rig=1, velocity=[1, 0, 0]), call("rig.reset", rig=1))
+    yield life(small, call("rig.save", rig=1), call("rig.restore", rig=1, state=b"0" * 40))
+    watch = [call(f"rig.{verb}", name="n") for verb in ("subscribe", "unsubscribe", "subscribe")]
+    yield life(small, call("rig.list"), *watch, call("rig.destroy", rig=1), name="n")
+    hello = call("hello", protocol=1, token="t")
+    yield hello + call("describe") + call("stats") + msgpack.packb([2, "stats", []])
+    frames = [
+        frame(0x02, hello[:5]),
+        frame(0x89, b"ping"),
+        frame(0x80, hello[5:]),
+        frame(0x88, b""),
+    ]
+    yield HANDSHAKE + b"".join(frames)
+
+
+def main():
+    folder = Path(sys.argv[1])
+    for target in ("requests", "scanner"):
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, session in enumerate(sessions()):
+            (folder / target / f"seed-{number}").write_bytes(session)
+    schema = (TESTS.parent / "docs" / "sinew.schema.json").read_text()
+    words = sorted(set(re.findall(r'"([a-z_]+)"', schema)))
+    lines = [f'"\\x{0xA0 + len(word):02x}{word}"\n' for word in words]
+    (folder / "requests.dict").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    main()
