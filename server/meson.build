@@ -11,6 +11,7 @@ server_lib = static_library(
   'channel.c',
   'channel_methods.c',
   'connection.c',
+  'crew.c',
   'daemon_methods.c',
   'directory.c',
   'handshake.c',

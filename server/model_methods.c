@@ -87,7 +87,8 @@ static bool compile(request *call) {
 }
 
 static bool reserve(request *call) {
-    return scheduler_reserve(call->owner->simulation, call->target->current.compiled, &call->error);
+    return scheduler_admit(call->owner->simulation, call->target, call->target->current.compiled,
+                           &call->error);
 }
 
 static void end_create(request *call) {
@@ -112,7 +113,8 @@ static bool revise(request *call) {
 }
 
 static bool rebind(request *call) {
-    return scheduler_reserve(call->owner->simulation, call->revision.compiled, &call->error) &&
+    return scheduler_admit(call->owner->simulation, call->target, call->revision.compiled,
+                           &call->error) &&
            sinew_state_rebind(call->target->state, call->revision.compiled, &call->error);
 }
 

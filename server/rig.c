@@ -2,6 +2,7 @@
 
 #include "server/channel.h"
 #include "server/connection.h"
+#include "server/scheduler.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,6 +36,7 @@ rig *rig_create(connection *client, sinew_error *error) {
 static void destroy(rig *self) {
     server *owner = self->client->owner;
     if (self->is_ready) owner->figures.rigs--;
+    if (self->has_large_scratch) scheduler_shrink(owner->simulation);
     sinew_state_destroy(self->state);
     model_release(&self->current, &owner->account);
     if (self->broadcast) channel_close(self->broadcast);

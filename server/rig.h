@@ -26,6 +26,8 @@ struct rig {
     request_queue jobs;
     STAILQ_ENTRY(rig) in_round;
     double frame_seconds; // of work, as last measured; 0 before that
+    uint64_t team_generation;
+    bool has_large_scratch;
 };
 
 // A connection's rigs, by ascending id.

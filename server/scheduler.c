@@ -1,6 +1,7 @@
 #include "server/scheduler.h"
 
 #include "server/connection.h"
+#include "server/crew.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,21 +20,20 @@ static const double checked_byte_seconds = 0.2e-9;
 
 struct scheduler {
     server *owner;
-    sinew_team *team;
     sinew_simd simd;
     pthread_t thread;
 
     pthread_mutex_t lock;
     pthread_cond_t has_mail;
     request_queue submitted;
-    bool should_stop;
+    bool should_stop, should_shrink;
 
     // The thread's own. A rig with jobs is in one of the two queues, or in the round.
+    crew solvers;
     rig_queue singles, batches;
     request_queue finished;
     uint64_t first_finished_ns;
-    bool is_awaited; // a client may be doing nothing but wait for one of `finished`
-    size_t team_bytes;
+    bool is_awaited;       // a client may be doing nothing but wait for one of `finished`
     double parallelism;    // of the last batch round: work over elapsed time
     uint64_t left_team_ns; // the thread's CPU time when the team last returned
 
@@ -42,12 +42,8 @@ struct scheduler {
     sinew_step *steps[MAX_ROUND];
 };
 
-bool scheduler_reserve(scheduler *self, const sinew_rig *compiled, sinew_error *error) {
-    bool is_reserved = sinew_team_reserve(self->team, compiled, error);
-    budget_give(&self->owner->account, self->team_bytes);
-    self->team_bytes = sinew_team_bytes(self->team);
-    budget_force(&self->owner->account, self->team_bytes);
-    return is_reserved;
+bool scheduler_admit(scheduler *self, rig *target, const sinew_rig *compiled, sinew_error *error) {
+    return crew_admit(&self->solvers, target, compiled, error);
 }
 
 static void finish_first_job(scheduler *self, rig *target) {
@@ -96,11 +92,15 @@ static bool take_mail(scheduler *self) {
     request_queue mail = STAILQ_HEAD_INITIALIZER(mail);
     bool may_sleep = !has_work(self) && STAILQ_EMPTY(&self->finished);
     pthread_mutex_lock(&self->lock);
-    while (may_sleep && STAILQ_EMPTY(&self->submitted) && !self->should_stop)
+    while (may_sleep && STAILQ_EMPTY(&self->submitted) && !self->should_stop &&
+           !self->should_shrink)
         pthread_cond_wait(&self->has_mail, &self->lock);
     STAILQ_CONCAT(&mail, &self->submitted);
     bool goes_on = !self->should_stop;
+    bool shrinks = self->should_shrink;
+    self->should_shrink = false;
     pthread_mutex_unlock(&self->lock);
+    if (shrinks) crew_shrink(&self->solvers);
     for (request *call; (call = STAILQ_FIRST(&mail));) {
         STAILQ_REMOVE_HEAD(&mail, in_transit);
         bool was_idle = STAILQ_EMPTY(&call->target->jobs);
@@ -154,7 +154,7 @@ static void check_round(scheduler *self, size_t unchecked_bytes) {
         return;
     }
     enter_team(self);
-    sinew_team_for(self->team, self->round_count, check_step, self);
+    sinew_team_for(self->solvers.team, self->round_count, check_step, self);
     leave_team(self);
 }
 
@@ -163,8 +163,10 @@ static uint32_t slice_round(scheduler *self, double frame_work) {
     double frames_that_fit = ROUND_NS * 1e-9 * self->parallelism / frame_work;
     uint32_t count = 0;
     for (uint32_t i = 0; i < self->round_count; i++) {
-        if (!self->round[i]->step.is_checked) continue;
-        sinew_step *frames = &self->round[i]->step.frames;
+        request *call = self->round[i];
+        if (!call->step.is_checked || !crew_prepare(&self->solvers, call->target, &call->error))
+            continue;
+        sinew_step *frames = &call->step.frames;
         double most = MIN(2 + 7.0 * frames->done, (double)(frames->frame_count - frames->done));
         frames->slice = (uint32_t)MAX(1, MIN(frames_that_fit, most));
         frames->seconds = 0;
@@ -180,7 +182,7 @@ static double settle_round(scheduler *self) {
     for (uint32_t i = 0; i < self->round_count; i++) {
         const request *call = self->round[i];
         const sinew_step *frames = &call->step.frames;
-        if (call->step.is_checked) {
+        if (call->error.code == SINEW_OK) {
             call->target->frame_seconds = frames->seconds / frames->slice;
             seconds += frames->seconds;
             frame_count += frames->slice;
@@ -199,7 +201,7 @@ static void run_round(scheduler *self, rig_queue *queue) {
     uint32_t count = slice_round(self, frame_work);
     enter_team(self);
     uint64_t before = uv_hrtime();
-    if (count > 0) sinew_team_step(self->team, self->steps, count);
+    if (count > 0) sinew_team_step(self->solvers.team, self->steps, count);
     uint64_t elapsed = uv_hrtime() - before + 1;
     leave_team(self);
     double parallelism = settle_round(self) * 1e9 / (double)elapsed;
@@ -224,7 +226,7 @@ static void *run(void *context) {
     pthread_setname_np(pthread_self(), "sinewd-solver");
     // OpenMP ends the process if it cannot start a thread, so that must not wait until memory is
     // short.
-    sinew_team_for(self->team, (uint32_t)self->owner->flags.threads, do_nothing, NULL);
+    sinew_team_for(self->solvers.team, (uint32_t)self->owner->flags.threads, do_nothing, NULL);
     while (take_mail(self)) {
         run_singles(self);
         return_finished(self);
@@ -248,14 +250,13 @@ scheduler *scheduler_start(server *owner, sinew_error *error) {
     STAILQ_INIT(&self->singles);
     STAILQ_INIT(&self->batches);
     STAILQ_INIT(&self->finished);
-    self->team = sinew_team_create((uint32_t)owner->flags.threads, owner->flags.simd, error);
-    if (self->team) {
-        self->simd = sinew_team_simd(self->team);
+    if (crew_start(&self->solvers, owner, error)) {
+        self->simd = sinew_team_simd(self->solvers.team);
         int failure = pthread_create(&self->thread, NULL, run, self);
         if (failure == 0) return self;
         sinew_fail(error, SINEW_INTERNAL, "cannot start the simulation: %s", strerror(failure));
     }
-    sinew_team_destroy(self->team);
+    crew_stop(&self->solvers);
     free(self);
     return NULL;
 }
@@ -267,13 +268,20 @@ void scheduler_stop(scheduler *self) {
     pthread_mutex_unlock(&self->lock);
     pthread_cond_signal(&self->has_mail);
     pthread_join(self->thread, NULL);
-    sinew_team_destroy(self->team);
+    crew_stop(&self->solvers);
     free(self);
 }
 
 void scheduler_submit(scheduler *self, request_queue *requests) {
     pthread_mutex_lock(&self->lock);
     STAILQ_CONCAT(&self->submitted, requests);
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_signal(&self->has_mail);
+}
+
+void scheduler_shrink(scheduler *self) {
+    pthread_mutex_lock(&self->lock);
+    self->should_shrink = true;
     pthread_mutex_unlock(&self->lock);
     pthread_cond_signal(&self->has_mail);
 }

@@ -13,9 +13,12 @@ void scheduler_stop(scheduler *self);
 // Empties the queue. Each request goes back to its reactor, in order with the others of its rig.
 void scheduler_submit(scheduler *self, request_queue *requests);
 
+// A rig that needed much scratch memory has gone.
+void scheduler_shrink(scheduler *self);
+
 sinew_simd scheduler_simd(const scheduler *self);
 
 // For a `simulate` stage: makes the team ready to step a rig.
-bool scheduler_reserve(scheduler *self, const sinew_rig *compiled, sinew_error *error);
+bool scheduler_admit(scheduler *self, rig *target, const sinew_rig *compiled, sinew_error *error);
 
 #endif

@@ -72,6 +72,24 @@ def test_a_full_daemon_refuses_and_goes_on(daemon):
     assert client.play(scene, poses) == expected
 
 
+def test_the_solvers_scratch_is_counted_and_given_back(daemon):
+    client, scene = Client(daemon("--max-memory", "64M", "--threads", 4)), Scene()
+    poses, rig = scene.poses(20), client.create(scene)
+    played, lengths = [], (100, 200, 400, 800, 1600, 3200, 6400, 12800)
+    for pose, length in zip(poses, lengths, strict=False):
+        played.append(client.step(rig, pose))
+        try:
+            rope = client.create(Scene(1, length))
+        except Refused as refusal:
+            assert str(refusal).startswith("limit_exceeded")
+            continue
+        assert length < lengths[-1]
+        client.call("rig.destroy", rig=rope)
+    assert b"".join(played) + client.step(rig, poses[len(lengths) :]) == client.play(scene, poses)
+    memory = client.call("stats")["memory"]
+    assert memory["used_bytes"] < 4 << 20 < 16 << 20 < memory["peak_bytes"] <= 64 << 20
+
+
 def test_a_message_of_many_values_is_counted_before_it_is_unpacked(daemon):
     client = Client(daemon("--max-memory", "16M"))
     with refuses("limit_exceeded", "budget"):
