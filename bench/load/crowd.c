@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +22,7 @@ typedef struct {
 } flight;
 
 typedef struct {
-    const crowd *group;
+    crowd *group;
     pthread_t thread;
     bool started;
     sinew_client *client;
@@ -38,6 +39,7 @@ struct crowd {
     schedule times;
     character *model;
     player *players;
+    atomic_bool failed; // stops the other clients too
 };
 
 static bool send_step(player *self, flight *step) {
@@ -49,7 +51,7 @@ static bool send_step(player *self, flight *step) {
     character_advance(group->model, self->poses, step->owner->next_frame, frames.frame_count);
     step->owner->next_frame += frames.frame_count;
     step->sent = timing_now();
-    return sinew_remote_submit(step->owner->rig, &frames, step, &self->error);
+    return !group->failed && sinew_remote_submit(step->owner->rig, &frames, step, &self->error);
 }
 
 static flight *receive_step(player *self) {
@@ -120,6 +122,7 @@ static void play_paced(player *self) {
 static void *play(void *context) {
     player *self = context;
     (self->group->work.fps > 0 ? play_paced : play_flat_out)(self);
+    if (self->error.code != SINEW_OK) self->group->failed = true;
     return NULL;
 }
 
@@ -166,6 +169,11 @@ void crowd_start(crowd *group, schedule times) {
         if (!self->started)
             sinew_fail(&self->error, SINEW_INTERNAL, "cannot start a thread: %s", strerror(status));
     }
+}
+
+void crowd_wait(const crowd *group, double time) {
+    while (!group->failed && timing_now() < time)
+        timing_sleep_until(fmin(time, timing_now() + 0.2));
 }
 
 bool crowd_finish(crowd *group, tally *sum, sinew_error *error) {

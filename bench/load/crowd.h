@@ -26,6 +26,9 @@ crowd *crowd_gather(const workload *work, const sinew_client_options *connection
 
 void crowd_start(crowd *group, schedule times);
 
+// Sleeps until `time`, or until a client fails.
+void crowd_wait(const crowd *group, double time);
+
 // Waits for the end, adds to `sum`, and frees the crowd, whether it was started or not.
 bool crowd_finish(crowd *group, tally *sum, sinew_error *error);
 

@@ -32,9 +32,12 @@ static schedule plan(double seconds) {
     return (schedule){now, start, start + seconds};
 }
 
-static bool sample_at(bench *run, double time, daemon_sample *sample, sinew_error *error) {
-    timing_sleep_until(time);
-    return sample_daemon(run, sample, error);
+static bool sample_both_ends(bench *run, const crowd *group, schedule times, daemon_sample *first,
+                             daemon_sample *last, sinew_error *error) {
+    crowd_wait(group, times.start);
+    if (!sample_daemon(run, first, error)) return false;
+    crowd_wait(group, times.end);
+    return sample_daemon(run, last, error);
 }
 
 static void add_cpu(figures *results, const daemon_sample *first, const daemon_sample *last) {
@@ -72,8 +75,7 @@ bool measure_load(bench *run, sinew_error *error) {
     if (!group) return false;
     schedule times = plan(seconds);
     crowd_start(group, times);
-    bool sampled =
-        sample_at(run, times.start, &first, error) && sample_at(run, times.end, &last, error);
+    bool sampled = sample_both_ends(run, group, times, &first, &last, error);
     tally counts = {0};
     if (!crowd_finish(group, &counts, error) || !sampled) return false;
 
@@ -157,8 +159,7 @@ bool measure_live(bench *run, sinew_error *error) {
     crowd_start(baker, times);
     crowd_start(viewer, times);
     daemon_sample first = {0}, last = {0};
-    bool played =
-        sample_at(run, times.start, &first, error) && sample_at(run, times.end, &last, error);
+    bool played = sample_both_ends(run, baker, times, &first, &last, error);
     played &= crowd_finish(viewer, &live_counts, error);
     played &= crowd_finish(baker, &bake_counts, error);
     if (!played) return false;

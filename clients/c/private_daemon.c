@@ -49,17 +49,13 @@ static void isolate(posix_spawnattr_t *attributes) {
 // Returns 0, or an errno.
 static int spawn(const char *path, const char *const *flags, const char *address, int stream,
                  pid_t *process) {
-    size_t count = 0;
+    const char *const own[] = {path, "--stdio", "--log-level", "warning", "--listen", address};
+    size_t own_count = sizeof own / sizeof *own - (*address ? 0 : 2), count = 0;
     while (flags && flags[count]) count++;
-    const char **words = calloc(count + 5, sizeof *words);
+    const char **words = calloc(own_count + count + 1, sizeof *words);
     if (!words) return ENOMEM;
-    words[0] = path;
-    words[1] = "--stdio";
-    for (size_t i = 0; i < count; i++) words[2 + i] = flags[i];
-    if (*address) {
-        words[2 + count] = "--listen";
-        words[3 + count] = address;
-    }
+    memcpy((void *)words, (const void *)own, own_count * sizeof *own);
+    for (size_t i = 0; i < count; i++) words[own_count + i] = flags[i];
 
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_t actions;
