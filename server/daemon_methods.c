@@ -90,11 +90,17 @@ static void put_cpu(sinew_writer *reply, const server *owner) {
     uint64_t io_ns = 0;
     for (size_t i = 0; i < owner->flags.io_threads; i++)
         io_ns += stats_cpu_ns(owner->reactors[i]->cpu_clock);
-    sinew_put_map(reply, "cpu_seconds", 4);
-    put_seconds(reply, "process", stats_cpu_ns(CLOCK_PROCESS_CPUTIME_ID));
+    uint64_t scheduler_ns = owner->figures.scheduler_ns;
+    uint64_t worker_ns = owner->figures.worker_ns;
+    // OpenMP does not name its threads, so theirs is the time that is left.
+    uint64_t process_ns = stats_cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t others_ns = io_ns + scheduler_ns + worker_ns + owner->figures.start_cpu_ns;
+    sinew_put_map(reply, "cpu_seconds", 5);
+    put_seconds(reply, "process", process_ns);
     put_seconds(reply, "io", io_ns);
-    put_seconds(reply, "solver", owner->figures.solver_ns);
-    put_seconds(reply, "scheduler", owner->figures.scheduler_ns);
+    put_seconds(reply, "scheduler", scheduler_ns);
+    put_seconds(reply, "workers", worker_ns);
+    put_seconds(reply, "solver", process_ns > others_ns ? process_ns - others_ns : 0);
 }
 
 static bool report(request *call) {

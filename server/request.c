@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { LARGE_BYTES = 1 << 20, LARGE_ITEMS = 1 << 10, SLOW_TO_UNPACK_ITEMS = 1 << 15 };
+enum { LARGE_BYTES = 256 << 10, LARGE_ITEMS = 1 << 10, SLOW_TO_UNPACK_ITEMS = 1 << 15 };
 
 #define HANDLER_ROW(identifier, ...) &identifier##_handler,
 static const handler *const handlers[SINEW_METHOD_COUNT] = {SINEW_METHODS(HANDLER_ROW)};
@@ -94,9 +94,15 @@ static void pass_on(request *call) {
     if (!call->stages->is_exclusive) call->target->holder = NULL;
 }
 
+static void run_timed(request *call, bool (*stage)(request *call)) {
+    uint64_t before = stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+    stage(call);
+    call->owner->figures.worker_ns += stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - before;
+}
+
 static void work(uv_work_t *job) {
     request *call = job->data;
-    call->stages->work(call);
+    run_timed(call, call->stages->work);
 }
 
 static void after_work(uv_work_t *job, int status) {
@@ -178,12 +184,13 @@ static void route(request *call) {
         request_finish(call);
 }
 
-static void unpack(uv_work_t *job) {
-    request *call = job->data;
+static bool unpack(request *call) {
     const inbox_message *raw = &call->raw;
-    if (request_charge(call, sizeof *call + sinew_message_memory(raw->items)))
-        sinew_message_unpack(&call->message, raw->bytes, raw->size, raw->items, &call->error);
+    return request_charge(call, sizeof *call + sinew_message_memory(raw->items)) &&
+           sinew_message_unpack(&call->message, raw->bytes, raw->size, raw->items, &call->error);
 }
+
+static void unpack_on_worker(uv_work_t *job) { run_timed(job->data, unpack); }
 
 static void after_unpacking(uv_work_t *job, int status) {
     (void)status;
@@ -211,9 +218,9 @@ void request_accept(connection *client, const inbox_message *raw) {
     call->owner->figures.queued++;
     if (raw->items > SLOW_TO_UNPACK_ITEMS) {
         client->is_unpacking = true;
-        uv_queue_work(&client->home->loop, &call->work, unpack, after_unpacking);
+        uv_queue_work(&client->home->loop, &call->work, unpack_on_worker, after_unpacking);
         return;
     }
-    unpack(&call->work);
+    unpack(call);
     route(call);
 }

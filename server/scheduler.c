@@ -8,10 +8,10 @@
 #include <sys/param.h>
 
 enum {
-    MAX_ROUND = 8192,               // rigs
-    ROUND_NS = 1000000,             // of each thread's time
-    MAX_HELD_NS = 500000,           // that a reply waits for its rig's next frames
-    PARALLEL_CHECK_BYTES = 1 << 20, // less is checked faster than the team wakes
+    MAX_ROUND = 8192,                 // rigs
+    ROUND_NS = 1000000,               // of each thread's time
+    MAX_HELD_NS = 500000,             // that a reply waits for its rig's next frames
+    PARALLEL_CHECK_BYTES = 512 << 10, // less is checked faster than the team wakes
 };
 
 // Guesses, for sizing a round before there are measurements.
@@ -190,7 +190,6 @@ static double settle_round(scheduler *self) {
         settle(self, call->target);
     }
     self->owner->figures.frames += frame_count;
-    self->owner->figures.solver_ns += (uint64_t)(seconds * 1e9);
     return seconds;
 }
 

@@ -32,6 +32,7 @@ server *server_start(const options *flags, sinew_error *error) {
     self->flags = *flags;
     self->account.limit = flags->max_memory;
     self->figures.started_ns = uv_hrtime();
+    self->figures.start_cpu_ns = stats_cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
     if (start_parts(self, error)) return self;
     server_stop(self);
     return NULL;

@@ -10,10 +10,10 @@
 enum { LATENCY_SAMPLES = 1024 };
 
 typedef struct {
-    uint64_t started_ns;
+    uint64_t started_ns, start_cpu_ns;
     atomic_size_t connections, rigs, subscriptions, queued;
     _Atomic uint64_t requests, errors, frames, frames_dropped, recoveries;
-    _Atomic uint64_t solver_ns, scheduler_ns;
+    _Atomic uint64_t scheduler_ns, worker_ns;
     _Atomic uint64_t latency_count;
     _Atomic uint32_t latencies_us[LATENCY_SAMPLES];
 } stats;
