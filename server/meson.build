@@ -36,6 +36,7 @@ server_lib = static_library(
   'step_method.c',
   'step_params.c',
   'subscription.c',
+  'trimmer.c',
   'websocket.c',
   dependencies: server_needs,
 )

@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -42,11 +43,14 @@ static void fit_descriptors(options *flags) {
 }
 
 // Fresh pages cost more than the frames in them, so freed buffers stay with malloc for the next.
-static void tune_malloc(void) {
+// Memory that is free in one arena is of no use to another, so there are few.
+static void tune_malloc(const options *flags) {
 #ifdef __GLIBC__
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_ARENA_MAX, 4);
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(flags->max_memory / 8, (size_t)64 << 20));
+    mallopt(M_ARENA_MAX, (int)(1 + flags->io_threads / 4));
+#else
+    (void)flags;
 #endif
 }
 
@@ -54,7 +58,7 @@ void process_prepare(options *flags) {
     fill_standard_descriptors();
     signal(SIGPIPE, SIG_IGN);
     fit_descriptors(flags);
-    tune_malloc();
+    tune_malloc(flags);
     char workers[24];
     snprintf(workers, sizeof workers, "%zu", 6 + flags->threads / 2);
     setenv("UV_THREADPOOL_SIZE", workers, 0);

@@ -3,10 +3,7 @@
 #include "server/connection.h"
 #include "server/scheduler.h"
 
-#include <malloc.h>
 #include <stdlib.h>
-
-enum { QUIET_MS = 2000 };
 
 static _Thread_local reactor *current;
 
@@ -54,21 +51,13 @@ void reactor_drain(reactor *self) {
     ring_and_unlock(self);
 }
 
-// malloc keeps freed memory, to spare the next frame its page faults. This gives it back.
-static void on_quiet(uv_timer_t *timer) {
-    (void)timer;
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 static void end_if_drained(reactor *self) {
     if (!self->is_draining || !TAILQ_EMPTY(&self->connections)) return;
     if (uv_is_closing((uv_handle_t *)&self->bell)) return;
     uv_close((uv_handle_t *)&self->bell, NULL);
     uv_close((uv_handle_t *)&self->turn_end, NULL);
     uv_close((uv_handle_t *)&self->unfinished, NULL);
-    uv_close((uv_handle_t *)&self->quiet, NULL);
+    trimmer_close(&self->spare_memory);
 }
 
 void reactor_forget(connection *client) {
@@ -78,7 +67,7 @@ void reactor_forget(connection *client) {
     pthread_mutex_unlock(&self->lock);
     if (client->is_touched) TAILQ_REMOVE(&self->touched, client, in_touched);
     TAILQ_REMOVE(&self->connections, client, in_reactor);
-    if (--self->load == 0) uv_timer_start(&self->quiet, on_quiet, QUIET_MS, 0);
+    self->load--;
 }
 
 static void on_bell(uv_async_t *bell) {
@@ -121,6 +110,7 @@ static void on_turn_end(uv_prepare_t *prepare) {
     reactor *self = prepare->loop->data;
     connection_list turn = TAILQ_HEAD_INITIALIZER(turn);
     TAILQ_CONCAT(&turn, &self->touched, in_touched);
+    if (!TAILQ_EMPTY(&turn)) trimmer_note_work(&self->spare_memory);
     hand_over(self);
     for (connection *client; (client = TAILQ_FIRST(&turn));) {
         TAILQ_REMOVE(&turn, client, in_touched);
@@ -151,7 +141,7 @@ static int open_loop(reactor *self) {
     uv_prepare_init(&self->loop, &self->turn_end);
     uv_prepare_start(&self->turn_end, on_turn_end);
     uv_idle_init(&self->loop, &self->unfinished);
-    uv_timer_init(&self->loop, &self->quiet);
+    trimmer_init(&self->spare_memory, &self->loop, &self->owner->account);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #define SINEWD_REACTOR_H
 
 #include "server/request.h"
+#include "server/trimmer.h"
 
 #include <pthread.h>
 
@@ -18,7 +19,7 @@ struct reactor {
     uv_loop_t loop;
     uv_prepare_t turn_end;
     uv_idle_t unfinished; // keeps the loop from sleeping
-    uv_timer_t quiet;
+    trimmer spare_memory;
     connection_list connections, touched;
     request_queue to_simulate;
     bool is_draining;

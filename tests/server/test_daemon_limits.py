@@ -90,6 +90,16 @@ def test_the_solvers_scratch_is_counted_and_given_back(daemon):
     assert memory["used_bytes"] < 4 << 20 < 16 << 20 < memory["peak_bytes"] <= 64 << 20
 
 
+def test_memory_goes_back_to_the_system(daemon, sanitized):
+    if sanitized:
+        pytest.skip("a sanitizer keeps freed memory")
+    client, scene = Client(daemon()), Scene(solver={"substeps": 1}, enabled=False)
+    client.play(scene, scene.poses(40_000))
+    memory = client.call("stats")["memory"]
+    assert memory["peak_bytes"] > 48 << 20
+    eventually(lambda: client.call("stats")["memory"]["resident_bytes"] < 16 << 20)
+
+
 def test_a_message_of_many_values_is_counted_before_it_is_unpacked(daemon):
     client = Client(daemon("--max-memory", "16M"))
     with refuses("limit_exceeded", "budget"):
