@@ -121,6 +121,8 @@ static void set_defaults(bench_settings *settings) {
     settings->connection.shared = true;
     settings->seconds = mode == MODE_CHAOS ? 30 : 5;
     settings->seed = 1;
+    // Chaos draws a warning for each of its many misdeeds.
+    settings->daemon_flags[0] = mode == MODE_CHAOS ? "--log-level=error" : "--log-level=warning";
     settings->work = (workload){.clients = mode == MODE_CHAOS ? 500 : 1,
                                 .characters = 20,
                                 .batch = mode == MODE_LIVE ? 240 : 1,
@@ -129,7 +131,7 @@ static void set_defaults(bench_settings *settings) {
 
 static bool check_together(bench_settings *settings, sinew_error *error) {
     workload *work = &settings->work;
-    if (settings->connection.address && settings->daemon_flags[0])
+    if (settings->connection.address && settings->daemon_flags[1])
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "with --server, give the daemon its flags where you start it");
     if (work->fps > 0 && work->in_flight > 0)
