@@ -48,9 +48,9 @@ static void add_cpu(figures *results, const daemon_sample *first, const daemon_s
                 process / (last->time - first->time));
     figures_add(results, "daemon_cpu_ns_per_bone", "Daemon's CPU per bone and frame (ns)", 1,
                 1e9 * process / bones);
-    figures_add(results, "solver_ns_per_bone", "Solver's time per bone and frame (ns)", 1,
+    figures_add(results, "solver_ns_per_bone", "Solver's CPU per bone and frame (ns)", 1,
                 1e9 * solver / bones);
-    figures_add(results, "daemon_cpu_over_solver", "Daemon's CPU against the solver's time", 3,
+    figures_add(results, "daemon_cpu_over_solver", "Daemon's CPU against the solver's", 3,
                 process / solver);
     figures_add(results, "io_share", "I/O's share of the daemon's CPU", 3, io / process);
     figures_add(results, "scheduler_share", "Scheduler's share of it", 3, scheduler / process);

@@ -15,7 +15,7 @@ static const char style[] =
     "h1{font-size:1.4rem;margin:0}h2{font-size:1.05rem;margin:2rem 0 .3rem}"
     "p{margin:.3rem 0;opacity:.75}table{border-collapse:collapse;width:100%}"
     "td,th{padding:.35rem .6rem;border-bottom:1px solid var(--line);text-align:left;"
-    "vertical-align:top}td{overflow-wrap:anywhere}th{position:sticky;top:0;background:Canvas}"
+    "vertical-align:top}td{overflow-wrap:break-word}th{position:sticky;top:0;background:Canvas}"
     ".n{text-align:right;font-variant-numeric:tabular-nums;white-space:nowrap}"
     ".failed{color:var(--bad);font-weight:600}.failed,.pending{white-space:nowrap}"
     ".bar{background:linear-gradient(to left,#d9480f55 var(--share),#0000 var(--share))}";

@@ -19,6 +19,14 @@ def numbered(count):
     return [{"output": f"out/{i}.glb", "fps": 20 + i} for i in range(count)]
 
 
+def walled_in(project):
+    """The spin sweeps the tail through two walls, and physics has almost no say."""
+    walls = [{"shape": "plane", "point": [x, 0, 0], "normal": [-x, 0, 0]} for x in (-0.2, 0.2)]
+    chain = {"start": project.bone, "influence": 0.01}
+    (project.folder / "p.json").write_text(json.dumps({"chains": [chain], "colliders": walls}))
+    return {"chain": None, "physics": "p.json"}
+
+
 def wait_for(path, process):
     while not path.exists():
         assert process.poll() is None
@@ -98,12 +106,7 @@ def test_two_jobs_with_one_output_are_caught_through_links(project):
 
 
 def test_the_worst_failure_gives_the_exit_code(project):
-    # The animation sweeps the tail through the walls, and physics has almost no say.
-    walls = [{"shape": "plane", "point": [x, 0, 0], "normal": [-x, 0, 0]} for x in (-0.2, 0.2)]
-    chain = {"start": project.bone, "influence": 0.01}
-    (project.folder / "p.json").write_text(json.dumps({"chains": [chain], "colliders": walls}))
-    gate = {"output": "out/g.glb", "chain": None, "physics": "p.json", "clip": "spin"}
-    gate["max_penetration"] = 0.01
+    gate = walled_in(project) | {"output": "out/g.glb", "clip": "spin", "max_penetration": 0.01}
     jobs = [gate, {"output": "out/b.glb", "input": "gone.glb"}, {"output": "a.glb/file.glb"}]
     project.write(jobs, **{"max-penetration": 99})
     for tasks, code in (("0", 5), ("0-1", 3), ("0-2", 4)):
@@ -289,7 +292,7 @@ class Page(html.parser.HTMLParser):
 
 
 def test_the_summary_ranks_clips_and_links_their_previews(project):
-    job = project.slow_job("out/<script>{clip}.glb", 0)
+    job = walled_in(project) | {"output": "out/<script>{clip}.glb"}
     job |= {"clip": "*", "preview": 'see "it"/#{clip}?.html'}
     project.write([job, {"output": "out/bad.glb", "chain": "<img src=x>"}])
     project.run(code=3)
