@@ -1,4 +1,5 @@
 #include "json_file.h"
+#include "protocol/value.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -28,11 +29,13 @@ static const char *describe_fault(enum json_tokener_error fault, byte_span text,
     if (fault == json_tokener_continue || fault == json_tokener_error_parse_eof)
         return "the JSON ends too soon";
     if (fault == json_tokener_error_depth) return "the JSON is nested too deeply";
-    if (fault == json_tokener_error_parse_utf8_string) return "not UTF-8; save the file as UTF-8";
     if (left >= 3 && (memcmp(at, "\u201c", 3) == 0 || memcmp(at, "\u201d", 3) == 0))
         return "a curly quotation mark; JSON takes straight ones";
     if (left >= 2 && memcmp(at, "\u00a0", 2) == 0) return "a no-break space; use a plain one";
-    return json_tokener_error_desc(fault);
+    if (fault != json_tokener_error_parse_utf8_string) return json_tokener_error_desc(fault);
+    // json-c also blames the encoding when it stops at a sound character of several bytes.
+    return sinew_character_size((sinew_bytes){at, left}) > 1 ? "unexpected character"
+                                                             : "not UTF-8; save the file as UTF-8";
 }
 
 static bool is_padding(char byte) { return byte == '\0' || strchr(" \t\r\n", byte); }
@@ -90,7 +93,7 @@ static bool convert_to_utf8(byte_span *text, arena *memory, sinew_error *error) 
     const char *encoding = utf16_order(*text);
     if (!encoding) return true;
     size_t left = text->size, room = text->size * 2;
-    char *converted = arena_take(memory, room, 1, error);
+    char *converted = arena_take(memory, room + 1, 1, error);
     if (!converted) return false;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
@@ -103,6 +106,39 @@ static bool convert_to_utf8(byte_span *text, arena *memory, sinew_error *error) 
     return !left;
 }
 
+// The end of the string, comment or single character at `at`, in text that has been parsed.
+static const char *token_end(const char *at) {
+    if (at[0] == '/') {
+        const char *close = at[1] == '*' ? strstr(at + 2, "*/") : strchr(at, '\n');
+        return close ? close + (at[1] == '*' ? 2 : 1) : at + strlen(at);
+    }
+    if (at[0] != '"' && at[0] != '\'') return at + 1;
+    const char *end = at + 1;
+    while (*end && *end != *at) end += end[0] == '\\' && end[1] ? 2 : 1;
+    return *end ? end + 1 : end;
+}
+
+// json-c keeps the last of two equal keys, and the user would never learn why the first is ignored.
+static bool check_keys_differ(byte_span text, arena *memory, sinew_error *error) {
+    json_object *seen = json_object_new_object();
+    const char *start = text.data, *objects[SETTINGS_DEPTH + 1] = {start}, *key = start;
+    size_t depth = 0;
+    bool ok = true;
+    for (const char *at = start; ok && *at; at = token_end(at)) {
+        if (*at == '{' && depth < SETTINGS_DEPTH) objects[++depth] = at;
+        if (*at == '}' && depth > 0) depth--;
+        if (*at == '"' || *at == '\'') key = at;
+        if (*at != ':') continue;
+        char *entry = arena_format(memory, error, "%td %.*s", objects[depth] - start,
+                                   (int)(token_end(key) - key), key);
+        ok = entry && !json_member(seen, entry);
+        if (entry && !ok) fail_at(text, (size_t)(key - start), "this key is given twice", error);
+        if (ok) json_set_integer(seen, entry, 1);
+    }
+    json_object_put(seen);
+    return ok;
+}
+
 json_object *json_read_settings(const char *path, sinew_error *error) {
     arena memory = {0};
     byte_span text;
@@ -110,6 +146,10 @@ json_object *json_read_settings(const char *path, sinew_error *error) {
     if (file_read(path, SETTINGS_BYTES, &memory, &text, error)) {
         if (convert_to_utf8(&text, &memory, error))
             value = json_parse_object(text, SETTINGS_DEPTH, error);
+        if (value && !check_keys_differ(text, &memory, error)) {
+            json_object_put(value);
+            value = NULL;
+        }
         if (!value) sinew_fail(error, error->code, "%s: %s", path, error->message);
     }
     arena_release(&memory);

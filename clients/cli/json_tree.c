@@ -1,4 +1,5 @@
 #include "json_tree.h"
+#include "protocol/number.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -99,12 +100,7 @@ void json_append_text(json_object *list, const char *format, ...) {
 }
 
 json_object *json_new_float(float number) {
-    char text[32];
-    for (int digits = 6; digits <= 9; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, (double)number);
-        if ((float)strtod(text, NULL) == number) break;
-    }
-    return json_object_new_double_s(strtod(text, NULL), text);
+    return json_object_new_double_s(sinew_widen(number), sinew_spell_float(number).text);
 }
 
 json_object *json_new_floats(const float *numbers, size_t count) {
