@@ -50,6 +50,8 @@ static void print_warnings(const bake_result *result) {
     }
 }
 
+static const char *plural(double count) { return count == 1 ? "" : "s"; }
+
 static void print_clip(json_object *clip) {
     json_object *loop = json_member(clip, "loop"), *deepest = json_member(clip, "penetration");
     char looping[128] = "", sinking[256] = "";
@@ -61,11 +63,10 @@ static void print_clip(json_object *clip) {
         snprintf(sinking, sizeof sinking, ", penetration %.3f at frame %.0f in %s",
                  number_at(deepest, "depth"), number_at(deepest, "frame"),
                  text_at(deepest, "bone"));
-    terminal_line(stdout, "  %s: %.0f frames at %.5g fps%s%s", text_at(clip, "name"),
-                  number_at(clip, "frames"), number_at(clip, "fps"), looping, sinking);
+    terminal_line(stdout, "  %s: %.0f frame%s at %.5g fps%s%s", text_at(clip, "name"),
+                  number_at(clip, "frames"), plural(number_at(clip, "frames")),
+                  number_at(clip, "fps"), looping, sinking);
 }
-
-static const char *plural(double count) { return count == 1 ? "" : "s"; }
 
 static void print_summary(const bake_options *options, json_object *report, exit_code code) {
     json_object *clips = json_member(report, "clips");

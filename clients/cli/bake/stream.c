@@ -76,9 +76,13 @@ static bool mark_outputs(bake_job *job, const sinew_rig_info *info) {
 
 bool bake_open_rig(bake_job *job) {
     const char *source = job->physics_path ? job->physics_path : job->options->input;
-    if (!add_rig(job))
+    if (!add_rig(job)) {
+        bool lacks_tail = strstr(job->error->message, "`tail`") != NULL;
         return job->error->code != SINEW_IO &&
-               sinew_fail(job->error, job->error->code, "%s: %s", source, job->error->message);
+               sinew_fail(job->error, job->error->code, "%s: %s%s", source, job->error->message,
+                          lacks_tail ? ", in a physics document: \"tails\": {\"BONE\": [x, y, z]}"
+                                     : "");
+    }
     const sinew_rig_info *info = sinew_remote_describe(job->rigs[0]);
     for (uint32_t i = 0; i < info->warning_count; i++)
         json_append_text(job->asset->warnings, "%s", info->warnings[i]);

@@ -5,12 +5,13 @@
 enum { MOST_FRAMES = 1000000, FEWEST_PASSES = 3, MOST_PASSES = 200 };
 
 // A cycle has settled when two passes differ by less than this in every frame. One that never
-// does is stopped after so much simulated time.
+// does is stopped after so much simulated time, or up to twice that to catch two passes that are
+// about as close as any were.
 #define SETTLED_DEGREES 0.02
 #define SETTLED_SHIFT 2e-4
-#define PATIENCE_SECONDS 30
+#define PATIENCE_SECONDS 20
 
-// A length within this many frames of a whole number of them is one, rounded by its exporter.
+// A last step shorter than this many frames is an exporter's rounding, and joins the one before.
 #define FRAME_SLACK 0.05
 
 double take_time(const bake_take *take, uint32_t frame) {
@@ -32,7 +33,7 @@ bool take_plan(bake_take *take, const bake_job *job, const gltf_clip *clip) {
                           "clip %s lasts %g s, which at %g fps is over the limit of %d frames",
                           clip->name, duration, take->rate, MOST_FRAMES);
     take->frame_count = take->slot_count = (uint32_t)steps + 1;
-    take->step = steps > 0 && steps - exact < FRAME_SLACK ? duration / steps : 1 / take->rate;
+    take->step = 1 / take->rate;
     take->lead_count = (uint32_t)ceil(job->options->preroll * take->rate - 1e-6);
     for (uint32_t frame = 1; frame < take->frame_count; frame++)
         if ((float)take_time(take, frame) <= (float)take_time(take, frame - 1))
@@ -117,7 +118,7 @@ static double slot_step(const bake_take *take, uint32_t slot) {
     if (slot == take->frame_count) return 1 / take->clip->rate;
     if (slot + 1 < take->frame_count) return take->step;
     double last = take->clip->end - take_time(take, slot - 1);
-    return fabs(last - take->step) < 1e-9 ? take->step : last;
+    return fabs(last - take->step) < 1e-4 * take->step ? take->step : last;
 }
 
 bool take_next_frames(bake_take *take, uint32_t most, sinew_transform *poses,
@@ -192,9 +193,12 @@ static bool has_settled(bake_take *take) {
     if (take->blended * DEGREES_PER_RADIAN < SETTLED_DEGREES &&
         translations_match(take->pass.transforms, take->previous.transforms, count))
         return true;
+    if (take->passes_done == 2 || take->blended < take->least_blended)
+        take->least_blended = take->blended;
+    double played = take->passes_done * take->cycle.period;
+    bool near_best = take->blended <= 1.5 * take->least_blended;
     return take->passes_done == MOST_PASSES ||
-           (take->passes_done >= FEWEST_PASSES &&
-            take->passes_done * take->cycle.period >= PATIENCE_SECONDS);
+           (take->passes_done >= FEWEST_PASSES && played >= PATIENCE_SECONDS * (near_best ? 1 : 2));
 }
 
 static void begin_next_pass(bake_take *take) {

@@ -22,12 +22,12 @@ typedef struct {
     uint32_t frame_count; // keys
     uint32_t slot_count;  // one more in an open cycle, for the step back to its first frame
     uint32_t lead_count;
-    double step; // seconds between frames; the last may be shorter
+    double step; // seconds between frames; the last may differ
 
     bool loops;
     bake_cycle cycle;
     uint32_t passes_done;
-    double blended, seam; // radians
+    double blended, least_blended, seam; // radians
 
     bake_pass pass, previous; // in the end, `pass` is the result
     uint32_t lead_sent, slots_sent;
