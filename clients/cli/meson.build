@@ -29,7 +29,14 @@ gltf_sources = files(
   'json_tree.c',
 )
 
-cli_sources = gltf_sources + files(
+gltf_dep = declare_dependency(
+  link_with: static_library('sinew-gltf', gltf_sources, dependencies: cli_deps),
+  include_directories: cli_include,
+  dependencies: cli_deps,
+)
+cli_deps += gltf_dep
+
+cli_sources = files(
   'bake/bake.c',
   'bake/clips.c',
   'bake/console.c',
