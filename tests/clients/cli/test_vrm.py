@@ -1,0 +1,174 @@
+"""VRM springs and .vrma clips, against their specifications."""
+
+import numpy as np
+import pytest
+from character import Character, matrix
+from scene import TAIL, Scene, X, Y, Z, figure, stride, turn, walker
+from vrm_reference import Joint, simulate
+
+FRAMES = 121
+DOWN = -Y
+
+
+def avatar():
+    scene = stride(figure(), np.arange(FRAMES) / 60)
+    scene.node("decoy", TAIL[2], translation=[0.1, 0, 0])
+    scene.chain(["spacer", "end"], TAIL[2], [0, -0.04, -0.03])
+    return scene
+
+
+def assert_follows_reference(bake, scene, joints):
+    baked = bake(scene, "--preroll", 0, output="out.vrm")
+    expected, contacts = simulate(Character(bake.folder / "in.glb"), "walk", joints, FRAMES)
+    assert contacts > 10
+    for frame in range(FRAMES):
+        world = baked.world("walk", frame / 60)
+        for joint in joints:
+            error = (world[joint.node] - expected[frame, joint.node]) @ [*joint.tail, 1]
+            assert np.linalg.norm(error) < 0.01 * np.linalg.norm(joint.tail), (frame, joint.node)
+
+
+def add_modern_springs(scene, collider, center=None):
+    settings = [
+        {"stiffness": 0.6, "dragForce": 0.3, "gravityPower": 0.4, "hitRadius": 0.02},
+        {"stiffness": 0.3, "gravityPower": 0.2, "gravityDir": [0, 0, 1], "hitRadius": 0.03},
+        {},
+    ]
+    nodes = [scene.index[name] for name in (TAIL[0], TAIL[2], "end")]
+    joints = [{"node": node} | each for node, each in zip(nodes, settings, strict=True)]
+    spring = {"joints": joints, "colliderGroups": [0, 1]}
+    scene.json["extensions"] = {
+        "VRMC_springBone": {
+            "specVersion": "1.0",
+            "colliders": [{"node": scene.index["hips"]} | collider],
+            "colliderGroups": [{"colliders": []}, {"colliders": [0]}],
+            "springs": [spring | ({} if center is None else {"center": center})],
+        }
+    }
+    return nodes
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape", "center"),
+    [
+        ("sphere", {"offset": [0, 0.2, -0.02], "radius": 0.11}, None),
+        ("capsule", {"offset": [-0.2, 0.2, -0.05], "tail": [0.2, 0.2, -0.05], "radius": 0.08}, 1),
+        ("plane", {"offset": [0, 0, -0.13], "normal": [0, 0, -1]}, None),
+        ("sphere", {"offset": [0, 0.3, -0.3], "radius": 0.21, "inside": True}, None),
+    ],
+)
+def test_vrm_1_springs_move_as_specified(bake, kind, shape, center):
+    collider = {"shape": {kind: shape}}
+    if kind == "plane" or "inside" in shape:
+        stand_in = {"shape": {"sphere": {"offset": [99, 0, 0], "radius": 0}}}
+        collider = stand_in | {"extensions": {"VRMC_springBone_extended_collider": collider}}
+    scene = avatar()
+    first, second, _ = add_modern_springs(scene, collider, center)
+    touch = [(scene.index["hips"], kind, shape)]
+    joints = [
+        Joint(first, np.array([0, -0.16, -0.12]), 0.6, 0.3, 0.4 * DOWN, 0.02, touch, center),
+        Joint(second, np.array([0, -0.08, -0.06]), 0.3, 0.5, 0.2 * Z, 0.03, touch, center),
+    ]
+    assert_follows_reference(bake, scene, joints)
+
+
+def add_old_springs(scene):
+    group = {
+        "bones": [scene.index[TAIL[0]], scene.index[TAIL[1]]],
+        "stiffiness": 0.7,
+        "dragForce": 0.4,
+        "gravityPower": 0.5,
+        "gravityDir": {"x": 0, "y": -0.8, "z": -0.6},
+        "hitRadius": 0.02,
+        "center": -1,
+        "colliderGroups": [0],
+    }
+    ball = {"offset": {"x": 0.01, "y": 0.2, "z": 0.03}, "radius": 0.08}
+    colliders = [{"node": scene.index["hips"], "colliders": [ball]}]
+    springs = {"boneGroups": [group], "colliderGroups": colliders}
+    scene.json["extensions"] = {"VRM": {"secondaryAnimation": springs}}
+
+
+def test_vrm_0_springs_fork_get_tips_and_mirror_z(bake):
+    scene = avatar()
+    add_old_springs(scene)
+    touch = [(scene.index["hips"], "sphere", {"offset": [0.01, 0.2, -0.03], "radius": 0.08})]
+    along = np.array([0, -0.8, -0.6])
+    tails = {TAIL[0]: 0.1 * along, TAIL[1]: 0.1 * along, TAIL[2]: 0.1 * X, "decoy": 0.07 * X}
+    tails |= {"spacer": 0.05 * along, "end": 0.07 * along}
+    gravity = 0.5 * np.array([0, -0.8, 0.6])
+    joints = [
+        Joint(scene.index[name], tail, 0.7, 0.4, gravity, 0.02, touch)
+        for name, tail in tails.items()
+    ]
+    assert_follows_reference(bake, scene, joints)
+
+
+def test_the_springs_of_baked_bones_can_be_dropped(bake):
+    modern, old = avatar(), avatar()
+    add_modern_springs(modern, {"shape": {"sphere": {"radius": 0.1}}})
+    add_old_springs(old)
+    for scene in (modern, old):
+        assert bake(scene).json["extensions"] == scene.json["extensions"]
+        other_bones = bake(scene, "--chain", "leg", "--drop-springs")
+        assert other_bones.json["extensions"] == scene.json["extensions"]
+    assert "springs" not in bake(modern, "--drop-springs").json["extensions"]["VRMC_springBone"]
+    left = bake(old, "--drop-springs").json["extensions"]["VRM"]["secondaryAnimation"]
+    assert left["boneGroups"] == []
+
+
+BONES = ["hips", "spine", "chest", "upperChest", "leftThumbMetacarpal"]
+
+
+def humanoid(bones, height, seed, scale=1.0):
+    """Each bone rests in a rotation of its own, under a turned and scaled parent."""
+    scene, random = Scene(), np.random.default_rng(seed)
+    scene.node("armature", rotation=turn(X, 90), scale=[scale] * 3)
+    for parent, name in zip(["armature", *bones], bones, strict=False):
+        rotation = random.normal(size=4)
+        place = -Z * height / scale if name == "hips" else random.normal(size=3) * 0.1 / scale
+        scene.node(name, parent, translation=place, rotation=rotation / np.linalg.norm(rotation))
+    return scene, {name: {"node": scene.index[name]} for name in bones}
+
+
+def rotation_from_rest(character, clip, time, bone):
+    now, rest = (
+        character.world(each, time)[character.index[bone], :3, :3] for each in (clip, None)
+    )
+    return now @ np.linalg.inv(rest)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_vrma_turns_each_bone_as_in_its_own_world(bake, version):
+    source, bones = humanoid(BONES, 0.9, seed=1, scale=0.01)
+    source.json["extensions"] = {"VRMC_vrm_animation": {"humanoid": {"humanBones": bones}}}
+    times, random = np.arange(4) / 30, np.random.default_rng(2)
+    for name in BONES:
+        keys = random.normal(size=(4, 4))
+        source.track("a", name, "rotation", times, keys / np.linalg.norm(keys, axis=1)[:, None])
+    source.track("a", "hips", "translation", times, random.normal(size=(4, 3)) * 50)
+    clip = Character(source.write(bake.folder / "dance.vrma"))
+
+    kept = [name for name in BONES if name != "upperChest"]
+    target, bones = humanoid(kept, 1.35, seed=3)
+    target.chain(TAIL, "chest", [0, 0, 0.1])
+    old_names = {"leftThumbMetacarpal": "leftThumbProximal"}
+    old_bones = [{"bone": old_names.get(name, name)} | bone for name, bone in bones.items()]
+    target.json["extensions"] = [
+        {"VRM": {"humanoid": {"humanBones": old_bones}}},
+        {"VRMC_vrm": {"humanoid": {"humanBones": bones}}},
+    ][version]
+    baked = bake(target, "--anim", "dance.vrma", "--chain", TAIL[0])
+
+    facing = matrix([0, 0, 0], turn(Y, 0 if version else 180), [1, 1, 1])[:3, :3]
+    for time in times:
+        for bone in kept:
+            expected = facing @ rotation_from_rest(clip, "a", time, bone) @ facing.T
+            assert rotation_from_rest(baked, "dance", time, bone) == pytest.approx(
+                expected, abs=1e-4
+            )
+        hips = facing @ clip.world("a", time)[clip.index["hips"], :3, 3] * 1.5
+        assert baked.world("dance", time)[baked.index["hips"], :3, 3] == pytest.approx(
+            hips, abs=1e-4
+        )
+    assert "no VRM humanoid" in bake.refuses(walker(), "--anim", "dance.vrma", "--detect")
