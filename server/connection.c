@@ -13,6 +13,7 @@ enum {
     MAX_HELLO = 2048,
     MESSAGES_A_TURN = 256, // then other connections have theirs
     WRITES_A_TURN = 8,
+    LINGER_POLL_MS = 10,
 };
 
 connection *connection_create(reactor *home, const peer *client) {
@@ -36,6 +37,7 @@ static void destroy(connection *self) {
     inbox_release(&self->incoming);
     outbox_release(&self->outgoing);
     websocket_destroy(self->socket);
+    free(self->rigs.items);
     budget_give(&self->owner->account, sizeof *self);
     self->owner->figures.connections--;
     if (self->client.on_closed) uv_async_send(self->client.on_closed);
@@ -318,6 +320,22 @@ void connection_drain(connection *self) {
     reactor_touch(self);
 }
 
+// Closing TCP with unread input resets it, and that throws away what the peer has not yet received.
+static void close_once_received(uv_timer_t *timer) {
+    connection *self = timer->data;
+    int unreceived = 0;
+    if (self->client.transport != SINEW_ADDRESS_UNIX)
+        ioctl(self->client.output, TIOCOUTQ, &unreceived);
+    uint64_t now = uv_now(timer->loop);
+    if (unreceived != self->unreceived_bytes)
+        self->linger_until_ms = now + 1000 * self->owner->flags.drain_timeout;
+    self->unreceived_bytes = unreceived;
+    if (unreceived <= 0 || now >= self->linger_until_ms || has_hung_up(self))
+        connection_close(self, NULL);
+    else
+        uv_timer_start(timer, close_once_received, LINGER_POLL_MS, 0);
+}
+
 // Once all is answered. While the daemon drains, a viewer stays to hear its rigs close.
 static void wind_down(connection *self) {
     rigs_end_all(self);
@@ -325,7 +343,7 @@ static void wind_down(connection *self) {
     if (self->socket) websocket_close(self->socket);
     flush(self);
     self->is_blocked = self->outgoing.weight > 0;
-    if (!self->is_blocked) connection_close(self, NULL);
+    if (!self->is_blocked && !self->is_closed) close_once_received(&self->timer);
 }
 
 static void serve_closed(connection *self) {

@@ -38,6 +38,8 @@ struct connection {
     bool is_draining;
     size_t bytes_to_drain;
     uint64_t drain_progress;
+    int unreceived_bytes; // by a TCP peer, while closing
+    uint64_t linger_until_ms;
     unsigned turn_messages;
     atomic_bool is_blocked; // the kernel has no room for its output
     atomic_bool is_closed;

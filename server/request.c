@@ -145,7 +145,7 @@ static bool find_target(request *call) {
                sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "rig"), value,
                             "the number that rig.create gave");
     call->target = rig_find(call->client, id);
-    return call->target || rig_refuse_id(id, &call->error);
+    return (call->target && !call->target->is_ended) || rig_refuse_id(id, &call->error);
 }
 
 static bool admit(request *call) {

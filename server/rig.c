@@ -33,17 +33,6 @@ rig *rig_create(connection *client, sinew_error *error) {
     return self;
 }
 
-static void destroy(rig *self) {
-    server *owner = self->client->owner;
-    if (self->is_ready) owner->figures.rigs--;
-    if (self->has_large_scratch) scheduler_shrink(owner->simulation);
-    sinew_state_destroy(self->state);
-    model_release(&self->current, &owner->account);
-    if (self->broadcast) channel_close(self->broadcast);
-    budget_give(&owner->account, sizeof *self);
-    free(self);
-}
-
 static int compare_id(const void *id, const void *item) {
     int64_t wanted = *(const int64_t *)id;
     int64_t found = (*(rig *const *)item)->id;
@@ -65,13 +54,26 @@ bool rig_refuse_id(int64_t id, sinew_error *error) {
 }
 
 void rig_end(rig *self) {
-    if (self->is_ended) return;
+    if (!self->is_ended && self->broadcast) channel_unlist(self->broadcast);
     self->is_ended = true;
-    rig_table *table = &self->client->rigs;
-    rig **slot = slot_of(table, self->id);
+}
+
+static void remove_from(rig_table *table, int64_t id) {
+    rig **slot = slot_of(table, id);
     table->count--;
     memmove(slot, slot + 1, (size_t)(table->items + table->count - slot) * sizeof(rig *));
-    if (self->broadcast) channel_unlist(self->broadcast);
+}
+
+static void destroy(rig *self) {
+    server *owner = self->client->owner;
+    remove_from(&self->client->rigs, self->id);
+    if (self->is_ready) owner->figures.rigs--;
+    if (self->has_large_scratch) scheduler_shrink(owner->simulation);
+    sinew_state_destroy(self->state);
+    model_release(&self->current, &owner->account);
+    if (self->broadcast) channel_close(self->broadcast);
+    budget_give(&owner->account, sizeof *self);
+    free(self);
 }
 
 static void finish_done_requests(rig *self) {
@@ -118,13 +120,11 @@ void rigs_resume(connection *client) {
     }
 }
 
+// From the back, since each may leave the table.
 void rigs_end_all(connection *client) {
-    rig_table *table = &client->rigs;
-    while (table->count > 0) {
-        rig *last = table->items[table->count - 1];
-        rig_end(last);
-        rig_advance(last);
+    for (size_t i = client->rigs.count; i-- > 0;) {
+        rig *each = client->rigs.items[i];
+        rig_end(each);
+        rig_advance(each);
     }
-    free(table->items);
-    *table = (rig_table){0};
 }

@@ -20,7 +20,7 @@ struct rig {
     STAILQ_ENTRY(rig) in_waiting;
     bool is_waiting;
     bool is_ready; // its rig.create has succeeded
-    bool is_ended; // its id is gone, and it is freed after its last request
+    bool is_ended; // later requests are refused in their turn, and it is freed after the last
 
     // The scheduler's.
     request_queue jobs;
@@ -44,7 +44,7 @@ rig *rig_find(const connection *client, int64_t id);
 // Fails with SINEW_NOT_FOUND.
 bool rig_refuse_id(int64_t id, sinew_error *error);
 
-// Frees its id and its name at once. The rig itself goes when it next advances with no request
+// Frees its name at once. The rig itself goes when it next advances with no request
 // left.
 void rig_end(rig *self);
 

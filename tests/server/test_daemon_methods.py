@@ -117,6 +117,7 @@ def test_requests_on_one_rig_are_answered_in_order(client):
         (("rig.reset", {}), None),
         (step, None),
         (("rig.destroy", {}), None),
+        (step, "not_found"),
     ]
     packed = [client.pack(method, rig=rig, **params) for (method, params), _ in script]
     client.socket.sendall(b"".join(packed))

@@ -188,6 +188,19 @@ def test_sigterm_answers_what_has_arrived(daemon):
     assert running.process.wait(PATIENCE) == 0
 
 
+def test_a_tcp_client_that_goes_on_sending_still_gets_its_replies(daemon):
+    running, scene = daemon("--listen=tcp:127.0.0.1:0", "--drain-timeout", PATIENCE), Scene()
+    owner, watcher = Client(port_of(running, "tcp")), Client(running)
+    rig = owner.create(scene, animated=[0])
+    owner.send("rig.step", rig=rig, dt=DT, pose=scene.poses(1000)[:, :1].tobytes())
+    eventually(lambda: watcher.call("stats")["frames"] == 1000)
+    running.process.terminate()
+    assert watcher.receive() is None
+    owner.send("stats")
+    assert owner.reply()["frame"] == 1000
+    assert running.process.wait(PATIENCE) == 0
+
+
 def test_sigterm_does_not_wait_for_ever_on_a_client_that_never_reads(daemon):
     running = daemon("--drain-timeout", 1, "--max-backlog", "64K")
     deaf = Client(running)
