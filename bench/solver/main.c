@@ -1,6 +1,7 @@
 // One contender of the in-process benchmark. For each line "N" on standard input it steps N frames,
 // one call a frame with whole poses in and transforms out, and prints the nanoseconds a bone and
-// frame. The line "facts" prints the share of bones in contact, and the bytes a character.
+// frame, by the clock and of CPU. The line "facts" prints the share of bones in contact, and the
+// bytes a character.
 #include "plain_vrm.h"
 #include "reference.h"
 #include "sinew/inspect.h"
@@ -74,9 +75,9 @@ static void step_frame(contender *self) {
         sinew_team_step(self->team, self->steps, self->count);
 }
 
-static double seconds(void) {
+static double seconds(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
@@ -127,9 +128,11 @@ int main(int argc, char **argv) {
             print_facts(&self);
             continue;
         }
-        double start = seconds();
+        double start = seconds(CLOCK_MONOTONIC), cpu_start = seconds(CLOCK_PROCESS_CPUTIME_ID);
         for (unsigned long i = 0; i < frames; i++) step_frame(&self);
-        printf("%.2f\n", (seconds() - start) * 1e9 / (double)frames / self.count / bones_of(&self));
+        double scale = 1e9 / (double)frames / self.count / bones_of(&self);
+        printf("%.2f %.2f\n", (seconds(CLOCK_MONOTONIC) - start) * scale,
+               (seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_start) * scale);
     }
     return 0;
 }

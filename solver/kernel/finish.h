@@ -10,6 +10,10 @@
 // A kink loses 15% in 1/60 s.
 #define SMOOTHING_RATE 9.75f
 
+// A deep overlap is left at this many lengths a second. All at once, each segment would take its
+// own way out, and crumple the strand.
+#define RECOVERY_SPEED 20.0f
+
 // The chord of 45 degrees, on a unit circle.
 #define LONGEST_TURN 0.765f
 
@@ -63,6 +67,7 @@ typedef struct {
     vec3 edge;
     vec3 near_move; // of its near end, which is final
     wfloat length;
+    wfloat recovery; // the most of an older overlap that this substep removes
     wmask cut_short;
 } landing;
 
@@ -71,7 +76,7 @@ INLINE void swing_out(const row *own, const touch *at, landing *land, wmask lane
                       unsigned disabled) {
     vec3 moved =
         sub(add_times(land->near_move, sub(land->edge, own->edge), at->along), at->surface);
-    wfloat depth = -(at->gap + dot(at->normal, moved));
+    wfloat depth = -(greater(at->gap, -land->recovery) + dot(at->normal, moved));
     lanes &= at->live & less(1e-6f * land->length, depth);
     if (!any(lanes)) return;
     // Near the near end there is no lever to speak of; the segment before must do the work.
@@ -80,7 +85,7 @@ INLINE void swing_out(const row *own, const touch *at, landing *land, wmask lane
     wfloat height = lesser(dot(at->normal, land->edge) + rise, length);
     vec3 aside = across(land->edge, at->normal);
     wmask upright = lanes & less(square(aside), 1e-12f * length * length);
-    if (any(upright)) aside = pick3(upright, perpendicular(at->normal), aside);
+    if (any(upright)) aside = pick3(upright, perpendicular(land->edge), aside);
     vec3 edge =
         add_times(with_length(aside, root(greater(length * length - height * height, 0.0f))),
                   at->normal, height);
@@ -115,7 +120,7 @@ static void recheck(const pack *vector, row *own, vec3 start, landing *land, wma
     path.at_end = land->cut_short & ~strayed;
     wfloat stride = root(greater(square(sub(path.move_start, around->drift)),
                                  square(sub(path.move_end, around->drift))));
-    if (!may_touch(&own->near, stride, own->slack, path.live)) return;
+
     contact_set found;
     found.count = 0;
     find_contacts(around, &path, &own->near, stride, &found);
@@ -124,11 +129,11 @@ static void recheck(const pack *vector, row *own, vec3 start, landing *land, wma
 
 INLINE vec3 keep_out(const pack *vector, row *own, vec3 start, vec3 near_move, vec3 edge,
                      wfloat length) {
-    landing land = {edge, near_move, length, NO_LANES};
+    landing land = {edge, near_move, length,
+                    own->slack + RECOVERY_SPEED * length * vector->step_seconds, NO_LANES};
     unsigned disabled = vector->around.disabled;
     if (own->contacts.count) swing_out_of(own, &own->contacts, &land, own->live, disabled);
-    vec3 error = sub(add(near_move, sub(land.edge, own->edge)), own->searched);
-    wmask strayed = own->live & less(own->slack * own->slack, square(error));
+    wmask strayed = own->live & strays(own, add(near_move, sub(land.edge, own->edge)));
     if (any(strayed | land.cut_short) && !(disabled & WITHOUT_RECHECK))
         recheck(vector, own, start, &land, strayed);
     return land.edge;
@@ -163,7 +168,9 @@ static void finish(pack *vector, moment now) {
         }
         if (around->count) {
             edge = keep_out(vector, own, start, near_move, edge, length);
-            near_move = add(near_move, sub(edge, own->edge));
+            vec3 far_move = add(near_move, sub(edge, own->edge));
+            if (around->horizon > 1) age_contacts(own, near_move, far_move);
+            near_move = far_move;
             wfloat far_stride = square(sub(near_move, around->drift));
             own->near.travel = own->near.travel + root(greater(near_stride, far_stride));
             near_stride = far_stride;

@@ -117,6 +117,7 @@ INLINE void load_volume(const pack *vector, row *own, wfloat unit_length, quad p
     own->slack = SLACK * own->radius + 0.005f * vector->unit * own->size;
     own->side = ZERO3;
     own->contacts.count = 0;
+    own->searched = own->surprise = ZERO3;
 }
 
 static void open_surroundings(pack *vector, bump *memory) {

@@ -10,7 +10,7 @@ typedef struct {
     wmask lanes;
     wfloat along;  // the point; for the middle, the first that counts
     wfloat radius; // with the margin
-    wfloat reach;  // no larger gap can close in this substep
+    wfloat reach;  // no larger gap can close in time
     bool middle, triangles, sweeps;
 } probe_request;
 
@@ -92,6 +92,7 @@ INLINE touch probe_at(const bar *own, const mover *it, const shape *now, vec3 st
     made.normal = found.normal;
     made.gap = found.distance - reach_along(own, found.normal, ask->radius);
     made.live = ask->lanes & less(made.gap, ask->reach);
+    if (!any(made.live)) return (touch){0};
     made.source = WIDE(0.0f);
     made.surface = surface_move(it, now, found, at, ask->triangles);
     wfloat rise = dot(found.normal, made.surface);
@@ -133,21 +134,21 @@ INLINE touch pick_touch(wmask mask, const touch *a, const touch *b) {
 
 // A slow bar meets the plane where it starts. A fast one meets the plane where it first arrives.
 INLINE touch probe(const bar *own, const mover *it, probe_request ask) {
-    wfloat closing[2];
+    wfloat closing[2] = {WIDE(0.0f), WIDE(0.0f)};
     touch made = probe_at(own, it, &it->start, own->start, own->edge, &ask, closing);
     wmask late = ask.lanes & (own->at_end | lanes_if(!ask.sweeps));
     if (!ask.triangles && it->start.kinds & KIND_BIT(KIND_HOLLOW))
         late |= ask.lanes & equal(it->start.kind, (float)KIND_HOLLOW);
     wmask fast = made.live & less(0.5f * ask.radius, closing[1]) & less(made.gap, closing[1]);
     if (any(late | fast)) {
-        wfloat later[2];
+        wfloat later[2] = {WIDE(0.0f), WIDE(0.0f)};
         ask.lanes = late | fast;
         ask.reach = WIDE(FAR);
         touch swept = sweep(own, it, ask, only(late, WIDE(1.0f)), later);
         made = pick_touch(ask.lanes, &swept, &made);
         closing[0] = pick(ask.lanes, later[0], closing[0]);
     }
-    made.live &= less(made.gap - greater(closing[0], 0.0f), own->slack);
+    made.live &= less(made.gap - greater(closing[0], 0.0f) * own->horizon, own->slack);
     // The ends have probes of their own, but for the near rim of a volume with flat ends.
     if (ask.middle)
         made.live &= less(made.along, 1.0f) & (less(0.0f, made.along) | own->cylinder | own->box);

@@ -110,7 +110,7 @@ static void time_scene(scene *around) {
         // A round shape's spin moves its surface only along itself.
         wfloat spinning =
             only(boxed | is_kind(it, KIND_CYLINDER), 2.0f * it->extent * norm(moving->spin));
-        it->speed = 1.001f * root(fastest) + spinning;
+        it->speed = only(it->convex, 1.001f * root(fastest) + spinning);
     }
 }
 
@@ -131,7 +131,12 @@ INLINE void rewind_obstacle(obstacle *it, wfloat left) {
         moving->start.side = sub_times(it->end_side, moving->move_side, left);
 }
 
+// A contact's plane serves a few substeps where they are short and the bar is slow.
 static void move_scene(scene *around, uint32_t substep) {
+    uint32_t count = (uint32_t)around->substeps, period = count >= 8 ? 4 : count >= 4 ? 2 : 1;
+    uint32_t horizon = period - substep % period;
+    around->searches = horizon == period;
+    around->horizon = (float)(horizon < count - substep ? horizon : count - substep);
     around->substep = (float)substep;
     float left = around->substeps - around->substep;
     for (obstacle *it = around->obstacles; it < around->obstacles + around->count; it++) {
@@ -167,8 +172,7 @@ INLINE void start_watching(watch *near, const scene *around, uint32_t index, wma
     wfloat gap = norm(sub_times(offset, axis, share_along(offset, axis))) - it->extent - reach;
     near->clear[index] =
         pick(lanes & (it->convex | it->meshed), pick(it->unbounded, -FAR, gap), FAR);
-    near->nearest =
-        lesser(near->nearest, near->clear[index] - only(it->convex, it->speed) * around->substeps);
+    near->nearest = lesser(near->nearest, near->clear[index] - it->speed * around->substeps);
 }
 
 #endif

@@ -62,7 +62,8 @@ typedef struct {
     wfloat probes;             // spheres between its ends
     wfloat row;
     wmask live, spheres, cylinder, box;
-    wmask at_end; // it is tested only where the substep ends
+    wmask at_end;  // it is tested only where the substep ends
+    float horizon; // for how many substeps its contacts must serve
     bool is_tie;
 } bar;
 
@@ -100,6 +101,8 @@ typedef struct {
     wmask swept;   // lanes for which colliders move
     float substep; // counted from 0
     float substeps;
+    float horizon; // substeps until all contacts are sought again, this one included
+    bool searches; // whether that is in this one
     unsigned disabled;
 } scene;
 
@@ -132,6 +135,8 @@ typedef struct {
     wfloat free_tension;
 
     vec3 searched; // the move for which contacts were sought
+    vec3 surprise; // how far the far end has strayed since, from going on like that
+    wmask stale;   // its contacts cannot serve another substep
     wfloat radius, end_radius, margin, slack, bound, probes, friction, bounce;
     watch near;
 

@@ -27,7 +27,7 @@ static void meet_with_spheres(const scene *around, const obstacle *it, const bar
         offer_probe(around, it, own, sphere_request(own, ask, number, from), set);
 }
 
-// `closing` bounds how much nearer the two can come in this substep. Gives a bound on their gap.
+// `closing` bounds how much nearer the two can come in a substep. Gives a bound on their gap.
 INLINE wfloat meet_convex(const scene *around, const obstacle *it, const bar *own, wmask lanes,
                           wfloat closing, contact_set *set) {
     const shape *start = &it->moving.start;
@@ -35,11 +35,11 @@ INLINE wfloat meet_convex(const scene *around, const obstacle *it, const bar *ow
     closest_shares shares = closest_between(offset, own->edge, axis);
     wfloat gap = norm(sub_times(add_times(offset, own->edge, shares.first), axis, shares.second)) -
                  it->extent - own->bound;
-    wfloat reach = closing + CULLING_MARGIN * own->slack;
-    lanes &= less(gap, reach) | it->unbounded;
+    wfloat reach = pick(it->unbounded, FAR, closing * own->horizon + CULLING_MARGIN * own->slack);
+    lanes &= less(gap, reach);
     if (!any(lanes)) return gap;
 
-    probe_request ask = {lanes, WIDE(1.0f), own->end_radius, WIDE(FAR),
+    probe_request ask = {lanes, WIDE(1.0f), own->end_radius, reach,
                          .sweeps = !(around->disabled & WITHOUT_SWEEP)};
     if (!own->is_tie) offer_probe(around, it, own, ask, set);
     // Against a plane, or within a hollow, the ends of a round bar are its deepest points.
@@ -62,27 +62,41 @@ INLINE wfloat meet_convex(const scene *around, const obstacle *it, const bar *ow
     return gap;
 }
 
-// `stride` bounds the bar's move in this substep, against the drift.
-INLINE bool may_touch(const watch *near, wfloat stride, wfloat slack, wmask lanes) {
-    return any(lanes & less(near->nearest, near->travel + stride + CULLING_MARGIN * slack));
+// `stride` bounds the bar's move in a substep, against the drift.
+INLINE wfloat watched_reach(const watch *near, wfloat stride, float horizon, wfloat slack) {
+    return near->travel + stride * horizon + CULLING_MARGIN * slack;
 }
 
+INLINE wmask in_reach(const scene *around, const obstacle *it, wfloat clear, wfloat reach,
+                      float horizon) {
+    return less(clear, reach + it->speed * (around->substep + horizon));
+}
+
+// Obstacles are sifted a word at a time, since a branch on each would often be mispredicted.
 static void find_contacts(const scene *around, const bar *own, watch *near, wfloat stride,
                           contact_set *set) {
-    wfloat reach = near->travel + stride + CULLING_MARGIN * own->slack, nearest_of_all = WIDE(FAR);
-    for (uint32_t i = 0; i < around->count; i++) {
-        const obstacle *it = &around->obstacles[i];
-        wfloat speed = only(it->convex, it->speed), covered = speed * around->substep;
-        wmask lanes = own->live & less(near->clear[i], reach + covered + speed);
-        if (any(lanes & it->convex)) {
-            wfloat gap = meet_convex(around, it, own, lanes & it->convex, stride + speed, set);
-            near->clear[i] =
-                pick(lanes & ~it->unbounded, gap + near->travel + covered, near->clear[i]);
+    wfloat reach = pick(own->live, watched_reach(near, stride, own->horizon, own->slack), -2 * FAR);
+    if (!any(less(near->nearest, reach))) return;
+    near->nearest = WIDE(FAR);
+    for (uint32_t first = 0; first < around->count; first += 32) {
+        uint32_t wanted = 0, end = first + 32 < around->count ? first + 32 : around->count;
+        for (uint32_t i = first; i < end; i++) {
+            const obstacle *it = &around->obstacles[i];
+            wanted |= (uint32_t)any(in_reach(around, it, near->clear[i], reach, own->horizon))
+                      << (i - first);
+            near->nearest = lesser(near->nearest, near->clear[i] - it->speed * around->substeps);
         }
-        if (any(lanes & it->meshed)) meet_mesh(around, it, own, lanes & it->meshed, near, set);
-        nearest_of_all = lesser(nearest_of_all, near->clear[i] - speed * around->substeps);
+        for (; wanted; wanted &= wanted - 1) {
+            uint32_t i = first + (uint32_t)__builtin_ctz(wanted);
+            const obstacle *it = &around->obstacles[i];
+            wmask lanes = in_reach(around, it, near->clear[i], reach, own->horizon);
+            if (any(lanes & it->meshed)) meet_mesh(around, it, own, lanes & it->meshed, near, set);
+            if (!any(lanes & it->convex)) continue;
+            wfloat gap = meet_convex(around, it, own, lanes & it->convex, stride + it->speed, set);
+            near->clear[i] = pick(lanes & ~it->unbounded,
+                                  gap + near->travel + it->speed * around->substep, near->clear[i]);
+        }
     }
-    near->nearest = nearest_of_all;
 }
 
 INLINE bar bar_of_row(const pack *vector, const row *own, vec3 start, vec3 move_start,
@@ -100,6 +114,7 @@ INLINE bar bar_of_row(const pack *vector, const row *own, vec3 start, vec3 move_
                  .probes = own->probes,
                  .row = WIDE((float)(own - vector->rows)),
                  .live = own->live,
+                 .horizon = 1,
                  .spheres = vector->spheres,
                  .cylinder = vector->cylinder,
                  .box = vector->box};
@@ -119,24 +134,55 @@ static void watch_rows(pack *vector, bump *memory) {
     }
 }
 
+// Seeks the contacts of `lanes` anew; the other lanes keep theirs.
+static void search_row(const pack *vector, row *own, wmask lanes) {
+    const scene *around = &vector->around;
+    contact_set *set = &own->contacts;
+    if (around->searches) set->count = 0;
+    for (contact *it = set->slots; it < set->slots + set->count; it++) it->at.live &= ~lanes;
+    own->searched = pick3(lanes, own->move, own->searched);
+    own->surprise = only3(~lanes, own->surprise);
+    wfloat stride = root(
+        greater(square(sub(own[-1].move, around->drift)), square(sub(own->move, around->drift))));
+    if (!any(lanes & less(own->near.nearest,
+                          watched_reach(&own->near, stride, around->horizon, own->slack))))
+        return;
+    bar moving = bar_of_row(vector, own, own[-1].end, own[-1].move, own->move);
+    moving.live = lanes;
+    moving.horizon = around->horizon;
+    find_contacts(around, &moving, &own->near, stride, set);
+}
+
+// Whether a segment that moves so will have left the path for which its contacts were sought.
+INLINE wmask strays(const row *own, vec3 move) {
+    return less(own->slack * own->slack, square(add(own->surprise, sub(move, own->searched))));
+}
+
 static void search_rows(pack *vector) {
     const scene *around = &vector->around;
     vector->first_contact = vector->end_contact = vector->mobile_rows = 0;
     if (around->count == 0) return;
-    wfloat near_stride = norm(sub(vector->rows[-1].move, around->drift));
     FOR_ROWS(own, vector) {
-        wfloat far_stride = norm(sub(own->move, around->drift)),
-               stride = greater(near_stride, far_stride);
-        near_stride = far_stride;
-        own->searched = own->move;
-        own->contacts.count = 0;
+        wmask lanes =
+            around->searches ? own->live : own->live & (own->stale | strays(own, own->move));
+        if (any(lanes)) search_row(vector, own, lanes);
         own->contacts.weighed = false;
-        if (!may_touch(&own->near, stride, own->slack, own->live)) continue;
-        bar moving = bar_of_row(vector, own, own[-1].end, own[-1].move, own->move);
-        find_contacts(around, &moving, &own->near, stride, &own->contacts);
         if (own->contacts.count == 0) continue;
         if (vector->end_contact == 0) vector->first_contact = (uint32_t)(own - vector->rows);
         vector->end_contact = (uint32_t)(own - vector->rows) + 1;
+    }
+}
+
+// Carries a segment's contacts into the next substep, after its ends moved so. They are stale where
+// it would slide over half its radius before the next search, or where it overlaps.
+INLINE void age_contacts(row *own, vec3 near_move, vec3 far_move) {
+    own->surprise = add(own->surprise, sub(far_move, own->searched));
+    own->stale = NO_LANES;
+    for (contact *it = own->contacts.slots; it < own->contacts.slots + own->contacts.count; it++) {
+        vec3 slide = sub(lerp(near_move, far_move, it->at.along), it->at.surface);
+        it->at.gap = it->at.gap + dot(it->at.normal, slide);
+        own->stale |= it->at.live & (less(own->radius * own->radius, 64.0f * square(slide)) |
+                                     less(it->at.gap, -0.2f * own->slack));
     }
 }
 

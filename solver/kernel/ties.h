@@ -44,7 +44,7 @@ static void close_batch(const crowd *all, tie_batch *batch, unsigned count) {
     const void *defs[WIDTH];
     bar *span = &batch->span;
     wfloat size = WIDE(0.0f);
-    *span = (bar){.spheres = ALL_LANES, .is_tie = true};
+    *span = (bar){.spheres = ALL_LANES, .horizon = 1, .is_tie = true};
     batch->friction_a = batch->friction_b = size;
     for (unsigned lane = 0; lane < WIDTH; lane++) {
         const tie *def = batch->defs[lane] = batch->defs[lane < count ? lane : 0];
@@ -168,7 +168,7 @@ static void search_bridges(const scene *around, tie_batch *batch, vec3 last_star
     wfloat stride =
         root(greater(square(sub(moves.a, around->drift)), square(sub(moves.b, around->drift))));
     batch->contacts.count = 0;
-    if (!may_touch(&batch->near, stride, span->slack, span->live)) return;
+
     find_contacts(around, span, &batch->near, stride, &batch->contacts);
     weigh_bridges(batch, &moves);
 }

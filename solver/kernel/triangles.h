@@ -26,30 +26,39 @@ typedef struct {
 } visit;
 
 // On a flat or convex stretch, the deeper of two spots says all: the other's plane would only trip
-// the bar at the border of a face.
+// the bar at the border of a face. But a bar that lies across two ridges rests on both.
 static bool hides(const spot *deeper, const spot *other, float tolerance) {
-    float height = 0;
-    for (int axis = 0; axis < 3; axis++)
+    float height = 0, likeness = 0;
+    for (int axis = 0; axis < 3; axis++) {
         height += deeper->normal[axis] * (other->point[axis] - deeper->point[axis]);
+        likeness += deeper->normal[axis] * other->normal[axis];
+    }
     return height <= tolerance && (deeper->along == 1) == (other->along == 1) &&
-           fabsf(deeper->along - other->along) < 0.3f;
+           (fabsf(deeper->along - other->along) < 0.05f || likeness < 0.995f);
+}
+
+// A bar that lies flat has many spots of equal depth; the one at its end must not be crowded out.
+static float shallowness(const spot *own, float tolerance) {
+    return own->gap + (own->along < 1 ? tolerance : 0);
 }
 
 static void keep_spot(visit *tour, const spot *found) {
     float tolerance = 0.02f * LANE(tour->own.radius, 0);
+    spot *spots = tour->spots;
     for (unsigned i = 0; i < tour->spot_count; i++)
-        if (tour->spots[i].gap <= found->gap && hides(&tour->spots[i], found, tolerance)) return;
-    unsigned count = 0, shallowest = 0;
+        if (spots[i].gap <= found->gap && hides(&spots[i], found, tolerance)) return;
+    unsigned count = 0, last = 0;
     for (unsigned i = 0; i < tour->spot_count; i++) {
-        if (found->gap < tour->spots[i].gap && hides(found, &tour->spots[i], tolerance)) continue;
-        tour->spots[count] = tour->spots[i];
-        if (tour->spots[count].gap > tour->spots[shallowest].gap) shallowest = count;
+        if (found->gap < spots[i].gap && hides(found, &spots[i], tolerance)) continue;
+        spots[count] = spots[i];
+        if (shallowness(&spots[count], tolerance) > shallowness(&spots[last], tolerance))
+            last = count;
         count++;
     }
     if (count < MAX_CONTACTS)
-        tour->spots[count++] = *found;
-    else if (found->gap < tour->spots[shallowest].gap)
-        tour->spots[shallowest] = *found;
+        spots[count++] = *found;
+    else if (shallowness(found, tolerance) < shallowness(&spots[last], tolerance))
+        spots[last] = *found;
     tour->spot_count = count;
 }
 
@@ -68,18 +77,45 @@ typedef struct {
     wmask solid;
 } facets;
 
-static void probe_facets(visit *tour, const facets *them, probe_request ask) {
-    if (!any(ask.lanes)) return;
-    const bar *own = &tour->own;
+static touch probe_facets(const visit *tour, const facets *them, probe_request ask) {
+    if (!any(ask.lanes)) return (touch){0};
     ask.triangles = true;
-    touch made = probe(own, &them->moving, ask);
+    touch made = probe(&tour->own, &them->moving, ask);
     // A bone inside a closed surface is free to leave it.
     made.live &= ~them->solid | less(-1e-3f, dot(made.normal, them->outwards));
-    if (!any(made.live)) return;
-    vec3 point = sub_times(add_times(own->start, own->edge, made.along), made.normal,
-                           made.gap + reach_along(own, made.normal, ask.radius));
-    FOR_LANES(lane, made.live) {
-        spot found = spot_in_lane(&made, point, lane);
+    return made;
+}
+
+// The deepest touch of each triangle between the bar's ends.
+static touch probe_between_ends(const visit *tour, const facets *them, probe_request ask) {
+    const bar *own = &tour->own;
+    touch deepest = {0};
+    for (unsigned number = 1; any(own->spheres) && number <= (unsigned)LANE(own->probes, 0);
+         number++) {
+        touch made = probe_facets(tour, them, sphere_request(own, ask, number, tour->from));
+        deepest =
+            pick_touch(made.live & (~deepest.live | less(made.gap, deepest.gap)), &made, &deepest);
+    }
+    if (any(own->spheres) || tour->disabled & WITHOUT_MIDDLES) return deepest;
+    return probe_facets(tour, them,
+                        (probe_request){ask.lanes, tour->from, own->radius, ask.reach,
+                                        .middle = true, .sweeps = ask.sweeps});
+}
+
+// Triangle by triangle, so that the order is the same at any width.
+static void keep_touches(visit *tour, const touch made[2]) {
+    const bar *own = &tour->own;
+    if (!any(made[0].live | made[1].live)) return;
+    vec3 points[2];
+    for (int i = 0; i < 2; i++) {
+        wfloat reach = reach_along(own, made[i].normal, i ? own->radius : own->end_radius);
+        points[i] = sub_times(add_times(own->start, own->edge, made[i].along), made[i].normal,
+                              made[i].gap + reach);
+    }
+    FOR_LANES(lane, made[0].live | made[1].live)
+    for (int i = 0; i < 2; i++) {
+        if (!LANE(made[i].live, lane)) continue;
+        spot found = spot_in_lane(&made[i], points[i], lane);
         keep_spot(tour, &found);
     }
 }
@@ -147,7 +183,8 @@ INLINE wmask may_reach(const bar *own, const mover *moving) {
                               square(sub(own->move_end, moving->move_a)));
     wfloat warp = greater(square(sub(moving->move_b, moving->move_a)),
                           square(sub(moving->move_side, moving->move_a)));
-    wfloat reach = own->bound + own->slack + root(size) + root(own_move) + root(warp);
+    wfloat reach =
+        own->bound + own->slack + root(size) + (root(own_move) + root(warp)) * own->horizon;
     return less(square(sub_times(offset, own->edge, share_along(offset, own->edge))),
                 reach * reach);
 }
@@ -164,18 +201,12 @@ static void test_waiting(visit *tour) {
                                 WIDE(tour->moving->facing));
     probe_request ask = {lanes, WIDE(1.0f), own->end_radius, WIDE(FAR),
                          .sweeps = !(tour->disabled & WITHOUT_SWEEP)};
-    if (!own->is_tie) {
-        probe_facets(tour, &them, ask);
-        if (!(tour->disabled & WITHOUT_MIDDLES)) find_crossings(tour, &them, lanes);
-    }
-    if (any(own->spheres)) {
-        for (unsigned number = 1; number <= (unsigned)LANE(own->probes, 0); number++)
-            probe_facets(tour, &them, sphere_request(own, ask, number, tour->from));
-    } else if (!(tour->disabled & WITHOUT_MIDDLES)) {
-        probe_facets(tour, &them,
-                     (probe_request){lanes, tour->from, own->radius, ask.reach, .middle = true,
-                                     .sweeps = ask.sweeps});
-    }
+    if (!own->is_tie && !(tour->disabled & WITHOUT_MIDDLES)) find_crossings(tour, &them, lanes);
+    touch made[2];
+    made[1] = probe_between_ends(tour, &them, ask);
+    ask.lanes &= lanes_if(!own->is_tie);
+    made[0] = probe_facets(tour, &them, ask);
+    keep_touches(tour, made);
 }
 
 static void visit_leaf(visit *tour, uint32_t leaf) {
@@ -199,11 +230,12 @@ static bar spread_bar(const bar *own, unsigned lane) {
 #define SPREAD(field) .field = WIDE(LANE(own->field, lane))
 #define SPREAD_MASK(field) .field = lanes_if(LANE(own->field, lane))
 #define SPREAD3(field) .field = spread3(own->field, lane)
-    return (bar){
-        SPREAD3(start),        SPREAD3(edge),    SPREAD3(move_start), SPREAD3(move_end),
-        SPREAD3(side),         SPREAD(radius),   SPREAD(end_radius),  SPREAD(margin),
-        SPREAD(slack),         SPREAD(bound),    SPREAD(probes),      SPREAD_MASK(spheres),
-        SPREAD_MASK(cylinder), SPREAD_MASK(box), SPREAD_MASK(at_end), .is_tie = own->is_tie};
+    return (bar){SPREAD3(start),          SPREAD3(edge),        SPREAD3(move_start),
+                 SPREAD3(move_end),       SPREAD3(side),        SPREAD(radius),
+                 SPREAD(end_radius),      SPREAD(margin),       SPREAD(slack),
+                 SPREAD(bound),           SPREAD(probes),       SPREAD_MASK(spheres),
+                 SPREAD_MASK(cylinder),   SPREAD_MASK(box),     SPREAD_MASK(at_end),
+                 .horizon = own->horizon, .is_tie = own->is_tie};
 }
 
 static wide_affine spread_affine(const wide_affine *frame, unsigned lane) {
@@ -251,18 +283,21 @@ INLINE float4 lane_float4(vec3 value, unsigned lane) {
     return (float4){LANE(value.x, lane), LANE(value.y, lane), LANE(value.z, lane), 0};
 }
 
-// A triangle counts if its leaf meets the bar's box in this substep. The list only spares the walk.
+// A triangle counts if its leaf meets the box of the bar's path. The list only spares the walk.
 static void meet_mesh(const scene *around, const obstacle *it, const bar *own, wmask lanes,
                       watch *near, contact_set *set) {
     vec3 end = add(own->start, own->edge);
     vec3 first = transform(it->undo[0], own->start), second = transform(it->undo[0], end);
     vec3 third = transform(it->undo[1], add(own->start, own->move_start)),
          fourth = transform(it->undo[1], add(end, own->move_end));
+    third = lerp(first, third, WIDE(own->horizon));
+    fourth = lerp(second, fourth, WIDE(own->horizon));
     mat3 rows = transposed(it->undo[1].linear);
     vec3 girth = times(((vec3){norm(rows.x), norm(rows.y), norm(rows.z)}), own->bound + own->slack);
     vec3 low = sub(lesser3(lesser3(first, second), lesser3(third, fourth)), girth);
     vec3 high = add(greater3(greater3(first, second), greater3(third, fourth)), girth);
-    vec3 onward = times(sub(fourth, second), around->substeps - around->substep - 1);
+    vec3 onward =
+        times(sub(fourth, second), (around->substeps - around->substep) / own->horizon - 1);
     touch found[MAX_CONTACTS];
     unsigned found_count = 0;
     FOR_LANES(lane, lanes) {

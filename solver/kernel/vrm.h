@@ -38,7 +38,7 @@ static vec3 leave_mesh(const scene *around, const obstacle *it, vrm_step *step, 
                 .bound = radius,
                 .live = lanes,
                 .spheres = ALL_LANES,
-                .at_end = NO_LANES};
+                .horizon = 1};
     contact_set found;
     found.count = 0;
     meet_mesh(around, it, &ball, lanes, &step->lists, &found);
