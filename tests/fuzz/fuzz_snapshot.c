@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EDIT_SIZE = 6, CAPACITY = 1 << 16, CHECKSUM_SIZE = 8 };
+enum { EDIT_SIZE = 6, CAPACITY = 1 << 16, CHECKSUM_SIZE = 8, TRANSFORM_FLOATS = 10 };
 
 static sinew_state *state;
 static sinew_team *team;
@@ -20,7 +20,7 @@ static size_t original_size;
 
 static void step(float sway, const sinew_mesh_frames *mesh) {
     sinew_transform pose[EVERY_KEY_BONES];
-    sinew_transform out[EVERY_KEY_BONES];
+    float out[EVERY_KEY_BONES * TRANSFORM_FLOATS];
     every_key_pose(pose, sway);
     sinew_step frame = {.state = state,
                         .dt = 0.02f,
@@ -30,10 +30,8 @@ static void step(float sway, const sinew_mesh_frames *mesh) {
                         .mesh_count = mesh != NULL,
                         .meshes = mesh};
     sinew_team_step(team, &(sinew_step *){&frame}, 1);
-    float numbers[sizeof out / sizeof(float)];
-    memcpy(numbers, out, info->output_count * sizeof *out);
-    for (size_t i = 0; i < info->output_count * sizeof *out / sizeof(float); i++)
-        if (!isfinite(numbers[i])) abort();
+    for (uint32_t i = 0; i < info->output_count * TRANSFORM_FLOATS; i++)
+        if (!isfinite(out[i])) abort();
 }
 
 static sinew_rig *compile(void) {
