@@ -112,10 +112,10 @@ export function wireDocument(
 }
 
 export function bonesWithTails(
-  { tails = {} }: PhysicsDocument,
+  { tails }: PhysicsDocument,
   { bones }: Skeleton,
 ): BoneDefinition[] {
-  const unused = new Map(Object.entries(tails));
+  const unused = new Map(Object.entries(tails ?? {}));
   const result = bones.map((bone) => {
     const tail = unused.get(bone.name) ?? bone.tail;
     unused.delete(bone.name);
