@@ -111,10 +111,7 @@ export function wireDocument(
   return { ...physics, tails: undefined, colliders: resolved };
 }
 
-export function bonesWithTails(
-  { tails }: PhysicsDocument,
-  { bones }: Skeleton,
-): BoneDefinition[] {
+export function bonesWithTails({ tails }: PhysicsDocument, { bones }: Skeleton): BoneDefinition[] {
   const unused = new Map(Object.entries(tails ?? {}));
   const result = bones.map((bone) => {
     const tail = unused.get(bone.name) ?? bone.tail;

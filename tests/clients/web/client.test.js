@@ -84,15 +84,15 @@ test("the same poses give the same bytes through WebSocket and the Unix socket",
 
 test("results show, and never become animation", async (t) => {
   const { page } = await setUp(t);
-  assertNear(await tipAfter(page, 200), HANGING, 0.01);
+  assertNear(await tipAfter(page, 40), HANGING, 0.01);
   const own = await page.evaluate(() => bones.map((bone) => bone.quaternion.toArray()));
   assert.deepEqual(own, Array(4).fill([0, 0, 0, 1]));
 
   // Fed back, a chain that sags against its stiffness would sink further with every frame.
   await page.evaluate(() => rig.setPhysics({ chains: [{ start: "tail.1", stiffness: 0.4 }] }));
-  const sagged = await tipAfter(page, 150);
+  const sagged = await tipAfter(page, 30);
   assert.ok(sagged[1] < -0.005 && sagged[1] > -0.15, `${sagged}`);
-  assertNear(await tipAfter(page, 150), sagged, 1e-4);
+  assertNear(await tipAfter(page, 30), sagged, 1e-4);
 
   await page.evaluate(() => (rig.enabled = false));
   assertNear(await tipAfter(page, 1), ANIMATED, 1e-9);
@@ -105,11 +105,12 @@ test("a rig follows its parents in the scene, however far out", async (t) => {
     carrier.position.x = 1e8;
     carrier.rotation.x = Math.PI / 2;
   });
-  assertNear(await tipAfter(page, 200), [1e8 + 0.2, -0.2, 0], 0.01);
+  assertNear(await tipAfter(page, 40), [1e8 + 0.2, -0.2, 0], 0.01);
 });
 
 test("a refused document leaves the old one, and tails make a new rig", async (t) => {
   const { page } = await setUp(t);
+  await page.evaluate(() => client.ready());
   const refusal = (physics) =>
     page.evaluate(
       (physics) => rig.setPhysics(physics).catch((error) => `${error.code} ${error.message}`),
@@ -123,7 +124,7 @@ test("a refused document leaves the old one, and tails make a new rig", async (t
     await refusal({ ...LIMP_TAIL, tails: { nose: [1, 0, 0] } }),
     /no bone is named "nose"/,
   );
-  assertNear(await tipAfter(page, 200), HANGING, 0.01);
+  assertNear(await tipAfter(page, 40), HANGING, 0.01);
   assert.equal(await page.evaluate(() => rig.info.dummies.tip), 1);
   assert.equal(await refusal({ ...LIMP_TAIL, tails: { "tail.3": [0.1, 0, 0] } }), undefined);
   assert.equal(await page.evaluate(() => rig.info.dummies.tip), 0);
@@ -131,7 +132,7 @@ test("a refused document leaves the old one, and tails make a new rig", async (t
 
 test("a killed daemon gives the animation, and a new one is picked up", async (t) => {
   const { daemon, page } = await setUp(t);
-  await tipAfter(page, 30);
+  await tipAfter(page, 5);
   await daemon.stop("SIGKILL");
   assertNear(await tipOnceAway(page), ANIMATED, 1e-9);
   await page.evaluate(() => until(() => client.state === "connecting"));
@@ -140,13 +141,13 @@ test("a killed daemon gives the animation, and a new one is picked up", async (t
     LIMP_TAIL,
   );
   await startDaemon(t, origin, [], daemon.address);
-  assertNear(await tipAfter(page, 200), [0.2, 0.2, 0], 0.01);
+  assertNear(await tipAfter(page, 40), [0.2, 0.2, 0], 0.01);
   assert.deepEqual(await page.evaluate(() => window.errors), []);
 });
 
 test("a frozen daemon blocks nothing, and is given up in time", async (t) => {
   const { daemon, page } = await setUp(t, { options: { timeoutMs: 3000 } });
-  await tipAfter(page, 30);
+  await tipAfter(page, 5);
   daemon.child.kill("SIGSTOP");
   assertNear(await tipOnceAway(page), ANIMATED, 1e-9);
   const cause = await page.evaluate(() =>
@@ -154,14 +155,14 @@ test("a frozen daemon blocks nothing, and is given up in time", async (t) => {
   );
   assert.match(cause, /did not answer within 3000 ms/);
   daemon.child.kill("SIGCONT");
-  assertNear(await tipAfter(page, 200), HANGING, 0.01);
+  assertNear(await tipAfter(page, 40), HANGING, 0.01);
 });
 
 test("a token is presented, and a wrong one is final", async (t) => {
   const token = "a token that is long enough";
   writeFileSync(join(scratch, "token"), token, { mode: 0o600 });
   const { daemon, page } = await setUp(t, { flags: ["--token-file", "token"], options: { token } });
-  assertNear(await tipAfter(page, 200), HANGING, 0.01);
+  assertNear(await tipAfter(page, 40), HANGING, 0.01);
   for (const options of [{ token: "another" }, {}]) {
     const outcome = await page.evaluate(
       ([address, options]) => {
@@ -221,12 +222,12 @@ test("a second page follows the first, from before its rig exists until it ends"
         window.tips().every((tip) => tip.every((at, axis) => Math.abs(at - expected[axis]) < 0.01)),
       expected,
     );
-  await tipAfter(page, 200);
+  await tipAfter(page, 40);
   await seesTip([0.2, -0.2, 5]);
   await page.evaluate(() =>
     rig.setPhysics({ chains: [{ start: "tail.2", stiffness: 0, damping: 0.5 }] }),
   );
-  await tipAfter(page, 200);
+  await tipAfter(page, 40);
   await seesTip([0.3, -0.1, 5]);
 
   await page.close();
@@ -263,10 +264,10 @@ for (const skinned of [false, true]) {
         };
         const physics = { ...limp, colliders: [{ shape: "mesh", node: "floor" }] };
         const rig = new SinewRig(client, scene, physics);
-        await run(rig, 150);
+        await run(rig, 30);
         const tips = [placeOf(bones[3])[1]];
         await rig.setPhysics({ ...physics, solver: { substeps: 10 } });
-        await run(rig, 100, () => (lift.position.y = Math.min(lift.position.y + 0.001, 0.05)));
+        await run(rig, 20, () => (lift.position.y = Math.min(lift.position.y + 0.005, 0.05)));
         return { tips: [...tips, placeOf(bones[3])[1]], sizes };
       },
       [skinned, LIMP_TAIL],

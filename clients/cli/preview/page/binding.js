@@ -137,12 +137,13 @@ export function bindInspection(rest, colliderBones, skeleton) {
 
   return (pose) => {
     const moves = pose.map((matrix, bone) => multiply(matrix, unrest[bone]));
+    const growths = moves.map(growth);
     const particles = { ...rest.particles };
     PARTICLE_KINDS.forEach((kind, slot) => {
       particles[kind] = rest.particles[kind].map(({ bone, radius }, index) => ({
         bone,
         position: pins[slot][index](moves),
-        radius: radius * growth(moves[bone]),
+        radius: radius * growths[bone],
       }));
     });
     const volumes = rest.volumes.map((volume, index) => ({
@@ -150,7 +151,7 @@ export function bindInspection(rest, colliderBones, skeleton) {
       a: movePoint(moves[volume.bone], volume.a),
       b: volumeEnds[index](moves),
       side: unit(turnVector(moves[volume.bone], volume.side)),
-      radius: volume.radius * growth(moves[volume.bone]),
+      radius: volume.radius * growths[volume.bone],
     }));
     // Of a mesh only the bounds at rest are known; the character shows the mesh itself.
     const colliders = rest.colliders.flatMap((collider, index) => {

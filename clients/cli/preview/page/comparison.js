@@ -42,6 +42,7 @@ export class Comparison {
   /** @type {WeakMap<Clip, ReturnType<typeof frameClip>>} */
   #framings = new WeakMap();
   #sheet = byId("overlay", HTMLCanvasElement);
+  #overlaySwitch = byId("debug", HTMLInputElement);
 
   /**
    * @param {Bake} bake
@@ -68,7 +69,13 @@ export class Comparison {
     const layers = layersOf(rest, this.character !== undefined);
     this.shown = new Set(layers);
     if (this.character) this.shown.delete("skeleton");
-    byId("layers", HTMLElement).append(...layerSwitches(layers, this.shown, changed));
+    else byId("debug-label", HTMLElement).hidden = true;
+    const key = byId("layers", HTMLFieldSetElement);
+    key.append(...layerSwitches(layers, this.shown, changed));
+    this.#overlaySwitch.addEventListener("change", () => {
+      key.disabled = !this.#overlaySwitch.checked;
+      changed();
+    });
   }
 
   /** @param {Matrix[]} pose */
@@ -94,12 +101,15 @@ export class Comparison {
     const whole = Math.round(frame);
     const deepestBone = clip.depths[whole] < LEAST_PENETRATION ? -1 : clip.deepestBones[whole];
 
+    const withOverlay = this.#overlaySwitch.checked;
+    const dressed = this.shown.has("character") || !withOverlay;
     const context = blankSheet(this.#sheet);
     this.stage?.clear();
     poses.forEach((pose, side) => {
       const pane = { left: side * width, width, height };
-      const matrices = this.shown.has("character") ? this.character?.matrices(pose) : undefined;
+      const matrices = dressed ? this.character?.matrices(pose) : undefined;
       this.stage?.draw(pane, camera, floor, matrices);
+      if (!withOverlay) return;
       this.#drawOverlay(new Pen(context, camera.matrix, pane), pose, side ? deepestBone : -1);
     });
   }

@@ -36,23 +36,23 @@ export const LAYERS = {
 /** @type {ParticleKind[]} */
 export const PARTICLE_KINDS = ["bridge", "inter_bone", "real", "tip"];
 
-const FAR_SIDE_OPACITY = 0.3;
+const BAND_OPACITIES = [0.25, 0.25, 0.3, 0.4, 0.55, 0.8, 1, 1, 1];
 const PLANE_CELLS = 8;
 
 /**
  * Outlines the context's path.
  * @param {CanvasRenderingContext2D} context
  * @param {string} color
- * @param {{line: number, fill?: number, width?: number}} ink opacities, and a width in pixels
+ * @param {{line?: number, fill?: number, width?: number}} ink opacities, and a width in pixels
  */
-export function paint(context, color, { line, fill = 0, width = 1 }) {
+export function paint(context, color, { line = 0, fill = 0, width = 1 }) {
   context.fillStyle = context.strokeStyle = color;
   context.lineWidth = width;
   context.lineJoin = context.lineCap = "round";
   context.globalAlpha = fill;
   if (fill > 0) context.fill();
   context.globalAlpha = line;
-  context.stroke();
+  if (line > 0) context.stroke();
   context.globalAlpha = 1;
   context.beginPath();
 }
@@ -113,17 +113,25 @@ function traceCollider(pen, collider, chains) {
 }
 
 /**
- * Nothing hides the overlay, so depth shows as fading: the far side of a skirt is fainter.
+ * Nothing hides the overlay, so depth shows as fading: the far side of a skirt is fainter. Items
+ * are sorted into a few bands, far ones first, since one path paints much faster than hundreds.
  * @param {Pen} pen
- * @param {Vector[]} points
+ * @param {Vector[]} points that span the depths
  * @param {number} size
- * @returns {(point: Vector) => number}
+ * @returns {<Item>(items: Item[], place: (item: Item) => Vector) => [Item[], number][]}
  */
-function depthFade(pen, points, size) {
+function depthBands(pen, points, size) {
   const { low, high } = boundsOf(points.map((point) => [pen.project(point).depth]));
   const range = Math.max(high[0] - low[0], size / 3) || 1;
-  return (point) =>
-    1 - (1 - FAR_SIDE_OPACITY) * clamp((pen.project(point).depth - low[0]) / range, 0, 1);
+  const last = BAND_OPACITIES.length - 1;
+  return (items, place) => {
+    const bands = BAND_OPACITIES.map(() => items.slice(0, 0));
+    for (const item of items) {
+      const nearness = 1 - (pen.project(place(item)).depth - low[0]) / range;
+      bands[clamp(Math.round(nearness * last), 0, last) || 0].push(item);
+    }
+    return bands.map((band, index) => [band, BAND_OPACITIES[index]]);
+  };
 }
 
 /**
@@ -136,7 +144,7 @@ export function drawOverlay(pen, inspection, shown) {
   const joints = inspection.volumes.flatMap(({ a, b }) => [a, b]);
   const { low, high } = boundsOf(joints);
   const chains = { center: mix(low, high, 0.5), size: distance(low, high) };
-  const fade = depthFade(pen, joints, chains.size);
+  const banded = depthBands(pen, joints, chains.size);
   /** @type {<Item>(layer: Layer, items: Item[]) => Item[]} */
   const visible = (layer, items) => (shown.has(layer) ? items : []);
 
@@ -148,28 +156,29 @@ export function drawOverlay(pen, inspection, shown) {
     paint(context, LAYERS.colliders.color, { line: 0.7, fill: solid ? 0.07 : 0 });
   }
   context.setLineDash([]);
-  for (const { a, b } of visible("ties", inspection.ties)) {
-    pen.line(a, b);
-    paint(context, LAYERS.ties.color, { line: 0.9 * fade(mix(a, b, 0.5)), width: 1.25 });
+  for (const [ties, opacity] of banded(visible("ties", inspection.ties), ({ a }) => a)) {
+    for (const { a, b } of ties) pen.line(a, b);
+    paint(context, LAYERS.ties.color, { line: 0.6 * opacity });
   }
-  for (const volume of visible("volumes", inspection.volumes)) {
-    const opacity = fade(volume.b);
-    traceVolume(pen, volume);
+  for (const [volumes, opacity] of banded(visible("volumes", inspection.volumes), ({ b }) => b)) {
+    for (const volume of volumes) traceVolume(pen, volume);
     paint(context, LAYERS.volumes.color, { line: 0.7 * opacity, fill: 0.08 * opacity });
   }
   for (const kind of PARTICLE_KINDS) {
-    for (const { position, radius } of visible(kind, inspection.particles[kind])) {
-      const share = kind === "real" || kind === "tip" ? 0.35 : 0.25;
-      const opacity = fade(position);
-      pen.disc(position, clamp(pen.pixels(position, radius * share), 1.5, 5));
-      paint(context, LAYERS[kind].color, { line: opacity, fill: opacity });
+    const share = kind === "real" || kind === "tip" ? 0.4 : 0.22;
+    const all = visible(kind, inspection.particles[kind]);
+    for (const [particles, opacity] of banded(all, ({ position }) => position)) {
+      for (const { position, radius } of particles) {
+        pen.disc(position, clamp(pen.pixels(position, radius * share), 6 * share, 4));
+      }
+      paint(context, LAYERS[kind].color, { fill: opacity });
     }
   }
   for (const { point, normal } of visible("contacts", inspection.contacts)) {
     pen.disc(point, 2);
     pen.line(point, add(point, normal, chains.size / 30));
-    paint(context, LAYERS.contacts.color, { line: 0.9, width: 1.5 });
   }
+  paint(context, LAYERS.contacts.color, { line: 0.9, width: 1.5 });
 }
 
 /**

@@ -42,7 +42,8 @@ export const turnVector = (m, v) =>
 export const originOf = (m) => [m[12], m[13], m[14]];
 
 /** @type {(m: Matrix, point: Vector) => Vector} */
-export const movePoint = (m, point) => add(turnVector(m, point), originOf(m));
+export const movePoint = (m, [x, y, z]) =>
+  [0, 1, 2].map((row) => m[row] * x + m[4 + row] * y + m[8 + row] * z + m[12 + row]);
 
 /** @type {(m: Matrix) => Vector[]} */
 export const axesOf = (m) => [0, 4, 8].map((at) => [m[at], m[at + 1], m[at + 2]]);

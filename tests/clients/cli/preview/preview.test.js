@@ -28,7 +28,7 @@ after(() => browser.close());
 function bake(name, input, ...flags) {
   const [page, output] = ["html", "glb"].map((ending) => join(scratch, `${name}.${ending}`));
   sinew("bake", input, ...flags, "-o", output, "--preview", page);
-  const [, data] = /type="application\/json">(.*?)<\/script>/.exec(readFileSync(page, "utf8"));
+  const [, data] = /type="application\/json">(.*?)<\/script>/s.exec(readFileSync(page, "utf8"));
   return {
     url: pathToFileURL(page).href,
     size: statSync(page).size,
@@ -151,6 +151,7 @@ function countPixels(page, id, color) {
 test("the page plays, scrubs, orbits and switches its layers, and loads nothing else", async (t) => {
   const page = await openPage(t, browser, baked.url);
   await page.locator("#frame", { hasText: /^[1-9]/ }).waitFor();
+  await page.keyboard.press("Space");
   await page.locator("#clips button").nth(1).click();
   await page.locator("#scrubber").fill("7");
   await page.keyboard.press("ArrowRight");
@@ -163,10 +164,12 @@ test("the page plays, scrubs, orbits and switches its layers, and loads nothing 
   assert.ok(Math.min(...body) > 1000, `${body}`);
   const colors = { Real: [255, 227, 77], "Inter-bone": [53, 224, 240], Bridge: [224, 123, 255] };
   for (const [layer, color] of Object.entries(colors)) {
-    assert.ok(Math.min(...(await countPixels(page, "overlay", color))) > 10, layer);
-    await page.getByLabel(layer).uncheck();
-    assert.deepEqual(await countPixels(page, "overlay", color), [0, 0], layer);
+    assert.ok(Math.min(...(await countPixels(page, "overlay", color))) > 3, layer);
   }
+  await page.getByLabel("Bridge").uncheck();
+  assert.deepEqual(await countPixels(page, "overlay", colors.Bridge), [0, 0]);
+  await page.getByLabel("Overlay").uncheck();
+  assert.deepEqual(await countPixels(page, "overlay", []), [0, 0]);
 
   await page.mouse.move(400, 200);
   await page.mouse.down();

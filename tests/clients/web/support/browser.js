@@ -15,7 +15,14 @@ export function launchBrowser() {
   );
   const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
   assert.ok(executablePath, "these tests need Chromium: put it on PATH, or set CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
+  return chromium.launch({
+    executablePath,
+    args: [
+      "--enable-unsafe-swiftshader",
+      "--disable-accelerated-2d-canvas",
+      "--disable-gpu-compositing",
+    ],
+  });
 }
 
 /** The test `t` fails if the page throws, or asks for anything beyond this machine. */

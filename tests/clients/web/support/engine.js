@@ -4,7 +4,8 @@ import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import * as sinew from "../../../../clients/web/src/index.js";
 
-const FRAME = 1 / 60;
+// Long, so that a chain settles in few round trips.
+const FRAME = 1 / 12;
 
 async function until(probe) {
   while (!probe()) await new Promise((done) => setTimeout(done, 2));
