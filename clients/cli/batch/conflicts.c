@@ -122,6 +122,13 @@ static bool has_patterns(const manifest *plan) {
     return false;
 }
 
+static void protect_manifest(survey *files) {
+    files->memory = &files->plan->memory;
+    int64_t writer = writer_of(files, files->plan->path);
+    if (writer >= 0)
+        job_fail(&files->plan->jobs[writer], EXIT_BAD_INPUT, "it would overwrite the manifest");
+}
+
 bool manifest_find_conflicts(manifest *plan, sinew_error *error) {
     survey files = {plan, json_object_new_object(), json_object_new_object(), NULL};
     bool ok = true;
@@ -133,6 +140,7 @@ bool manifest_find_conflicts(manifest *plan, sinew_error *error) {
     }
     visit_jobs(&files, claim_outputs);
     visit_jobs(&files, check_inputs);
+    protect_manifest(&files);
     json_object_put(files.folders);
     json_object_put(files.writers);
     return ok;

@@ -81,11 +81,12 @@ def test_a_bad_job_fails_alone(project):
         "no_such_bone": {"chain": "no_such_bone"},
         "command line": {"server": "default"},
         "--path-map C:=": {"input": "C:\\a.glb"},
+        "overwrite the manifest": {"report": "cast.json"},
         "cannot read what it writes": {"input": "out/good.glb"},
     }
     jobs = [{"output": f"out/{i}.glb", **job} for i, job in enumerate(bad.values())]
     project.write([*jobs, 7, {"output": "out/good.glb"}])
-    assert project.statuses("--check", code=3) == ["failed"] * 9 + ["checked"]
+    assert project.statuses("--check", code=3) == ["failed"] * 10 + ["checked"]
     assert sorted(path.name for path in project.folder.iterdir()) == [
         "a.glb",
         "cast.json",
