@@ -143,7 +143,8 @@ bool sinew_choose_contacts(compiler *build) {
     sinew_rig *rig = build->rig;
     size_t count = rig->collider_count;
     float *table = NULL;
-    if (!KEEP(build, table, rig->strand_count * count)) return false;
+    // Kernels read it four at a time.
+    if (!KEEP(build, table, rig->strand_count * count + 3)) return false;
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         rig->strands[i].contact_from = table + i * count;
         if (!select_colliders(build, rig->strands[i].chain, table + i * count)) return false;

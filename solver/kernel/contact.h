@@ -15,6 +15,9 @@
 // A push along a taut strand meets no give at all. This much is assumed, of what it has sideways.
 #define SOFTENING 0.005f
 
+// A contact has settled when it changes by less than this share of its push.
+#define SETTLED 0.03f
+
 // An approach slower than this many U a second is no impact, and does not bounce.
 #define IMPACT_SPEED 4.0f
 
@@ -74,6 +77,14 @@ INLINE vec3 resolve(const contact *own, vec3 relative, wfloat gap, wfloat vigour
     return add_times(grip, normal, push);
 }
 
+// A contact that pushes, and is off by only a small share of what it has corrected, is left alone.
+INLINE wmask is_settled(const contact *own, vec3 relative, wfloat gap, wfloat friction) {
+    wfloat error = gap * gap, most = friction * own->push, allowed = SETTLED * own->push;
+    error = error + only(less(square(own->grip), 0.98f * most * most),
+                         square(across(relative, own->at.normal)));
+    return less(error * own->inverse_give * own->inverse_give, allowed * allowed);
+}
+
 INLINE void record(contact *own, vec3 impulse) {
     wfloat push = dot(impulse, own->at.normal);
     own->push = greater(own->push + push, 0.0f);
@@ -95,6 +106,8 @@ INLINE wmask push_contact(pack *vector, row *own, contact *it, drift *added, wma
             it->at.surface);
     wfloat gap = it->allowance + dot(it->at.normal, relative);
     lanes &= is_engaged(it, gap);
+    if (kind != PASS_REBOUND && own->contacts.weighed && any(lanes))
+        lanes &= ~is_settled(it, relative, gap, own->friction);
     if (!any(lanes)) return NO_LANES;
     if (!own->contacts.weighed) weigh_contacts(vector, own);
     vec3 impulse = kind == PASS_REBOUND
@@ -120,7 +133,7 @@ INLINE wmask push_contact(pack *vector, row *own, contact *it, drift *added, wma
     own[-1].impulse = add(own[-1].impulse, near);
     own->impulse = add(own->impulse, far);
     *pushed = true;
-    return lanes & less(4e-4f * it->push * it->push, square(impulse));
+    return lanes & less(SETTLED * SETTLED * it->push * it->push, square(impulse));
 }
 
 // Gives the lanes that need another pass.

@@ -92,6 +92,7 @@ static void load_strands(pack *vector, bump *memory, uint32_t substeps, bool mov
     around->substeps = moving ? (float)substeps : 1;
     around->swept = less(0.0f, before.w) & lanes_if(moving);
     around->disabled = disabled;
+    around->frozen = false;
     vector->travel = around->drift =
         only3(around->swept, times(sub(vector->anchor, before.v), 1 / around->substeps));
 
@@ -124,8 +125,7 @@ static void open_surroundings(pack *vector, bump *memory) {
     scene *around = &vector->around;
     if (!(vector->needs & NEEDS_CONTACT)) return;
     open_scene(around, memory, vector->lanes, vector->live, true);
-    time_scene(around);
-    move_scene(around, 0);
+    start_scene(around);
     watch_rows(vector, memory);
 }
 

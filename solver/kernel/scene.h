@@ -36,30 +36,73 @@ INLINE vec3 bound_end(const obstacle *it) {
 INLINE void load_obstacle(obstacle *it, const scene *around, const void *const at[WIDTH],
                           bool alike, unsigned kinds) {
     mover *moving = &it->moving;
-    wfloat share = only(around->swept, WIDE(1 / around->substeps));
     quad a = COLLIDER_PART(a), b = COLLIDER_PART(b), move_a = COLLIDER_PART(move_a),
          move_b = COLLIDER_PART(move_b);
+    moving->start.a = a.v;
+    moving->start.b = b.v;
     moving->start.radius = a.w;
     moving->start.radius_b = b.w;
     moving->start.kind = move_a.w;
     moving->start.kinds = kinds & (KIND_BIT(KIND_MESH) - 1);
+    it->extent = move_b.w;
+    it->left = 0;
+    if (kinds & KIND_BIT(KIND_BOX)) {
+        moving->start.half_extents = COLLIDER_PART(half_extents).v;
+        moving->start.side = it->end_side = COLLIDER_PART(side).v;
+    }
+    if (around->frozen) return;
+    wfloat share = only(around->swept, WIDE(1 / around->substeps));
     it->end_a = a.v;
     it->end_b = b.v;
-    it->extent = move_b.w;
     moving->move_a = times(move_a.v, share);
     moving->move_b = times(move_b.v, share);
     moving->spin = times(COLLIDER_PART(spin).v, share);
-    if (kinds & KIND_BIT(KIND_BOX)) {
-        moving->start.half_extents = COLLIDER_PART(half_extents).v;
-        it->end_side = COLLIDER_PART(side).v;
-        moving->move_side = times(COLLIDER_PART(move_side).v, share);
-    }
+    if (kinds & KIND_BIT(KIND_BOX)) moving->move_side = times(COLLIDER_PART(move_side).v, share);
 }
 
-// Lists the colliders that some lane meets; unless `of_strands`, every lane meets all.
+static void load_mixed_obstacle(obstacle *it, const scene *around, const lane_source *lanes,
+                                uint32_t index) {
+    static const collider_frame absent = {.kind = KIND_ABSENT};
+    const void *at[WIDTH];
+    unsigned kinds = 0;
+    for (unsigned lane = 0; lane < WIDTH; lane++) {
+        const sinew_state *state = lanes[lane].state;
+        const collider_frame *own =
+            index < state->rig->collider_count ? &state->colliders[index] : &absent;
+        kinds |= KIND_BIT((unsigned)own->kind);
+        at[lane] = own;
+    }
+    load_obstacle(it, around, at, false, kinds);
+}
+
+INLINE void add_obstacle(scene *around, const lane_source *lanes, bool alike, uint32_t index,
+                         wfloat from, wmask live) {
+    wmask meets = live & less(from, FAR);
+    if (!any(meets)) return;
+    obstacle *it = &around->obstacles[around->count];
+    if (alike) {
+        const void *at[WIDTH];
+        at[0] = &lanes->state->colliders[index];
+        load_obstacle(it, around, at, true,
+                      KIND_BIT((unsigned)lanes->state->colliders[index].kind));
+    } else {
+        load_mixed_obstacle(it, around, lanes, index);
+    }
+    it->from = from;
+    it->source = index;
+    it->convex = meets & less(it->moving.start.kind, (float)KIND_MESH);
+    it->meshed = meets & is_kind(it, KIND_MESH);
+    it->unbounded = is_kind(it, KIND_PLANE) | is_kind(it, KIND_HOLLOW) | it->meshed |
+                    lanes_if(around->disabled & WITHOUT_CULLING);
+    if (any(it->meshed)) load_mesh_frames(it, lanes, index, around->swept);
+    around->count += any(it->convex | it->meshed);
+}
+
+// Lists the colliders that some lane meets, where they end the frame. Unless `of_strands`, every
+// lane meets all.
 static void open_scene(scene *around, bump *memory, const lane_source *lanes, wmask live,
                        bool of_strands) {
-    static const collider_frame absent = {.kind = KIND_ABSENT};
+    static const float from_start[4];
     const float *contact_from[WIDTH];
     uint32_t counts[WIDTH], most = 0;
     bool alike = true;
@@ -67,51 +110,33 @@ static void open_scene(scene *around, bump *memory, const lane_source *lanes, wm
     for (unsigned lane = 0; lane < WIDTH; lane++) {
         const sinew_rig *rig = lanes[lane].state->rig;
         contact_from[lane] = rig->strands[lanes[lane].strand].contact_from;
-        counts[lane] = rig->collider_count;
+        counts[lane] = of_strands ? rig->collider_count : 0;
         alike &= lanes[lane].state == lanes[0].state;
         if (rig->collider_count > most) most = rig->collider_count;
         if (rig->mesh_count > around->mesh_count) around->mesh_count = rig->mesh_count;
     }
     around->obstacles = BUMP(memory, obstacle, most);
-    for (uint32_t index = 0; index < most; index++) {
-        obstacle *it = &around->obstacles[around->count];
+    for (uint32_t first = 0; first < most; first += 4) {
+        // Past its rig's last collider a lane reads anything: what it then meets is absent.
         const void *at[WIDTH];
-        unsigned kinds = 0;
         for (unsigned lane = 0; lane < WIDTH; lane++)
-            LANE(it->from, lane) = index >= counts[lane] ? FAR
-                                   : of_strands          ? contact_from[lane][index]
-                                                         : 0;
-        for (unsigned lane = 0; lane < (alike ? 1 : WIDTH); lane++) {
-            const collider_frame *own =
-                index < counts[lane] ? &lanes[lane].state->colliders[index] : &absent;
-            kinds |= KIND_BIT((unsigned)own->kind);
-            at[lane] = own;
-        }
-        wmask meets = live & less(it->from, FAR);
-        if (!any(meets)) continue;
-        load_obstacle(it, around, at, alike, kinds);
-        it->source = WIDE((float)index);
-        it->convex = meets & less(it->moving.start.kind, (float)KIND_MESH);
-        it->meshed = meets & is_kind(it, KIND_MESH);
-        it->unbounded = is_kind(it, KIND_PLANE) | is_kind(it, KIND_HOLLOW) | it->meshed |
-                        lanes_if(around->disabled & WITHOUT_CULLING);
-        if (any(it->meshed)) load_mesh_frames(it, lanes, index, around->swept);
-        around->count += any(it->convex | it->meshed);
+            at[lane] = first < counts[lane] ? contact_from[lane] + first : from_start;
+        quad four = gather(at, 0);
+        const wfloat from[4] = {four.v.x, four.v.y, four.v.z, four.w};
+        for (uint32_t i = 0; i < 4 && first + i < most; i++)
+            add_obstacle(around, lanes, alike, first + i, from[i], live);
     }
 }
 
-// Bounds how fast each obstacle's surface can come nearer, for the watches.
-static void time_scene(scene *around) {
-    for (obstacle *it = around->obstacles; it < around->obstacles + around->count; it++) {
-        const mover *moving = &it->moving;
-        wmask boxed = is_kind(it, KIND_BOX);
-        wfloat fastest = greater(square(sub(moving->move_a, around->drift)),
-                                 only(~boxed, square(sub(moving->move_b, around->drift))));
-        // A round shape's spin moves its surface only along itself.
-        wfloat spinning =
-            only(boxed | is_kind(it, KIND_CYLINDER), 2.0f * it->extent * norm(moving->spin));
-        it->speed = only(it->convex, 1.001f * root(fastest) + spinning);
-    }
+INLINE void find_axis(obstacle *it) {
+    it->axis = sub(bound_end(it), it->moving.start.a);
+    it->per_axis = 1.0f / (square(it->axis) + TINY);
+}
+
+// From a point to the axis of the capsule that bounds the obstacle. Needs find_axis.
+INLINE vec3 off_axis(const obstacle *it, vec3 at) {
+    vec3 offset = sub(at, it->moving.start.a);
+    return sub_times(offset, it->axis, clamp(dot(offset, it->axis) * it->per_axis, 0.0f, 1.0f));
 }
 
 static void move_mesh(obstacle *it, wfloat left, wfloat left_after) {
@@ -131,6 +156,16 @@ INLINE void rewind_obstacle(obstacle *it, wfloat left) {
         moving->start.side = sub_times(it->end_side, moving->move_side, left);
 }
 
+// Most obstacles are not looked at in most substeps, so each is moved only when it is.
+INLINE void place_obstacle(const scene *around, obstacle *it) {
+    float left = around->substeps - around->substep;
+    if (it->left == left) return;
+    it->left = left;
+    rewind_obstacle(it, WIDE(left));
+    if (any(it->meshed))
+        move_mesh(it, WIDE(left / around->substeps), WIDE((left - 1) / around->substeps));
+}
+
 // A contact's plane serves a few substeps where they are short and the bar is slow.
 static void move_scene(scene *around, uint32_t substep) {
     uint32_t count = (uint32_t)around->substeps, period = count >= 8 ? 4 : count >= 4 ? 2 : 1;
@@ -138,11 +173,24 @@ static void move_scene(scene *around, uint32_t substep) {
     around->searches = horizon == period;
     around->horizon = (float)(horizon < count - substep ? horizon : count - substep);
     around->substep = (float)substep;
-    float left = around->substeps - around->substep;
+}
+
+// Puts the obstacles where the frame starts, and bounds how fast each one's surface comes nearer.
+static void start_scene(scene *around) {
+    move_scene(around, 0);
     for (obstacle *it = around->obstacles; it < around->obstacles + around->count; it++) {
-        rewind_obstacle(it, WIDE(left));
-        if (any(it->meshed))
-            move_mesh(it, WIDE(left / around->substeps), WIDE((left - 1) / around->substeps));
+        const mover *moving = &it->moving;
+        wmask boxed = is_kind(it, KIND_BOX);
+        wfloat fastest = greater(square(sub(moving->move_a, around->drift)),
+                                 only(~boxed, square(sub(moving->move_b, around->drift))));
+        it->speed = 1.001f * root(fastest);
+        // A round shape's spin moves its surface only along itself.
+        if (moving->start.kinds >= KIND_BIT(KIND_CYLINDER))
+            it->speed = it->speed + only(boxed | is_kind(it, KIND_CYLINDER),
+                                         2.0f * it->extent * norm(moving->spin));
+        it->speed = only(it->convex, it->speed);
+        place_obstacle(around, it);
+        find_axis(it);
     }
 }
 
@@ -168,8 +216,7 @@ static void open_watch(watch *near, const scene *around, bump *memory) {
 INLINE void start_watching(watch *near, const scene *around, uint32_t index, wmask lanes,
                            vec3 middle, wfloat reach) {
     const obstacle *it = &around->obstacles[index];
-    vec3 axis = sub(bound_end(it), it->moving.start.a), offset = sub(middle, it->moving.start.a);
-    wfloat gap = norm(sub_times(offset, axis, share_along(offset, axis))) - it->extent - reach;
+    wfloat gap = norm(off_axis(it, middle)) - it->extent - reach;
     near->clear[index] =
         pick(lanes & (it->convex | it->meshed), pick(it->unbounded, -FAR, gap), FAR);
     near->nearest = lesser(near->nearest, near->clear[index] - it->speed * around->substeps);

@@ -85,7 +85,9 @@ typedef struct {
     wfloat extent, speed;        // speed: a bound on its move in a substep, against the drift
     vec3 axis;                   // of the capsule that bounds it
     wfloat per_axis;
-    wfloat from, source;
+    wfloat from;
+    uint32_t source; // its index in each lane's rig
+    float left;      // the substeps before the frame's end at which it stands
     wmask convex, unbounded, meshed;
     // For meshes.
     const mesh_state *meshes[WIDTH];
@@ -102,6 +104,7 @@ typedef struct {
     float substep; // counted from 0
     float substeps;
     float horizon; // substeps until all contacts are sought again, this one included
+    bool frozen;   // the obstacles stay where they end the frame
     bool searches; // whether that is in this one
     unsigned disabled;
 } scene;

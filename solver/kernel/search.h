@@ -16,7 +16,7 @@ INLINE void offer_probe(const scene *around, const obstacle *it, const bar *own,
                         contact_set *set) {
     if (!any(ask.lanes)) return;
     touch made = probe(own, &it->moving, ask);
-    made.source = it->source;
+    made.source = WIDE((float)it->source);
     if (any(made.live)) offer(set, &made, around->disabled);
 }
 
@@ -88,7 +88,8 @@ static void find_contacts(const scene *around, const bar *own, watch *near, wflo
         }
         for (; wanted; wanted &= wanted - 1) {
             uint32_t i = first + (uint32_t)__builtin_ctz(wanted);
-            const obstacle *it = &around->obstacles[i];
+            obstacle *it = &around->obstacles[i];
+            place_obstacle(around, it);
             wmask lanes = in_reach(around, it, near->clear[i], reach, own->horizon);
             if (any(lanes & it->meshed)) meet_mesh(around, it, own, lanes & it->meshed, near, set);
             if (!any(lanes & it->convex)) continue;
@@ -114,7 +115,9 @@ INLINE bar bar_of_row(const pack *vector, const row *own, vec3 start, vec3 move_
                  .probes = own->probes,
                  .row = WIDE((float)(own - vector->rows)),
                  .live = own->live,
+                 .at_end = NO_LANES,
                  .horizon = 1,
+                 .is_tie = false,
                  .spheres = vector->spheres,
                  .cylinder = vector->cylinder,
                  .box = vector->box};

@@ -128,8 +128,7 @@ static void open_weave(const crowd *all, weave *cloth, bump *memory) {
     lane_source lanes[WIDTH];
     for (unsigned lane = 0; lane < WIDTH; lane++) lanes[lane] = all->packs->lanes[0];
     open_scene(around, memory, lanes, ALL_LANES, false);
-    time_scene(around);
-    move_scene(around, 0);
+    start_scene(around);
     for (tie_batch *batch = cloth->batches; batch < cloth->batches + cloth->count; batch++) {
         place_span(batch);
         open_watch(&batch->near, around, memory);
@@ -138,8 +137,7 @@ static void open_weave(const crowd *all, weave *cloth, bump *memory) {
         wfloat reach = 0.5f * norm(batch->span.edge) + batch->span.bound;
         for (uint32_t i = 0; i < around->count; i++)
             start_watching(&batch->near, around, i,
-                           bridges_meet(all, batch, (uint32_t)LANE(around->obstacles[i].source, 0)),
-                           middle, reach);
+                           bridges_meet(all, batch, around->obstacles[i].source), middle, reach);
     }
 }
 

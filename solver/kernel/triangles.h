@@ -323,7 +323,7 @@ static void meet_mesh(const scene *around, const obstacle *it, const bar *own, w
         end_visit(&tour, found, &found_count, lane);
     }
     for (unsigned i = 0; i < found_count; i++) {
-        found[i].source = it->source;
+        found[i].source = WIDE((float)it->source);
         offer(set, &found[i], around->disabled);
     }
 }

@@ -19,9 +19,9 @@ typedef struct {
 
 // One step, or the laying of tails that precedes it.
 typedef struct {
-    wfloat left;    // of the frame
-    vec3 low, high; // tails within these bounds meet only the obstacles that are `near`
-    bool *near;
+    wfloat left;         // of the frame
+    vec3 low, high;      // tails within these bounds meet only the near obstacles
+    uint32_t *next_near; // the first near obstacle from each index on
     watch lists;
 } vrm_step;
 
@@ -53,30 +53,36 @@ static vec3 leave_mesh(const scene *around, const obstacle *it, vrm_step *step, 
 
 // Most tails miss most capsules, which shows without a root or a division.
 INLINE wmask may_hit(const obstacle *it, vec3 tail, wfloat radius) {
-    vec3 offset = sub(tail, it->moving.start.a);
-    wfloat share = clamp(dot(offset, it->axis) * it->per_axis, 0.0f, 1.0f),
-           reach = 1.001f * (it->extent + radius);
-    return less(square(sub_times(offset, it->axis, share)), reach * reach) | it->unbounded;
+    wfloat reach = 1.001f * (it->extent + radius);
+    return less(square(off_axis(it, tail)), reach * reach) | it->unbounded;
 }
 
+INLINE bool is_within(const vrm_step *step, vec3 tail, wfloat radius, wmask live) {
+    return !any(live & ~(at_most3(step->low, sub(tail, all3(radius))) &
+                         at_most3(add(tail, all3(radius)), step->high)));
+}
+
+INLINE vec3 leave_obstacle(const scene *around, const obstacle *it, vrm_step *step, vec3 head,
+                           vec3 tail, wfloat length, wfloat radius, wmask lanes) {
+    if (any(lanes & it->meshed))
+        tail = leave_mesh(around, it, step, head, tail, length, radius, lanes & it->meshed);
+    nearest found = nearest_on_shape(&it->moving.start, tail);
+    wfloat gap = found.distance - radius;
+    return pick3(lanes & it->convex & less(gap, 0.0f),
+                 at_length(head, sub_times(tail, found.normal, gap), length), tail);
+}
+
+// Once a tail is out of bounds, all the obstacles that are left get their turn.
 INLINE vec3 collide(const scene *around, vrm_step *step, vec3 head, vec3 tail, wfloat length,
                     wfloat radius, wmask live) {
-    vec3 girth = all3(radius);
-    bool bounded = !any(
-        live & ~(at_most3(step->low, sub(tail, girth)) & at_most3(add(tail, girth), step->high)));
-    for (uint32_t i = 0; i < around->count; i++) {
-        if (bounded && !step->near[i]) continue;
+    bool bounded = is_within(step, tail, radius, live);
+    for (uint32_t i = bounded ? step->next_near[0] : 0; i < around->count;
+         i = bounded ? step->next_near[i + 1] : i + 1) {
         const obstacle *it = &around->obstacles[i];
         wmask lanes = live & may_hit(it, tail, radius);
         if (!any(lanes)) continue;
-        if (any(lanes & it->meshed))
-            tail = leave_mesh(around, it, step, head, tail, length, radius, lanes & it->meshed);
-        nearest found = nearest_on_shape(&it->moving.start, tail);
-        wfloat gap = found.distance - radius;
-        tail = pick3(lanes & it->convex & less(gap, 0.0f),
-                     at_length(head, sub_times(tail, found.normal, gap), length), tail);
-        bounded = !any(live & ~(at_most3(step->low, sub(tail, girth)) &
-                                at_most3(add(tail, girth), step->high)));
+        tail = leave_obstacle(around, it, step, head, tail, length, radius, lanes);
+        bounded = is_within(step, tail, radius, live);
     }
     return tail;
 }
@@ -94,16 +100,17 @@ static void cull_for_step(pack *vector, const vrm_row *rows, vrm_step *step) {
     }
     step->low = sub(low, all3(girth));
     step->high = add(high, all3(girth));
-    for (uint32_t i = 0; i < around->count; i++) {
+    step->next_near[around->count] = around->count;
+    for (uint32_t i = around->count; i-- > 0;) {
         obstacle *it = &around->obstacles[i];
-        rewind_obstacle(it, step->left);
+        if (!around->frozen) rewind_obstacle(it, step->left);
         if (any(it->meshed)) move_mesh(it, step->left, step->left);
         vec3 a = it->moving.start.a, b = bound_end(it), extent = all3(1.001f * it->extent);
-        it->axis = sub(b, a);
-        it->per_axis = 1.0f / (square(it->axis) + TINY);
+        find_axis(it);
         wmask meets = at_most3(sub(lesser3(a, b), extent), step->high) &
                       at_most3(step->low, add(greater3(a, b), extent));
-        step->near[i] = any((meets | it->unbounded) & (it->convex | it->meshed));
+        step->next_near[i] =
+            any((meets | it->unbounded) & (it->convex | it->meshed)) ? i : step->next_near[i + 1];
     }
 }
 
@@ -226,8 +233,11 @@ static void run_vrm(pack *vector, bump *memory, uint32_t steps, unsigned disable
     quad before = GATHER(vector->kept, strand_state, anchor_before),
          time = GATHER(vector->frame, frame_plan, vrm_leftover);
     scene *around = &vector->around;
-    *around =
-        (scene){.swept = less(0.0f, before.w), .substep = 1, .substeps = 1, .disabled = disabled};
+    *around = (scene){.swept = less(0.0f, before.w),
+                      .frozen = steps == 1 && !any(less(0.0f, time.v.x)),
+                      .substep = 1,
+                      .substeps = 1,
+                      .disabled = disabled};
     vector->unit = GATHER(vector->def, strand, unit).v.x;
     vector->anchor = GATHER(vector->kept, strand_state, anchor_now).v;
     vector->parent_now = gather_columns(vector->parent, offsetof(placement, now));
@@ -236,7 +246,7 @@ static void run_vrm(pack *vector, bump *memory, uint32_t steps, unsigned disable
         lay_tails(vector, rows, before.v);
     if (steps && vector->needs & NEEDS_CONTACT)
         open_scene(around, memory, vector->lanes, vector->live, true);
-    vrm_step step = {.near = BUMP(memory, bool, around->count), .left = WIDE(1.0f)};
+    vrm_step step = {.next_near = BUMP(memory, uint32_t, around->count + 1), .left = WIDE(1.0f)};
     open_watch(&step.lists, around, memory);
     for (uint32_t later = steps; later-- > 0;) {
         wfloat left = lesser((time.v.x + (float)later) * time.v.y, 1.0f);
