@@ -61,16 +61,16 @@ sinew_rig_def sinew_default_rig(void) {
 static const struct preset {
     const char *name;
     sinew_motion motion;
-    float stiffness, damping, drag, gravity_scale, keep_shape, cone_limit, stretch;
+    float stiffness, damping, drag, gravity_scale, keep_shape, cone_limit, stretch, friction;
 } presets[] = {
-    {"hair", SINEW_MOTION_CHAIN, 0.08f, 0.1f, 0.1f, 1, 0.3f, 180, 0},
-    {"cloth", SINEW_MOTION_CHAIN, 0.05f, 0.2f, 0.12f, 1, 0, 180, 0},
-    {"tail", SINEW_MOTION_CHAIN, 0.2f, 0.05f, 0.02f, 1, 0.8f, 180, 0},
-    {"accessory", SINEW_MOTION_SPRING, 0.15f, 0.2f, 0.02f, 1, 0.5f, 75, 0},
-    {"antenna", SINEW_MOTION_SPRING, 0.9f, 0.5f, 0.02f, 1, 1, 25, 0},
-    {"jelly", SINEW_MOTION_SPRING, 0.45f, 0.08f, 0.01f, 1, 1, 70, 0.3f},
-    {"jiggle", SINEW_MOTION_SPRING, 0.3f, 0.15f, 0.01f, 1.5f, 0, 50, 0.2f},
-    {"spring", SINEW_MOTION_SPRING, 0.6f, 0.05f, 0, 1, 0.7f, 180, 0},
+    {"hair", SINEW_MOTION_CHAIN, 0.09f, 0.06f, 0.05f, 1, 0.5f, 180, 0, 0.2f},
+    {"cloth", SINEW_MOTION_CHAIN, 0.04f, 0.08f, 0.08f, 1, 0, 180, 0, 0.3f},
+    {"tail", SINEW_MOTION_SPRING, 0.3f, 0.35f, 0.02f, 1, 0.85f, 180, 0, 0.2f},
+    {"accessory", SINEW_MOTION_SPRING, 0.22f, 0.25f, 0.02f, 1, 0.4f, 60, 0, 0.3f},
+    {"antenna", SINEW_MOTION_SPRING, 0.95f, 0.9f, 0.02f, 1, 1, 20, 0, 0.5f},
+    {"jelly", SINEW_MOTION_SPRING, 0.42f, 0.1f, 0.01f, 1, 1, 50, 0.3f, 0.5f},
+    {"jiggle", SINEW_MOTION_SPRING, 0.33f, 0.17f, 0.01f, 1.5f, 0, 50, 0.2f, 0.5f},
+    {"spring", SINEW_MOTION_SPRING, 0.7f, 0.14f, 0, 1, 0.8f, 70, 0, 0.5f},
 };
 enum { PRESET_COUNT = sizeof presets / sizeof *presets };
 
@@ -89,6 +89,7 @@ bool sinew_apply_preset(sinew_chain_def *chain, const char *name) {
         chain->keep_shape = (sinew_curve){.value = preset->keep_shape};
         chain->cone_limit = (sinew_curve){.value = preset->cone_limit};
         chain->stretch = (sinew_curve){.value = preset->stretch};
+        chain->friction = (sinew_curve){.value = preset->friction};
         return true;
     }
     return false;
