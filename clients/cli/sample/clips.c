@@ -107,11 +107,11 @@ static void pose_run(sample_pose *pose, const sample_skeleton *s, double seconds
     pose_gait(pose, s, &run, seconds * SAMPLE_FPS / RUN_FRAMES);
 }
 
-// A wind-up, two turns on tiptoe with the arms out, and time for everything to settle.
+// A wind-up, a turn on tiptoe with the arms out, and time for everything to settle.
 static void pose_spin(sample_pose *pose, const sample_skeleton *s, double t) {
-    double wind_up = pulse(t, 0.05, 0.3, 0.3, 0.3), open = pulse(t, 0.3, 0.4, 1.45, 0.6);
-    double landing = pulse(t, 1.65, 0.25, 1.9, 0.5);
-    double heading = 720 * smooth_step(0.3, 1.9, t);
+    double wind_up = pulse(t, 0.05, 0.3, 0.3, 0.3), open = pulse(t, 0.3, 0.35, 1.05, 0.55);
+    double landing = pulse(t, 1.25, 0.25, 1.5, 0.45);
+    double heading = 360 * smooth_step(0.3, 1.45, t);
     pose->hips_offset.y = 0.030 * open - 0.025 * wind_up - 0.018 * landing - 0.004;
     pose->turns[s->hips] = euler(0, heading - 14 * wind_up, 0);
     pose->turns[s->chest] = euler(-4 * open + 4 * landing, -18 * wind_up + 8 * open, 0);

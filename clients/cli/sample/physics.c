@@ -58,17 +58,19 @@ static void add_strands(json_object *physics, const sample_skeleton *s) {
     for (int side = 0; side < SIDES; side++) {
         bool left = side == LEFT;
         add_chain(physics, s, s->pigtail[side], PIGTAIL_BONES, left ? "pigtail.L" : "pigtail.R",
-                  "'preset': 'hair', 'stiffness': [0.3, 0.1, 0.08], 'keep_shape': [1, 0.6, 0.3],"
+                  "'preset': 'hair', 'motion': 'spring', 'stiffness': [0.35, 0.15, 0.1],"
+                  "'damping': 0.25, 'keep_shape': [1, 0.6, 0.3],"
                   "'radius': [0.3, 0.55, 0.25], 'colliders': ['upper']");
         add_chain(physics, s, s->lock[side], LOCK_BONES, left ? "lock.L" : "lock.R",
-                  "'preset': 'hair', 'stiffness': 0.25, 'keep_shape': 1, 'colliders': ['upper']");
+                  "'preset': 'hair', 'stiffness': 0.35, 'keep_shape': 1, 'cone_limit': 30, "
+                  "'colliders': ['upper']");
         add_chain(physics, s, s->ear[side], EAR_BONES, left ? "ear.L" : "ear.R",
-                  "'preset': 'spring', 'collide': false");
+                  "'preset': 'antenna', 'stiffness': 0.6, 'collide': false");
     }
     add_chain(physics, s, s->cowlick, COWLICK_BONES, "cowlick",
-              "'preset': 'jelly', 'collide': false");
+              "'preset': 'spring', 'damping': 0.5, 'cone_limit': 30, 'collide': false");
     add_chain(physics, s, s->scarf, SCARF_BONES, "scarf",
-              "'preset': 'cloth', 'colliders': ['chest']");
+              "'preset': 'cloth', 'stiffness': 0.15, 'colliders': ['chest']");
     add_chain(physics, s, s->tail, TAIL_BONES, "tail",
               "'preset': 'tail', 'radius': [0.2, 0.9, 0.5]");
 }
@@ -79,12 +81,15 @@ static void add_skirt(json_object *physics, const sample_skeleton *s) {
         char name[] = "skirt_?";
         name[sizeof name - 2] = (char)('a' + column);
         add_chain(physics, s, s->skirt[column], SKIRT_BONES, name,
-                  "'preset': 'cloth', 'radius': 0.15, 'friction': 0.1, 'subdivision': 2,"
+                  "'preset': 'cloth', 'motion': 'spring', 'stiffness': 0.18, 'damping': 0.3, "
+                  "'drag': 0.02,"
+                  "'keep_shape': 0.6, 'radius': 0.17, 'subdivision': 2,"
                   "'colliders': ['lower']");
         document_append(link, "chains", json_object_new_string(name));
     }
     json_set(link, "closed", json_object_new_boolean(true));
-    json_set_integer(link, "subdivision", 3);
+    json_set_number(link, "stiffness", 0.15);
+    json_set_integer(link, "subdivision", 4);
     document_append(physics, "links", link);
     json_set_integer(json_ensure_object(physics, "warn"), "bridge_dummies", 500);
 }

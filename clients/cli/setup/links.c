@@ -8,6 +8,10 @@
 
 enum { MOST_DUMMIES = 10 }; // along a bone, and along a tie
 
+// Rigid ties make a closed skirt a tube, which a stride drags up the legs. Soft ones stretch, and
+// their bridges must then still meet.
+static const double skirt_stiffness = 0.15, skirt_stretch = 1.5;
+
 typedef struct {
     json_object *physics;
     const setup_character *character;
@@ -63,6 +67,7 @@ static int add_dummies(const linker *l, const ring_column *columns, int count) {
 
 static void append_link(const linker *l, const ring_column *columns, int count) {
     json_object *link = json_object_new_object();
+    bool closed = columns[count - 1].joined;
     int dummies = add_dummies(l, columns, count), bridges = 0, bones = 0;
     for (int i = 0; i < count; i++) {
         const ring_column *column = &columns[i], *next = &columns[(i + 1) % count];
@@ -70,11 +75,13 @@ static void append_link(const linker *l, const ring_column *columns, int count) 
         document_append(link, "chains", json_object_new_string(name));
         bones += column->run.count;
         if (!column->joined) continue;
-        int needed = spheres_between(longest_tie(&l->tree, column->run.start, next->run.start),
+        int needed = spheres_between(longest_tie(&l->tree, column->run.start, next->run.start) *
+                                         (closed ? skirt_stretch : 1),
                                      (radius_of(l, column) + radius_of(l, next)) / 2);
         bridges = needed > bridges ? needed : bridges;
     }
-    json_set(link, "closed", json_object_new_boolean(columns[count - 1].joined));
+    json_set(link, "closed", json_object_new_boolean(closed));
+    if (closed) json_set_number(link, "stiffness", skirt_stiffness);
     json_set(link, "subdivision", json_object_new_int(bridges));
     document_append(l->physics, "links", link);
 

@@ -16,7 +16,8 @@ static const struct kind {
     {"accessory", NO_GARMENT,
      "*ribbon *earring *pendant *necklace *tassel *strap *pouch *backpack *handbag *satchel "
      "*holster *amulet *charm bag bell bow chain cord rope string tie hat *リボン *紐"},
-    {"antenna", NO_GARMENT, "*antenna *ahoge *cowlick *whisker *feather *plume *feeler *アホ毛"},
+    {"antenna", NO_GARMENT,
+     "*antenna *ahoge *cowlick *whisker *feather *plume *feeler ear *アホ毛 *耳"},
     {"hair", NO_GARMENT,
      "*hair *ponytail *pigtail *twintail *braid *fringe *beard *forelock pony twin bang mane *髪 "
      "*ツインテ *ポニ"},
@@ -28,7 +29,7 @@ static const struct kind {
     {"tail", NO_GARMENT, "tail *tentacle *尻尾 *しっぽ"},
     {"jiggle", NO_GARMENT, "*jiggle *breast *belly *stomach *buttock bust butt fat *胸 *乳"},
     {"jelly", NO_GARMENT, "*jelly *slime *wobble *blob"},
-    {"spring", NO_GARMENT, "ear spring coil *耳"},
+    {"spring", NO_GARMENT, "spring coil"},
 };
 
 static const char trunk_stems[] =

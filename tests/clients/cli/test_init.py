@@ -233,7 +233,7 @@ def test_dummies_and_bridges_close_the_gaps(init):
     physics = init(garment(list(range(0, 360, 45))))
     bone = np.hypot(0.15, 0.4) / 3
     tie, diameter = 2 * 0.3 * np.sin(np.pi / 8), 2 * 0.2 * bone
-    assert physics["links"][0]["subdivision"] == np.ceil(tie / diameter) - 1
+    assert physics["links"][0]["subdivision"] == np.ceil(1.5 * tie / diameter) - 1
     assert {chain["subdivision"] for chain in physics["chains"]} == {np.ceil(bone / diameter) - 1}
 
 

@@ -1,0 +1,129 @@
+"""`sinew sample`: the figure, its clips, and a skirt that keeps the legs in."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+from character import Character
+from intersection import cuts
+
+THIGH_RADIUS = 0.069
+
+
+@pytest.fixture(scope="module")
+def sample(sinew, tmp_path_factory):
+    path = tmp_path_factory.mktemp("sample") / "sample.glb"
+    subprocess.run([sinew, "sample", "-o", path], check=True)
+    return path
+
+
+def bake(sinew, sample, name, *flags, edit=lambda physics: None):
+    physics = json.loads(sample.with_suffix(".sinew.json").read_text())
+    edit(physics)
+    document, output = sample.with_name(f"{name}.json"), sample.with_name(f"{name}.glb")
+    document.write_text(json.dumps(physics))
+    subprocess.run([sinew, "bake", sample, "--physics", document, "-o", output, *flags], check=True)
+    return Character(output)
+
+
+@pytest.fixture(scope="module")
+def baked(sinew, sample):
+    return bake(sinew, sample, "baked")
+
+
+def showing(character, clip):
+    """The frames in which a leg cuts the skirt. Legs start inside it, so none shows otherwise."""
+    skirt, legs = character.mesh("Skirt"), character.mesh("Legs")
+    for frame, time in enumerate(character.times(clip)):
+        if len(cuts(skirt, legs, character.world(clip, time))):
+            yield frame
+
+
+def thigh_lift(character, time):
+    world = character.world("kick", time)
+    hip, knee = (world[character.index[name], :3, 3] for name in ("thigh.R", "shin.R"))
+    return np.degrees(np.arctan2(knee[2] - hip[2], hip[1] - knee[1]))
+
+
+def test_it_is_the_same_every_time(sinew, sample, tmp_path):
+    subprocess.run([sinew, "sample", "-o", tmp_path / "again.glb"], check=True)
+    assert (tmp_path / "again.glb").read_bytes() == sample.read_bytes()
+
+
+def test_clips_are_cycles_at_30_fps(sample):
+    character = Character(sample)
+    assert list(character.clips) == ["walk", "run", "spin", "kick"]
+    for clip in character.clips:
+        times = character.times(clip)
+        assert np.diff(times) == pytest.approx(1 / 30, abs=1e-6)
+        assert character.world(clip, times[-1]) == pytest.approx(character.world(clip), abs=1e-6)
+
+
+def test_feet_meet_the_floor(sample):
+    character = Character(sample)
+    legs = character.mesh("Legs")
+    for clip in character.clips:
+        lowest = [legs.posed(character.world(clip, t))[:, 1].min() for t in character.times(clip)]
+        assert abs(min(lowest)) < 0.012, clip
+
+
+def test_the_kick_lifts_75_degrees_in_a_quarter_of_a_second(sample):
+    character = Character(sample)
+    assert thigh_lift(character, 0.3) == pytest.approx(0, abs=0.1)
+    assert thigh_lift(character, 0.55) == pytest.approx(75, abs=0.6)
+    assert thigh_lift(character, 0.7) == pytest.approx(75, abs=0.1)
+
+
+def test_the_skirt_is_knee_length_and_hangs_within_a_leg_radius(sample):
+    character = Character(sample)
+    skirt, legs = character.mesh("Skirt").positions, character.mesh("Legs").positions
+    hip, knee = (character.world()[character.index[n], :3, 3] for n in ("thigh.L", "shin.L"))
+    assert skirt[:, 1].min() == pytest.approx(knee[1], abs=0.005)
+    for share in np.linspace(0, 1, 6):
+        center = hip + (knee - hip) * share
+        cloth, leg = (p[np.abs(p[:, 1] - center[1]) < 0.02] - center for p in (skirt, legs))
+        for way in np.array([[0, 0, 1], [1, 0, 0], [0, 0, -1]]):
+            facing = cloth[cloth @ way > 0.98 * np.linalg.norm(cloth, axis=1)]
+            assert 0 < (facing @ way).min() - (leg @ way).max() < THIGH_RADIUS
+
+
+@pytest.mark.parametrize("clip", ["walk", "run", "spin", "kick"])
+def test_no_leg_shows_through_the_skirt(baked, clip):
+    assert list(showing(baked, clip)) == []
+
+
+@pytest.mark.parametrize("clip", ["run", "kick"])
+def test_the_skirt_does_not_ride_up(baked, clip):
+    skirt = baked.mesh("Skirt")
+    hem = skirt.positions[:, 1] < skirt.positions[:, 1].min() + 1e-4
+    for time in baked.times(clip):
+        world = baked.world(clip, time)
+        for side in "LR":
+            hip, knee = (world[baked.index[f"{n}.{side}"], :3, 3] for n in ("thigh", "shin"))
+            nearest = np.linalg.norm(skirt.posed(world)[hem] - hip, axis=1).min()
+            assert nearest > 0.6 * np.linalg.norm(knee - hip)
+
+
+def test_without_bridges_the_leg_shows(sinew, sample):
+    def drop_bridges(physics):
+        physics["links"][0]["subdivision"] = 0
+
+    bare = bake(sinew, sample, "bare", "--clip", "kick", edit=drop_bridges)
+    assert len(list(showing(bare, "kick"))) >= 5
+
+
+@pytest.mark.parametrize("clip", ["spin", "kick"])
+def test_the_skirt_settles_without_trembling(baked, clip):
+    skirt = baked.mesh("Skirt")
+    path = np.array([skirt.posed(baked.world(clip, time)) for time in baked.times(clip)[-8:]])
+    assert np.linalg.norm(np.diff(path, axis=0), axis=2).max() < 0.0005
+    assert np.linalg.norm(np.diff(path, 2, axis=0), axis=2).max() < 0.0002
+
+
+def test_a_document_from_init_keeps_the_legs_in_too(sinew, sample):
+    document, output = sample.with_name("init.json"), sample.with_name("init.glb")
+    subprocess.run([sinew, "init", sample, "-o", document], check=True)
+    subprocess.run([sinew, "bake", sample, "--physics", document, "-o", output], check=True)
+    for clip in ("run", "kick"):
+        assert list(showing(Character(output), clip)) == []
