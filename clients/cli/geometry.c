@@ -59,6 +59,10 @@ affine affine_from_matrix(const float *matrix) {
 
 static double determinant(affine a) { return vec3_dot(a.x, vec3_cross(a.y, a.z)); }
 
+double affine_size(affine a) {
+    return sqrt((vec3_dot(a.x, a.x) + vec3_dot(a.y, a.y) + vec3_dot(a.z, a.z)) / 3);
+}
+
 // Shepperd's method: start from the largest component. A mirror counts as a negative scale in X.
 quat affine_rotation(affine a) {
     vec3 x = vec3_scale(vec3_unit(a.x), determinant(a) < 0 ? -1 : 1);

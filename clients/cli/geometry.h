@@ -80,6 +80,8 @@ affine affine_from_matrix(const float *matrix);
 // Drops any shear.
 sinew_transform affine_to_transform(affine a);
 quat affine_rotation(affine a);
+// The root mean square of its scales, by which the solver scales a radius.
+double affine_size(affine a);
 // Applies `b` first.
 affine affine_mul(affine a, affine b);
 // A map that flattens space gives the identity.

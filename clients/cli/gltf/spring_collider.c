@@ -31,7 +31,9 @@ static json_object *add_collider(const gltf_asset *asset, json_object *owner, js
         return collider;
     }
     if (!sphere) copy_vector(collider, "b", json_member(shape, "tail"), (vec3){0});
-    double radius = fmax(json_number(json_member(shape, "radius"), 0), 0);
+    // The specification's algorithm takes a radius in the world, and ours is in the bone's space.
+    double size = affine_size(asset->nodes[node].world);
+    double radius = fmax(json_number(json_member(shape, "radius"), 0), 0) / (size > 0 ? size : 1);
     json_set(collider, "radius", json_new_float((float)radius));
     if (json_object_get_boolean(json_member(shape, "inside")))
         json_set(collider, "inside", json_object_new_boolean(true));

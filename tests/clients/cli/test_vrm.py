@@ -48,6 +48,13 @@ def add_modern_springs(scene, collider, center=None):
     return nodes
 
 
+def modern_joints(first, second, touch, center=None):
+    return [
+        Joint(first, np.array([0, -0.16, -0.12]), 0.6, 0.3, 0.4 * DOWN, 0.02, touch, center),
+        Joint(second, np.array([0, -0.08, -0.06]), 0.3, 0.5, 0.2 * Z, 0.03, touch, center),
+    ]
+
+
 @pytest.mark.parametrize(
     ("kind", "shape", "center"),
     [
@@ -65,11 +72,15 @@ def test_vrm_1_springs_move_as_specified(bake, kind, shape, center):
     scene = avatar()
     first, second, _ = add_modern_springs(scene, collider, center)
     touch = [(scene.index["hips"], kind, shape)]
-    joints = [
-        Joint(first, np.array([0, -0.16, -0.12]), 0.6, 0.3, 0.4 * DOWN, 0.02, touch, center),
-        Joint(second, np.array([0, -0.08, -0.06]), 0.3, 0.5, 0.2 * Z, 0.03, touch, center),
-    ]
-    assert_follows_reference(bake, scene, joints)
+    assert_follows_reference(bake, scene, modern_joints(first, second, touch, center))
+
+
+def test_a_radius_is_in_the_world_whatever_its_node_s_scale(bake):
+    scene, ball = avatar(), {"offset": [0, 0.8, -0.08], "radius": 0.11}
+    holder = scene.node("holder", "hips", scale=[0.25] * 3)
+    first, second, _ = add_modern_springs(scene, {"node": holder, "shape": {"sphere": ball}})
+    touch = [(holder, "sphere", ball)]
+    assert_follows_reference(bake, scene, modern_joints(first, second, touch))
 
 
 def add_old_springs(scene):
@@ -102,6 +113,20 @@ def test_vrm_0_springs_fork_get_tips_and_mirror_z(bake):
         for name, tail in tails.items()
     ]
     assert_follows_reference(bake, scene, joints)
+
+
+def test_springs_collide_with_a_mesh_of_the_avatar(bake):
+    scene = avatar()
+    add_modern_springs(scene, {"shape": {"sphere": {"radius": 0.01}}})
+    shelf = np.array([[-1, 0, -1], [-1, 0, 1], [1, 0, 1], [1, 0, -1]]) + 0.235 * Y
+    scene.mesh("shelf", "hips", shelf, [[0, 1, 2], [0, 2, 3]])
+
+    def height(*flags):
+        world = bake(scene, *flags).world("walk", 0)
+        return (np.linalg.inv(world[scene.index["hips"]]) @ world[scene.index[TAIL[2]]])[1, 3]
+
+    assert height() < 0.245
+    assert height("--collide-with", "shelf") > 0.25
 
 
 def test_the_springs_of_baked_bones_can_be_dropped(bake):

@@ -1,4 +1,4 @@
-"""VRMC_springBone 1.0's reference algorithm, written plainly, for rigs without scale."""
+"""VRMC_springBone 1.0's reference algorithm, written plainly, for springs without scale."""
 
 from dataclasses import dataclass, field
 
