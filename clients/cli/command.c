@@ -26,7 +26,10 @@ void command_catch_signals(void) {
         struct sigaction before;
         // Under nohup a signal is ignored, and must stay so.
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_IGN) continue;
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+        // A second Ctrl-C ends a wait for a daemon that hangs.
+        int flags = numbers[i] == SIGINT ? (int)SA_RESETHAND : 0;
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = flags},
+                  NULL);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <iconv.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SETTINGS_BYTES = 64 << 20, SETTINGS_DEPTH = 32 };
@@ -156,10 +157,23 @@ json_object *json_read_settings(const char *path, sinew_error *error) {
     return value;
 }
 
+// A file's name may be in any encoding, and JSON may not.
+static void mask_broken_characters(char *text, size_t size) {
+    for (size_t at = 0; at < size;) {
+        size_t length = sinew_character_size((sinew_bytes){text + at, size - at});
+        if (length == 0) text[at++] = '?';
+        at += length;
+    }
+}
+
 bool json_add_file(file_set *set, const char *path, json_object *value, sinew_error *error) {
     int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    byte_span parts[] = {{NULL, 0}, {"\n", 1}};
-    parts[0].data = json_object_to_json_string_length(value, style, &parts[0].size);
-    if (!parts[0].data) return sinew_fail(error, SINEW_IO, "out of memory");
-    return file_set_add(set, path, parts, 2, error);
+    const char *printed = json_object_to_json_string_ext(value, style);
+    char *text = printed ? strdup(printed) : NULL;
+    if (!text) return sinew_fail(error, SINEW_IO, "out of memory");
+    byte_span parts[] = {{text, strlen(text)}, {"\n", 1}};
+    mask_broken_characters(text, parts[0].size);
+    bool ok = file_set_add(set, path, parts, 2, error);
+    free(text);
+    return ok;
 }

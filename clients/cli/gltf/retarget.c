@@ -2,6 +2,7 @@
 #include "gltf/clip.h"
 #include "gltf/storage.h"
 #include "gltf/vrm.h"
+#include "protocol/value.h"
 
 #include <string.h>
 
@@ -222,6 +223,7 @@ static const char *choose_name(const importer *im) {
     if (wanted[0] == '#' || strcmp(wanted, "mixamo.com") == 0 ||
         gltf_extension(source->root, "VRMC_vrm_animation"))
         wanted = path_with_extension(path_file_name(source->path), "", &source->memory, im->error);
+    if (wanted && !sinew_is_utf8((sinew_bytes){wanted, strlen(wanted)})) wanted = "clip";
     const char *name = wanted;
     for (unsigned number = 2; name && has_clip(im->target, name); number++)
         name = arena_format(&source->memory, im->error, "%s.%u", wanted, number);

@@ -1,6 +1,7 @@
 """What a bake writes: its tracks, their times, and all that it must leave alone."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -285,6 +286,34 @@ def test_clips_of_another_file_are_matched_by_name(bake):
     assert "such as wing" in baked.stderr
     for clip in ("walk", "walk.2"):
         assert np.array_equal(keys(baked, clip=clip)[1], keys(direct)[1])
+
+
+def test_a_file_name_in_another_encoding_spoils_no_json(bake):
+    clips, name = walker(), os.fsdecode("踊り.glb".encode("shift-jis"))
+    del clips.json["animations"][0]["name"]
+    clips.write(bake.folder / name)
+    assert list(bake(figure(), *CHAIN, "--anim", name, "--quiet").clips) == ["clip"]
+    bake.run("bake", name, "-o", "out.glb", *CHAIN, "--report", "report.json")
+    assert json.loads((bake.folder / "report.json").read_bytes())["input"].endswith("??.glb")
+
+
+def test_link_ties_the_chains_that_flags_found(bake):
+    scene = walker()
+    for number, angle in enumerate(np.arange(6) * np.pi / 3):
+        out = np.sin(angle) * X + np.cos(angle) * Z
+        scene.node(f"petal{number}", "hips", translation=0.15 * out)
+        scene.chain([f"petal{number}.mid", f"petal{number}.hem"], f"petal{number}", -0.1 * Y)
+    hems = [scene.index[f"petal{number}.hem"] for number in range(6)]
+    scene.track("walk", "petal0", "rotation", [0, 0.5], turn(X, [0, -90]))
+
+    def widest_gap(*flags):
+        places = bake(scene, "--prefix", "petal", "--preset", "tail", *flags).world("walk", 1)[
+            hems, :3, 3
+        ]
+        return np.linalg.norm(places - np.roll(places, 1, axis=0), axis=1).max()
+
+    assert widest_gap() > 0.2
+    assert widest_gap("--link", "petal") < 0.17
 
 
 def test_the_sample_bakes_with_no_flags(bake):

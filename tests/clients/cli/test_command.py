@@ -1,9 +1,12 @@
 """Usage, `inspect`, `status`, and how a bake ends when it is cut short."""
 
 import json
+import os
+import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -79,6 +82,16 @@ def test_status_shows_what_a_bake_did(bake, daemon):
     assert "frames       61" in bake.run("status", *server).stdout
 
 
+def test_a_daemon_with_a_token(bake, daemon):
+    (bake.folder / "token").write_text("a-token-of-some-length\n")
+    running = daemon("--listen", "tcp:127.0.0.1:0", "--token-file", bake.folder / "token")
+    while not (found := re.search(r"tcp:127\.0\.0\.1:\d+", running.log)):
+        assert running.process.poll() is None
+        time.sleep(0.002)
+    assert "token" in bake.refuses(walker(), *TAIL, "--server", found[0], code=4)
+    assert bake(walker(), *TAIL, "--server", found[0], "--token-file", "token").report["passed"]
+
+
 def test_a_missing_daemon_exits_with_4(bake):
     server = ("--server", "unix:nobody.sock")
     assert "nobody.sock" in bake.refuses(walker(), *TAIL, *server, code=4)
@@ -90,16 +103,16 @@ def test_an_output_that_cannot_be_written_exits_with_4(bake):
     assert "cannot write folder" in bake.refuses(walker(), *TAIL, "--report", "folder", code=4)
 
 
-def start_long_bake(bake, running):
+def launch_long_bake(bake, *flags):
     stride(figure(), np.array([0, 900.0])).write(bake.folder / "in.glb")
     (bake.folder / "out.glb").write_bytes(b"earlier")
-    flags = ["--fps", "1000", "--report", "report.json", "--server", running.address]
-    process = subprocess.Popen(
-        [bake.sinew, "bake", "in.glb", "-o", "out.glb", *TAIL, *flags],
-        cwd=bake.folder,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
+    flags = [*TAIL, "--fps", "1000", "--report", "report.json", *flags]
+    command = [bake.sinew, "bake", "in.glb", "-o", "out.glb", *flags]
+    return subprocess.Popen(command, cwd=bake.folder, stderr=subprocess.PIPE, text=True)
+
+
+def start_long_bake(bake, running):
+    process = launch_long_bake(bake, "--server", running.address)
     with sinew_client.connect(running.address) as client:
         while client.call("stats")["frames"] == 0:
             assert process.poll() is None
@@ -118,6 +131,23 @@ def test_a_killed_daemon_gives_exit_4_and_no_output(bake, daemon):
     running.process.kill()
     running.process.wait()
     assert "sinew bake: " in process.communicate(timeout=60)[1]
+    assert process.returncode == 4
+    assert_nothing_written(bake.folder)
+
+
+def test_a_killed_private_daemon_gives_exit_4_and_no_output(bake):
+    process = launch_long_bake(bake)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    if not children.exists():
+        process.kill()
+        process.communicate()
+        pytest.skip("this kernel does not list a process's children")
+    while not children.read_text():
+        assert process.poll() is None
+        time.sleep(0.002)
+    time.sleep(0.1)
+    os.kill(int(children.read_text()), signal.SIGKILL)
+    process.communicate(timeout=60)
     assert process.returncode == 4
     assert_nothing_written(bake.folder)
 
