@@ -65,9 +65,9 @@ static const struct preset {
 } presets[] = {
     {"hair", SINEW_MOTION_CHAIN, 0.09f, 0.06f, 0.05f, 1, 0.5f, 180, 0, 0.2f},
     {"cloth", SINEW_MOTION_CHAIN, 0.04f, 0.08f, 0.08f, 1, 0, 180, 0, 0.3f},
-    {"tail", SINEW_MOTION_SPRING, 0.3f, 0.35f, 0.02f, 1, 0.85f, 180, 0, 0.2f},
+    {"tail", SINEW_MOTION_CHAIN, 0.3f, 0.02f, 0.02f, 1, 0.85f, 80, 0, 0.2f},
     {"accessory", SINEW_MOTION_SPRING, 0.22f, 0.25f, 0.02f, 1, 0.4f, 60, 0, 0.3f},
-    {"antenna", SINEW_MOTION_SPRING, 0.95f, 0.9f, 0.02f, 1, 1, 20, 0, 0.5f},
+    {"antenna", SINEW_MOTION_CHAIN, 0.8f, 0.2f, 0.02f, 1, 1, 15, 0, 0.5f},
     {"jelly", SINEW_MOTION_SPRING, 0.42f, 0.1f, 0.01f, 1, 1, 50, 0.3f, 0.5f},
     {"jiggle", SINEW_MOTION_SPRING, 0.33f, 0.17f, 0.01f, 1.5f, 0, 50, 0.2f, 0.5f},
     {"spring", SINEW_MOTION_SPRING, 0.7f, 0.14f, 0, 1, 0.8f, 70, 0, 0.5f},

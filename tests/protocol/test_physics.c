@@ -91,10 +91,10 @@ static void errors_give_the_path_the_value_and_what_is_allowed(void **state) {
 
 static void a_chains_own_keys_override_its_preset_in_any_order(void **state) {
     (void)state;
-    assert_true(decode("{'chains': [{'stiffness': 0.5, 'motion': 'chain', 'preset': 'antenna', "
+    assert_true(decode("{'chains': [{'stiffness': 0.5, 'motion': 'chain', 'preset': 'spring', "
                        "'start': 'a', 'end': null}]}"));
     sinew_chain_def preset = sinew_default_chain();
-    sinew_apply_preset(&preset, "antenna");
+    sinew_apply_preset(&preset, "spring");
     assert_int_equal(preset.motion, SINEW_MOTION_SPRING);
     assert_int_equal(physics.chains[0].motion, SINEW_MOTION_CHAIN);
     assert_true(physics.chains[0].stiffness.value == 0.5f);

@@ -56,11 +56,11 @@ def test_hair_is_soft_and_cloth_is_looser(manners):
     assert manners["hair"].swings <= 2
 
 
-def test_a_tail_keeps_its_pose_and_swings_once(manners):
+def test_a_tail_keeps_its_pose_and_swings_without_ringing(manners):
     tail = manners["tail"]
     assert tail.sag < 10
     assert tail.sway > 0.5
-    assert tail.swings == 2
+    assert tail.swings <= 2
 
 
 def test_an_accessory_swings_firmly(manners):

@@ -65,14 +65,15 @@ static void add_strands(json_object *physics, const sample_skeleton *s) {
                   "'preset': 'hair', 'stiffness': 0.35, 'keep_shape': 1, 'cone_limit': 30, "
                   "'colliders': ['upper']");
         add_chain(physics, s, s->ear[side], EAR_BONES, left ? "ear.L" : "ear.R",
-                  "'preset': 'antenna', 'stiffness': 0.6, 'collide': false");
+                  "'preset': 'antenna', 'stiffness': 0.3, 'cone_limit': 25, 'collide': false");
     }
     add_chain(physics, s, s->cowlick, COWLICK_BONES, "cowlick",
               "'preset': 'spring', 'damping': 0.5, 'cone_limit': 30, 'collide': false");
     add_chain(physics, s, s->scarf, SCARF_BONES, "scarf",
               "'preset': 'cloth', 'stiffness': 0.15, 'colliders': ['chest']");
     add_chain(physics, s, s->tail, TAIL_BONES, "tail",
-              "'preset': 'tail', 'radius': [0.2, 0.9, 0.5]");
+              "'preset': 'tail', 'motion': 'spring', 'damping': 0.35,"
+              "'radius': [0.2, 0.9, 0.5]");
 }
 
 static void add_skirt(json_object *physics, const sample_skeleton *s) {

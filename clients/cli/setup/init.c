@@ -139,7 +139,11 @@ static bool add_body(init_job *job, sinew_error *error) {
         json_object *chain = document_item(job->physics, "chains", i);
         if (document_is_vrm(chain)) continue;
         json_object_object_del(chain, "collide");
-        if (json_member(chain, "colliders"))
+        // An antenna cannot bend out of the way, and a capsule could only buckle it.
+        const char *preset = document_text(chain, "preset");
+        if (preset && strcmp(preset, "antenna") == 0)
+            json_set(chain, "collide", json_object_new_boolean(false));
+        else if (json_member(chain, "colliders"))
             document_append(chain, "colliders", json_object_new_string(SETUP_BODY_GROUP));
     }
     return true;

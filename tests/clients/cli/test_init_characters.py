@@ -78,15 +78,14 @@ def test_detection_takes_tails_and_ears_and_no_limb(init, name):
 def test_tails_stay_out_of_their_bodies(init, bake, name):
     physics = init(f"gltf/{name}")
     inside, frames = frames_in_body(bake(f"gltf/{name}", physics), physics["chains"][-1])
-    print(f"{name}: {inside} of {frames} frames")
-    assert inside == 0
+    assert inside == 0, f"of {frames}"
 
 
 def test_it_is_the_capsules_that_keep_a_limp_tail_out(init, bake):
     name, flags = "gltf/m2m-horse.glb", ["--clip", "Rear"]
     physics = init(name)
     tail = physics["chains"][-1]
-    tail.update(stiffness=0, keep_shape=0)
+    tail.update(stiffness=0, keep_shape=0, cone_limit=180)
     baked = bake(name, physics, *flags)
     baked.clips = {"Rear": baked.clips["Rear"]}
     assert frames_in_body(baked, tail)[0] == 0
