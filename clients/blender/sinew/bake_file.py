@@ -146,9 +146,18 @@ def _run(arguments: argparse.Namespace) -> None:
     _save(arguments.output.resolve(), is_fbx)
 
 
-if __name__ == "__main__":
+def _main() -> int:
     try:
         _run(_arguments())
     except (RuntimeError, OSError) as failure:
         print(f"sinew: {str(failure).strip().removeprefix('Error: ')}", file=sys.stderr)
-        sys.exit(1)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    code = _main()
+    if not bpy.app.binary_path:  # the bpy package of 4.2 crashes while Python shuts down
+        sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

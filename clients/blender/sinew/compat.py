@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -9,6 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
+
+# By Blender's own numbers.
+ROTATION_MODES = dict(
+    enumerate(("AXIS_ANGLE", "QUATERNION", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"), -1)
+)
+_MODE_NUMBERS = {name: number for number, name in ROTATION_MODES.items()}
 
 
 def _selectable(pose_bone: bpy.types.PoseBone) -> Any:
@@ -21,6 +28,16 @@ def is_selected(pose_bone: bpy.types.PoseBone) -> bool:
 
 def select(pose_bone: bpy.types.PoseBone, selected: bool) -> None:
     _selectable(pose_bone).select = selected
+
+
+def rotation_modes(obj: bpy.types.Object) -> NDArray[np.int32]:
+    bones = obj.pose.bones
+    if bpy.app.version < (4, 2):  # `foreach_get` silently leaves the array alone
+        names = map(attrgetter("rotation_mode"), bones)
+        return np.fromiter(map(_MODE_NUMBERS.get, names), np.int32, len(bones))
+    modes = np.empty(len(bones), np.int32)
+    bones.foreach_get("rotation_mode", modes)
+    return modes
 
 
 def slot_of(user: Any) -> str:
@@ -46,9 +63,11 @@ def fcurves(action: bpy.types.Action | None, slot: str) -> Any:
 
 
 def _channelbag(action: bpy.types.Action, slot: str) -> Any:
-    if slot not in action.slots or not action.layers or not action.layers[0].strips:
+    # An action from a version without slots has been given one since.
+    found = action.slots[0] if len(action.slots) == 1 else action.slots.get(slot)
+    if found is None or not action.layers or not action.layers[0].strips:
         return None
-    return action.layers[0].strips[0].channelbag(action.slots[slot])
+    return action.layers[0].strips[0].channelbag(found)
 
 
 def keep_one_slot(action: bpy.types.Action, slot: str, name: str) -> str:

@@ -9,11 +9,18 @@ import bpy
 
 listeners: list[Callable[[bpy.types.ID], None]] = []
 _waiting: list[bpy.types.ID] | None = None
+revision = 0  # rises with each edit, undo and loaded file
+
+
+def revise() -> None:
+    global revision
+    revision += 1
 
 
 def changed(settings: bpy.types.bpy_struct, _context: object = None) -> None:
     """Also a property's `update`. `settings` is a scene, an object, or a part of one."""
     owner = settings.id_data
+    revise()
     with together():
         if _waiting is not None and owner not in _waiting:
             _waiting.append(owner)

@@ -42,10 +42,9 @@ def play_bake(obj: bpy.types.Object) -> None:
     if bake is None or _digest(bake.source, bake) != bake.digest:
         return
     channels.release(obj)
-    index = {name: position for position, name in enumerate(obj.pose.bones.keys())}
-    bones = np.array([index[name] for name in name_lists.split(bake.bones) if name in index], int)
-    own = channels.read(obj)[bones]
-    channels.hold(obj, bones, own, own)
+    own = channels.Channels(obj)
+    baked = np.isin(obj.pose.bones.keys(), name_lists.split(bake.bones))
+    own.hold(obj, np.where(baked[:, None], np.float32("nan"), own.values))
     compat.assign_action(obj.animation_data_create(), bake.action, bake.slot)
 
 
@@ -56,7 +55,7 @@ def play_source(obj: bpy.types.Object) -> None:
         if _digest(bake.action, bake) != bake.digest:
             _keep_edits(bake)
         compat.assign_action(obj.animation_data, bake.source, bake.slot)
-    channels.release(obj, whatever_changed=bake is not None)
+    channels.release(obj)
 
 
 def new_bake(obj: bpy.types.Object, bones: Iterable[str]) -> Any:
@@ -85,8 +84,8 @@ def _is_shared(action: bpy.types.Action, obj: bpy.types.Object) -> bool:
 
 
 def _baked_paths(bake: Any) -> set[str]:
-    written = channels.COLUMNS.keys() - {"scale"}
-    return {channel_path(bone, each) for bone in name_lists.split(bake.bones) for each in written}
+    bones = name_lists.split(bake.bones)
+    return {channel_path(bone, each) for bone in bones for each in channels.COLUMNS}
 
 
 def _digest(action: bpy.types.Action | None, bake: Any) -> str:

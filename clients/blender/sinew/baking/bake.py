@@ -126,7 +126,7 @@ def _without_meshes(recording: list[Sample]) -> Callable[[Sample], None]:
 
 def _store(obj: bpy.types.Object, take: _Take, frames: range) -> str:
     bones = take.results[0].bones
-    modes = take.samples[0].modes[bones]
+    modes = take.samples[0].channels.modes[bones]
     moved = np.any([result.moved for result in take.results], axis=0)
     turned = np.any([result.turned for result in take.results], axis=0)
     rows = np.flatnonzero(turned | moved | np.isin(bones, _switched_on_bones(obj)))
@@ -151,7 +151,7 @@ def _switched_on_bones(obj: bpy.types.Object) -> list[int]:
 
 def _channel_values(take: _Take, modes: Array) -> Array:
     """(frames, bones, channels). Each rotation is spelled like the last, so curves never jump."""
-    rows = take.samples[0].channels[take.results[0].bones]
+    rows = take.samples[0].channels.values[take.results[0].bones]
     frames = []
     for result in take.results:
         rows = channels.turned(rows, modes, result.basis[:, 3:])
@@ -165,7 +165,6 @@ def _write_curves(bake: Any, wanted: list[tuple[str, str, Array]], frames: range
     curves = compat.fcurves(bake.action, bake.slot)
     for curve in [curve for curve in curves if curve.data_path in paths]:
         curves.remove(curve)
-    interpolations = [_LINEAR] * len(frames)
     for bone, channel, values in wanted:
         for index, column in enumerate(values.T):
             path = actions.channel_path(bone, channel)
@@ -173,5 +172,5 @@ def _write_curves(bake: Any, wanted: list[tuple[str, str, Array]], frames: range
             curve.keyframe_points.add(len(frames))
             keys = np.column_stack([frames, column]).astype(np.float32)
             curve.keyframe_points.foreach_set("co", keys.ravel())
-            curve.keyframe_points.foreach_set("interpolation", interpolations)
+            curve.keyframe_points.foreach_set("interpolation", [_LINEAR] * len(frames))
             curve.update()

@@ -25,23 +25,19 @@ class Loop:
 
 def looped(samples: list[Sample], dt: float, preroll: float) -> Loop:
     """`samples` is one cycle, with or without its first frame again at the end."""
-    anchors = np.array([_anchors(sample) for sample in samples])
-    period = len(samples) - _repeats_first_frame(samples, anchors)
+    places = np.array([_place(sample, samples[0]) for sample in samples])
+    repeats = _repeats_first_frame(samples, places)
+    period = len(samples) - repeats
     cycle = _with_periodic_wind(samples[:period], period * dt)
-    stride = period / (len(samples) - 1) if _travels(anchors, period) else 0.0
-    travel = (anchors[-1] - anchors[0]).mean(axis=0) * stride
-    mesh_travel = {
-        node: (samples[-1].vertices[node] - vertices).mean(axis=0) * stride
-        for node, vertices in samples[0].vertices.items()
-        if all(len(each.vertices.get(node, ())) == len(vertices) for each in samples)
-    }
+    travel = places[-1] - places[0] if repeats else _travel_with_wrap(places)
+    carried = _meshes_that_travel(samples[0], samples[-1], travel)
     simulation = Simulation()
     try:
         results = [simulation.start(cycle[0], dt, preroll)]
         for lap in range(_MOST_CYCLES):
             results = results[-1:]
             for frame in range(lap * period + 1, (lap + 1) * period + 1):
-                moved_on = _moved_on(cycle[frame % period], frame // period, travel, mesh_travel)
+                moved_on = _moved_on(cycle[frame % period], frame // period * travel, carried)
                 results.append(simulation.advance(moved_on, dt))
             turns = (results[0].basis[:, 3:], results[-1].basis[:, 3:])
             seam = float(transforms.degrees_between(*turns).max(initial=0))
@@ -53,33 +49,42 @@ def looped(samples: list[Sample], dt: float, preroll: float) -> Loop:
     return Loop(_closed(results)[: len(samples)], seam)
 
 
-def _anchors(sample: Sample) -> Array:
-    """Where the chains start, in the world."""
+def _place(sample: Sample, first: Sample) -> Array:
+    """Where translation alone has taken the chains' anchors. Turning is no root motion."""
     skeleton = sample.setup.skeleton
     starts = [skeleton.index[chain["start"]] for chain in sample.setup.document["chains"]]
-    return skeleton.world_matrices(sample.pose)[starts, :3, 3]
+    pose = np.concatenate([sample.pose[:, :3], first.pose[:, 3:]], axis=1)
+    place: Array = skeleton.world_matrices(pose)[starts, :3, 3].mean(axis=0)
+    return place
 
 
-def _repeats_first_frame(samples: list[Sample], anchors: Array) -> bool:
+def _repeats_first_frame(samples: list[Sample], places: Array) -> bool:
     """Rotations tell, as root motion leaves them alone. Where nothing turns, places do."""
     turns = np.array([sample.pose[:, 3:7] for sample in samples])
     steps = transforms.degrees_between(turns[1:], turns[:-1]).sum(axis=1)
     wrap = transforms.degrees_between(turns[-1], turns[0]).sum()
     if steps.max() < 1e-3:
-        steps = np.linalg.norm(np.diff(anchors, axis=0), axis=2).sum(axis=1)
-        wrap = np.linalg.norm(anchors[-1] - anchors[0], axis=1).sum()
-        if wrap > 2 * steps.max():
-            return True
+        steps = np.linalg.norm(np.diff(places, axis=0), axis=1)
+        wrap = np.linalg.norm(places[-1] - places[0])
     return bool(wrap <= _SAME_POSE_SHARE * (steps[0] + steps[-1]) / 2)
 
 
-def _travels(anchors: Array, period: int) -> bool:
-    """A cycle on the spot whose first frame is not repeated ends one step short of it."""
-    if period < len(anchors):
-        return True
-    centers = anchors.mean(axis=1)
-    longest_step = np.linalg.norm(np.diff(centers, axis=0), axis=1).max()
-    return bool(np.linalg.norm(centers[-1] - centers[0]) > 2 * longest_step)
+def _travel_with_wrap(places: Array) -> Array:
+    """The step from the last frame into the next cycle is missing, and is like its neighbours."""
+    steps = np.diff(places, axis=0)
+    travel: Array = places[-1] - places[0] + (steps[0] + steps[-1]) / 2
+    on_the_spot = np.linalg.norm(travel) < np.linalg.norm(steps, axis=1).max()
+    return np.zeros(3) if on_the_spot else travel
+
+
+def _meshes_that_travel(first: Sample, last: Sample, travel: Array) -> set[str]:
+    """The body goes along from lap to lap, and the floor does not."""
+    return {
+        node
+        for node in first.vertices.keys() & last.vertices.keys()
+        if (last.vertices[node].mean(axis=0) - first.vertices[node].mean(axis=0)) @ travel
+        > travel @ travel / 2
+    }
 
 
 def _with_periodic_wind(cycle: list[Sample], seconds: float) -> list[Sample]:
@@ -91,14 +96,11 @@ def _with_periodic_wind(cycle: list[Sample], seconds: float) -> list[Sample]:
     return [replace(sample, setup=setups[id(sample.setup)]) for sample in cycle]
 
 
-def _moved_on(sample: Sample, laps: int, travel: Array, mesh_travel: dict[str, Array]) -> Sample:
+def _moved_on(sample: Sample, shift: Array, carried: set[str]) -> Sample:
     pose = sample.pose.copy()
-    pose[-1, :3] += laps * travel
-    vertices = {
-        node: each + laps * mesh_travel[node] if np.any(mesh_travel.get(node, 0)) else each
-        for node, each in sample.vertices.items()
-    }
-    return replace(sample, pose=pose, vertices=vertices)
+    pose[-1, :3] += shift
+    moved = {node: sample.vertices[node] + shift for node in carried & sample.vertices.keys()}
+    return replace(sample, pose=pose, vertices=sample.vertices | moved)
 
 
 def _closed(results: list[Result]) -> list[Result]:

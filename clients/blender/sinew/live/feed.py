@@ -11,8 +11,9 @@ import numpy as np
 from .. import edits
 from ..client import Bone
 from ..errors import UserError
-from ..rig import channels, keyed, meshes, renames, transforms
+from ..rig import keyed, meshes, renames, transforms
 from ..rig.chains import layout_of
+from ..rig.channels import Channels
 from ..rig.document import Document, DocumentWriter
 from ..rig.meshes import ChangedTopologyError, MeshCollider
 from ..rig.skeleton import Skeleton, skeleton_of
@@ -38,8 +39,7 @@ class Sample:
     setup: Setup
     pose: Array
     vertices: dict[str, Array]  # by `node`
-    channels: Array
-    modes: Array
+    channels: Channels
     digest: object  # equal for samples that give equal results
 
 
@@ -68,14 +68,15 @@ class Feed:
         cloth = any(chain.cloth for chain in obj.sinew.chains)
         self.setup: Setup = Setup(skeleton, bones, {}, colliders, cloth)
         self._keyed_paths = (keyed.paths(obj), keyed.paths(depsgraph.scene))
-        self._keyed_values: object = None
+        self.keyed_values: object = None
         self._checksums: dict[str, tuple[Array, int]] = {}
         self._relevant, self._driving = self._bones_that_matter(obj)
         self._last_driving: Array | None = None
 
-    def fits(self, obj: bpy.types.Object) -> bool:
-        """False after the edits of which Blender gives no notice."""
-        return self._shape == _shape(obj)
+    def fits(self, obj: bpy.types.Object, compare_bones: bool = True) -> bool:
+        """False after the edits for which no property calls back."""
+        same_bones = not compare_bones or skeleton_of(obj) is self.layout.skeleton
+        return same_bones and self._shape == _shape(obj)
 
     def has_same_targets(self, obj: bpy.types.Object) -> bool:
         return self._targets == set(meshes.targets(obj))
@@ -87,14 +88,14 @@ class Feed:
         self._last_driving = matrices[self._driving]
         pose = self.layout.skeleton.wire_pose(matrices[:-1], TO_GLTF @ matrices[-1])
         vertices = self._vertices(obj, depsgraph)
-        values = channels.read(evaluated)
+        channels = Channels(evaluated)
         digest = (
-            zlib.crc32(pose[self._relevant].data),
-            zlib.crc32(values[self._relevant[:-1]].data),
+            zlib.crc32(pose.take(self._relevant, axis=0).astype(np.float32).data),
+            zlib.crc32(channels.values.take(self._relevant[:-1], axis=0).data),
             [self._checksum(node, each) for node, each in vertices.items()],
             settings,
         )
-        return Sample(self.setup, pose, vertices, values, channels.rotation_modes(obj), digest)
+        return Sample(self.setup, pose, vertices, channels, digest)
 
     def was_moved(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
         """Whether a bone or mesh that the chains feel has moved since the last sample."""
@@ -142,8 +143,8 @@ class Feed:
         values = [scene.use_gravity, scene.gravity[:]]
         for owner, paths in zip((obj, scene), self._keyed_paths, strict=True):
             values += [keyed.value_at(owner, path) for path in paths]
-        if values != self._keyed_values:
-            self._keyed_values = values
+        if values != self.keyed_values:
+            self.keyed_values = values
             self._write_document(obj, scene)
         return values
 
@@ -167,7 +168,7 @@ class Feed:
 
 def _shape(obj: bpy.types.Object) -> object:
     settings = obj.sinew
-    return skeleton_of(obj), len(settings.chains), len(settings.colliders), len(settings.links)
+    return len(obj.pose.bones), len(settings.chains), len(settings.colliders), len(settings.links)
 
 
 def _matrices(evaluated: bpy.types.Object) -> Array:

@@ -111,11 +111,13 @@ def _after_save(*_: object) -> None:
 def _before_load(*_: object) -> None:
     stage.forget()
     forget_skeletons()
+    edits.revise()
     cloth.forget()
 
 
 def _after_undo(*_: object) -> None:
     stage.invalidate()
+    edits.revise()
     cloth.forget()
 
 

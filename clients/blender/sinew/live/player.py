@@ -85,8 +85,10 @@ class Player:
     def play(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, time: float) -> None:
         """Sets `shown` and `approximate`, or `error`. `depsgraph` holds the animation alone."""
         self._inspection = None
-        if self.feed and not self.feed.fits(obj):
+        if self.feed and not self.feed.fits(obj, depsgraph.id_type_updated("ARMATURE")):
             self.invalidate()
+        if self._edited and self.feed and not self.feed.fits(obj):
+            self.shown = None
         if time < self.timing.first or time % 1:
             self._play_between(time)
             return

@@ -65,4 +65,5 @@ def show_cached(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
             for name in _OBJECT_CHANNELS:
                 if getattr(obj, name)[:] != (value := getattr(evaluated, name)[:]):
                     setattr(obj, name, value)
-            result.show(obj, channels.read(evaluated))
+            channels.copy_pose(evaluated, obj)
+            result.show(obj, channels.Channels(obj))

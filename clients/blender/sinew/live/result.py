@@ -30,33 +30,29 @@ class Result:
         moved, turned = self.moved | other.moved, self.turned | other.turned
         return Result(self.bones, basis, moved, turned, self.matrices)
 
-    def applied(self, values: Array, modes: Array) -> Array:
-        """The channels of `bones`, from the animated `values` of all bones."""
-        own = values[self.bones]
-        rows = channels.turned(own, modes[self.bones], self.basis[:, 3:])
-        rows = np.where(self.turned[:, None], rows, own)
-        rows[self.moved, channels.LOCATION] = self.basis[self.moved, :3]
-        return rows
-
-    def show(self, obj: bpy.types.Object, values: Array) -> None:
-        """`values` are the animated channels of all bones."""
-        rows = self.applied(values, channels.rotation_modes(obj))
-        channels.hold(obj, self.bones, values[self.bones], rows)
-        values = values.copy()
+    def show(self, obj: bpy.types.Object, animated: channels.Channels) -> None:
+        own = animated.values.take(self.bones, axis=0)
+        rows = channels.turned(own, animated.modes[self.bones], self.basis[:, 3:])
+        np.copyto(rows, own, where=~self.turned[:, None])
+        np.copyto(rows[:, channels.LOCATION], self.basis[:, :3], where=self.moved[:, None])
+        values = animated.values.copy()
         values[self.bones] = rows
-        channels.write(obj, values)
+        animated.hold(obj, values)
+        animated.write(obj, values)
 
 
 def result_of(sample: Sample, bones: Array, simulated: Array) -> Result:
     """Each bone's channels change as its transform did, which holds for any way of inheriting."""
     skeleton = sample.setup.skeleton
-    animated = sample.pose[bones].astype(np.float32).astype(np.float64)  # as the daemon saw it
-    own = sample.channels[bones]
+    animated = (
+        sample.pose.take(bones, axis=0).astype(np.float32).astype(np.float64)
+    )  # as the daemon saw it
+    own, modes = sample.channels.values.take(bones, axis=0), sample.channels.modes[bones]
 
     turn = transforms.product(transforms.conjugate(animated[:, 3:7]), simulated[:, 3:7])
     if skeleton.hinged[bones].any():
         turn = _with_parents_turn(skeleton, sample.pose, bones, turn)
-    rotation = transforms.product(channels.rotations(own, sample.modes[bones]), turn)
+    rotation = transforms.product(channels.rotations(own, modes), turn)
 
     shift = simulated[:, :3] - animated[:, :3]
     moved = transforms.dot(shift, shift) > (_STILL * skeleton.lengths[bones]) ** 2

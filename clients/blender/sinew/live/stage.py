@@ -108,7 +108,7 @@ def simulate(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
 
 def show(obj: bpy.types.Object, playing: Player) -> None:
     if playing.shown:
-        playing.shown.show(obj, channels.read(obj))
+        playing.shown.show(obj, channels.Channels(obj))
         cloth.follow(obj, playing.shown.matrices)
 
 

@@ -47,7 +47,8 @@ class Layout:
         depth = {chain.bones[0]: 0}
         for bone in chain.bones[1:]:
             depth[bone] = depth[self.skeleton.parents[bone]] + 1
-        return np.array(list(depth.values())) / max(*depth.values(), 1)
+        deepest = max(*depth.values(), 1)
+        return np.array([each / deepest for each in depth.values()])
 
 
 def median_length(reaches: Array) -> float:

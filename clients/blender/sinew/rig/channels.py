@@ -7,55 +7,59 @@ object, where undo, autosave and duplication keep them in step with the channels
 
 from __future__ import annotations
 
-import base64
+from collections.abc import Iterator
 
 import bpy
 import numpy as np
 from mathutils import Euler, Quaternion
 
-from .transforms import Array
+from ..compat import ROTATION_MODES, rotation_modes
+from .transforms import Array, aligned
 
-LOCATION, QUATERNION, EULER = slice(0, 3), slice(3, 7), slice(7, 10)
-AXIS_ANGLE, SCALE = slice(10, 14), slice(14, 17)
+LOCATION, QUATERNION, EULER, AXIS_ANGLE = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 14)
 COLUMNS = {
     "location": LOCATION,
     "rotation_quaternion": QUATERNION,
     "rotation_euler": EULER,
     "rotation_axis_angle": AXIS_ANGLE,
-    "scale": SCALE,
 }
-_WIDTH = 17
-
-# As `foreach_get` gives them.
-_MODES = {-1: "AXIS_ANGLE", 0: "QUATERNION"} | dict(
-    enumerate(("XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"), 1)
-)
-_HELD_ROW = np.dtype(
-    [("bone", "<i4"), ("mode", "<i4"), ("own", "<f4", _WIDTH), ("written", "<f4", _WIDTH)]
-)
+_WIDTH = 14
 
 
-def read(obj: bpy.types.Object) -> Array:
-    """A row for each bone, with the `COLUMNS`."""
-    bones = obj.pose.bones
-    values = np.empty((len(bones), _WIDTH), np.float32)
-    for name, columns in COLUMNS.items():
-        part = np.empty((len(values), columns.stop - columns.start), np.float32)
-        bones.foreach_get(name, part.ravel())
-        values[:, columns] = part
-    return values
+class Channels:
+    """`values` has a row for each bone, with the `COLUMNS`. Those that no bone uses hold zeros."""
+
+    def __init__(self, obj: bpy.types.Object) -> None:
+        self.modes = rotation_modes(obj)
+        self.values: Array = np.zeros((len(self.modes), _WIDTH), np.float32)
+        for name, columns in self._in_use():
+            part = np.empty((len(self.values), columns.stop - columns.start), np.float32)
+            obj.pose.bones.foreach_get(name, part.ravel())
+            self.values[:, columns] = part
+
+    def write(self, obj: bpy.types.Object, values: Array) -> None:
+        for name, columns in self._in_use():
+            obj.pose.bones.foreach_set(name, values[:, columns].ravel())
+        # Tagging the data as well would make Blender copy every rest bone again.
+        obj.update_tag(refresh={"OBJECT"})
+
+    def hold(self, obj: bpy.types.Object, written: Array) -> None:
+        """A NaN in `written` has the value put back whatever the channel holds by then."""
+        numbers = b"".join(each.tobytes() for each in (self.modes, self.values, written))
+        # Assigning by key spares every frame a redraw of all windows.
+        obj.sinew["held"] = "\n".join([numbers.hex(), *obj.pose.bones.keys()])
+
+    def _in_use(self) -> Iterator[tuple[str, slice]]:
+        names = {"location", *map(rotation_channel, set(self.modes.tolist()))}
+        return ((name, COLUMNS[name]) for name in names)
 
 
-def write(obj: bpy.types.Object, values: Array) -> None:
-    for name, columns in COLUMNS.items():
-        obj.pose.bones.foreach_set(name, values[:, columns].ravel())
-    obj.update_tag(refresh={"DATA"})
-
-
-def rotation_modes(obj: bpy.types.Object) -> Array:
-    modes = np.empty(len(obj.pose.bones), np.int32)
-    obj.pose.bones.foreach_get("rotation_mode", modes)
-    return modes
+def copy_pose(source: bpy.types.Object, target: bpy.types.Object) -> None:
+    pose = Channels(source)
+    pose.write(target, pose.values)
+    scales = np.empty(len(pose.values) * 3, np.float32)
+    source.pose.bones.foreach_get("scale", scales)
+    target.pose.bones.foreach_set("scale", scales)
 
 
 def rotation_channel(mode: int) -> str:
@@ -74,7 +78,7 @@ def rotations(values: Array, modes: Array) -> Array:
 
 def _quaternion(row: list[float], mode: int) -> Quaternion:
     if mode > 0:
-        return Euler(row[EULER], _MODES[mode]).to_quaternion()
+        return Euler(row[EULER], ROTATION_MODES[mode]).to_quaternion()
     angle, *axis = row[AXIS_ANGLE]
     return Quaternion(axis, angle)
 
@@ -83,12 +87,14 @@ def turned(values: Array, modes: Array, quaternions: Array) -> Array:
     """`values` with these rotations, each spelled as near as can be to the one that it replaces."""
     values = values.copy()
     wxyz = quaternions[:, [3, 0, 1, 2]]
-    opposed = (wxyz * values[:, QUATERNION]).sum(axis=1, keepdims=True) < 0
-    values[modes == 0, QUATERNION] = np.where(opposed, -wxyz, wxyz)[modes == 0]
+    np.copyto(
+        values[:, QUATERNION], aligned(wxyz, values[:, QUATERNION]), where=modes[:, None] == 0
+    )
     if len(rows := np.flatnonzero(modes > 0)):
         turns = zip(wxyz[rows].tolist(), modes[rows], values[rows, EULER].tolist(), strict=True)
         values[rows, EULER] = [
-            Quaternion(turn).to_euler(_MODES[mode], Euler(near))[:] for turn, mode, near in turns
+            Quaternion(turn).to_euler(ROTATION_MODES[mode], Euler(near))[:]
+            for turn, mode, near in turns
         ]
     for row in np.flatnonzero(modes < 0):
         values[row, AXIS_ANGLE] = _axis_angle(wxyz[row], values[row, AXIS_ANGLE])
@@ -104,52 +110,46 @@ def _axis_angle(wxyz: Array, near: Array) -> tuple[float, ...]:
     return (angle + 2 * np.pi * np.round((near[0] - angle) / (2 * np.pi)), *axis)
 
 
-def hold(obj: bpy.types.Object, bones: Array, own: Array, written: Array) -> None:
-    """`own` and `written` have a row for each of `bones`."""
-    rows = np.empty(len(bones), _HELD_ROW)
-    rows["bone"], rows["mode"] = bones, rotation_modes(obj)[bones]
-    rows["own"], rows["written"] = own, written
-    # Assigning by key spares every frame a redraw of all windows.
-    obj.sinew["held"] = "\n".join([base64.b64encode(rows.data).decode(), *obj.pose.bones.keys()])
-
-
-def release(obj: bpy.types.Object, whatever_changed: bool = False) -> None:
+def release(obj: bpy.types.Object) -> None:
     """Gives the animator's values back, but for channels that they have since changed."""
     held = obj.sinew.held
     if not held:
         return
     obj.sinew["held"] = ""
-    encoded, *names = held.split("\n")
-    rows = _still_present(np.frombuffer(base64.b64decode(encoded), _HELD_ROW), names, obj)
-    bones = rows["bone"]
+    bones, modes, own, written = _unpacked(held, obj.pose.bones.keys())
+    now = Channels(obj)
     # Blender converted the simulated rotation when the mode changed; it must convert the own one.
-    remoded = rotation_modes(obj)[bones] != rows["mode"]
-    new_modes = [(obj.pose.bones[int(row["bone"])], row["mode"]) for row in rows[remoded]]
-    new_modes = [(bone, _swap_mode(bone, _MODES[mode])) for bone, mode in new_modes]
-    values = read(obj)
-    ours = (values[bones] == rows["written"]) | remoded[:, None] | whatever_changed
-    values[bones] = np.where(ours, rows["own"], values[bones])
-    write(obj, values)
-    for bone, mode in new_modes:
-        bone.rotation_mode = mode
+    remoded = np.flatnonzero(now.modes[bones] != modes)
+    remoded = remoded[(own[remoded] != written[remoded]).any(axis=1)]
+    indices = np.arange(len(now.modes))[bones][remoded]
+    new_modes = now.modes[indices]
+    if len(remoded):
+        written[remoded] = np.nan
+        _set_modes(obj, indices, modes[remoded])
+        now = Channels(obj)
+    ours = ((now.values[bones] == written) | np.isnan(written)) & (own != written)
+    now.values[bones] = np.where(ours, own, now.values[bones])
+    now.write(obj, now.values)
+    _set_modes(obj, indices, new_modes)
 
 
-def _swap_mode(bone: bpy.types.PoseBone, mode: str) -> str:
-    former, bone.rotation_mode = bone.rotation_mode, mode
-    return str(former)
+def _set_modes(obj: bpy.types.Object, bones: Array, modes: Array) -> None:
+    for bone, mode in zip(bones.tolist(), modes.tolist(), strict=True):
+        obj.pose.bones[bone].rotation_mode = ROTATION_MODES[mode]
 
 
-def _still_present(rows: Array, names: list[str], obj: bpy.types.Object) -> Array:
-    """`rows` with the indices that their bones have now."""
-    present = obj.pose.bones.keys()
-    if present == names:
-        return rows
+def _unpacked(held: str, present: list[str]) -> tuple[Array | slice, Array, Array, Array]:
+    """The bones that are still there, by their indices now, with modes, own and written values."""
+    encoded, _, former = held.partition("\n")
+    numbers = np.frombuffer(bytearray.fromhex(encoded), "<f4")
+    count = len(numbers) // (1 + 2 * _WIDTH)
+    modes, (own, written) = numbers[:count].view("<i4"), numbers[count:].reshape(2, count, _WIDTH)
+    if former == "\n".join(present):
+        return slice(None), modes, own, written
+    names = former.split("\n")
     index = {name: position for position, name in enumerate(present)}
     if len(present) == len(names):
-        former = set(names)
-        renamed = {old: at for at, old in enumerate(names) if present[at] not in former}
-        index = renamed | index
-    rows = rows.copy()
-    rows["bone"] = [index.get(names[bone], -1) for bone in rows["bone"]]
-    kept: Array = rows[rows["bone"] >= 0]
-    return kept
+        known = set(names)
+        index = {old: at for at, old in enumerate(names) if present[at] not in known} | index
+    rows = [row for row, name in enumerate(names) if name in index]
+    return np.array([index[names[row]] for row in rows], int), modes[rows], own[rows], written[rows]

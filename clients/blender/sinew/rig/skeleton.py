@@ -151,9 +151,8 @@ class Skeleton:
         return matrices
 
     def _local(self, matrices: Array) -> Array:
-        above = np.concatenate([matrices, np.eye(4)[None]])[self.parents]
-        local: Array = transforms.inverted(above) @ matrices
-        return local
+        above = np.concatenate([matrices, np.eye(4)[None]]).take(self.parents, axis=0)
+        return transforms.relative(matrices, above)
 
     def _lies_across(self, bone: int) -> bool:
         """Whether `bone` is the only child of a parent that does not point at it."""

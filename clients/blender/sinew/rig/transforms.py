@@ -15,6 +15,7 @@ FROM_GLTF = TO_GLTF.T
 
 _TINY = 1e-30
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+_WRAPPED = np.array([0, 1, 2, 0, 1])
 
 
 def _product_table() -> Array:
@@ -28,14 +29,14 @@ def _product_table() -> Array:
 
 
 def _outer_table() -> Array:
-    """Takes the nine numbers of a rotation matrix to 4 q qᵀ, less the identity."""
+    """Takes a rotation matrix, column after column, to 4 q qᵀ, less the identity."""
     table = np.zeros((3, 3, 4, 4))
     for i, (j, k) in enumerate(zip(_NEXT, _LAST, strict=True)):
         table[i, i, [i, j, k, 3], [i, j, k, 3]] = 1, -1, -1, 1
         table[j, k, [j, k], [k, j]] = table[k, j, [j, k], [k, j]] = 1
         table[k, j, [i, 3], [3, i]] = 1
         table[j, k, [i, 3], [3, i]] = -1
-    return table.reshape(9, 16)
+    return table.transpose(2, 3, 1, 0).reshape(16, 9)
 
 
 _PRODUCT, _OUTER = _product_table(), _outer_table()
@@ -63,17 +64,31 @@ def normalized(vectors: Array) -> Array:
     return units
 
 
+def _by_column(matrices: Array) -> Array:
+    """(column, row, matrix), less the last row. numpy is fastest along a long last axis."""
+    return np.array(matrices[:, :3].T, order="C")
+
+
+def _cofactors(columns: Array) -> Array:
+    wrapped = columns[_WRAPPED][:, _WRAPPED]
+    cofactors: Array = wrapped[1:4, 1:4] * wrapped[2:, 2:] - wrapped[1:4, 2:] * wrapped[2:, 1:4]
+    return cofactors
+
+
+def relative(matrices: Array, spaces: Array) -> Array:
+    """Each affine matrix in its space. A flat space gives zeros, where numpy would raise."""
+    columns, above = _by_column(matrices), _by_column(spaces)
+    columns[3] -= above[3]
+    inverse = _cofactors(above)
+    volume = (inverse[0] * above[0]).sum(axis=0)
+    inverse /= np.where(np.abs(volume) > _TINY, volume, np.inf)
+    result = np.zeros((4, 4, len(matrices)))
+    result[:, :3], result[3, 3] = np.einsum("irn,crn->cin", inverse, columns), 1
+    return result.T
+
+
 def inverted(matrices: Array) -> Array:
-    """Of affine matrices. A flat one gives zeros, where numpy's own would raise."""
-    axes = matrices[:, :3, :3].transpose(0, 2, 1)
-    rows = cross(axes[:, _NEXT], axes[:, _LAST])
-    volume = dot(rows[:, 0], axes[:, 0])
-    rows /= np.where(np.abs(volume) > _TINY, volume, np.inf)[:, None, None]
-    inverse = np.zeros_like(matrices)
-    inverse[:, :3, :3] = rows
-    inverse[:, :3, 3] = -dot(rows, matrices[:, None, :3, 3])
-    inverse[:, 3, 3] = 1
-    return inverse
+    return relative(np.broadcast_to(np.eye(4), matrices.shape), matrices)
 
 
 def moved(matrices: Array, points: Array) -> Array:
@@ -84,14 +99,19 @@ def moved(matrices: Array, points: Array) -> Array:
 
 def decomposed(matrices: Array) -> Array:
     """Rows of translation, rotation and scale. A mirror shows as a negative scale along X."""
-    axes = matrices[:, :3, :3].transpose(0, 2, 1)
-    scale = np.maximum(np.sqrt(dot(axes, axes)), _TINY)
-    scale[:, 0] *= np.where(dot(cross(axes[:, 0], axes[:, 1]), axes[:, 2]) < 0, -1, 1)
-    turn = (matrices[:, :3, :3] / scale[:, None, :]).reshape(-1, 9)
-    outer = turn @ _OUTER + np.eye(4).ravel()
+    columns = _by_column(matrices)
+    axes = columns[:3]
+    scale = np.maximum(np.sqrt((axes * axes).sum(axis=1)), _TINY)
+    axes /= scale[:, None]
+    mirror = np.where((_cofactors(axes)[0] * axes[0]).sum(axis=0) < 0, -1, 1)
+    scale[0] *= mirror
+    axes[0] *= mirror
+    outer = _OUTER @ axes.reshape(9, -1)
+    outer[::5] += 1
     # Each row of q qᵀ is a multiple of q, and that of the largest component is the most exact.
-    best = outer.reshape(-1, 4, 4)[np.arange(len(outer)), outer[:, ::5].argmax(axis=1)]
-    return np.concatenate([matrices[:, :3, 3], normalized(best), scale], axis=1)
+    turn = outer.reshape(4, 4, -1)[:, outer[::5].argmax(axis=0), np.arange(len(matrices))]
+    turn /= np.sqrt((turn * turn).sum(axis=0))
+    return np.concatenate([columns[3], turn, scale]).T.copy()
 
 
 def composed(transforms: Array) -> Array:
