@@ -82,7 +82,7 @@ def test_update_get_kick_inspect_and_destroy(client):
         rig.update({"version": 1, "chains": [{"start": "尾.1", "stiffness": np.float32(0.5)}]})
         assert rig.outputs == [2, 3]
         assert rig.get()["chains"][0]["stiffness"] == 0.5
-        assert len(rig.inspect()["volumes"]) == 2
+        assert np.frombuffer(rig.inspect()["volumes"]["capsule"], "<f4")[11::12].tolist() == [2, 3]
     assert code_of(rig.reset) == "not_found"
 
 

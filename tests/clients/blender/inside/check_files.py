@@ -1,0 +1,160 @@
+"""The physics document, to and from the farm."""
+
+import json
+import subprocess
+
+import bpy
+import numpy as np
+import pytest
+import scenes
+from scenes import TAIL, degrees, play, tailed
+
+ops = bpy.ops.sinew
+
+EVERYTHING = {
+    "version": 1,
+    "solver": {"substeps": 5, "iterations": 2, "time_scale": 0.5},
+    "reference_length": 0.25,
+    "gravity": {"mode": "scene", "vector": [1, -2, 3]},
+    "wind": {"strength": 3, "direction": [0, 1, 2], "turbulence": 0.5, "noise_scale": 2, "seed": 7},
+    "teleport": {"distance": 9, "angle": 99, "mode": "reset"},
+    "self_collision": True,
+    "warn": {"inter_bone_dummies": 5, "bridge_dummies": 6},
+    "colliders": [
+        {"name": "s", "shape": "sphere", "center": [1, 2, 3], "radius": 9, "inside": True},
+        {"name": "c", "shape": "capsule", "bone": "hips", "a": [1, 2, 3], "b": [3, 2, 1]}
+        | {"radius": 0.5, "radius_b": 0.25, "groups": ["body", "a, b"]},
+        {"name": "y", "shape": "cylinder", "a": [1, 2, 3], "b": [3, 2, 1], "radius": 1},
+        {"name": "b", "shape": "box", "half_extents": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8]},
+        {"name": "p", "shape": "plane", "point": [0, -1, 2], "normal": [0, 0.6, 0.8]},
+    ],
+    "chains": [
+        {"name": "one", "start": "dyn_0.0", "preset": "jelly", "stiffness": [0.5, 0.25, 0.125]}
+        | {"limit_x": [-5, 10], "head": {"simulate": True, "max_offset": 1}, "shape": "box"},
+        {"name": "two", "start": "dyn_1.0", "end": "dyn_1.2", "skip": ["dyn_1.1"], "mute": True}
+        | {"center": "hips", "colliders": ["a, b", "s"], "subdivision": [1, 3], "densify": True},
+        {"name": "three", "start": "dyn_2.0", "motion": "vrm"}
+        | {"vrm": {"drag": [0.5, 1], "gravity_dir": [[0, -1, 0], [0, 0, 1]], "hit_radius": 0.5}},
+    ],
+    "links": [
+        {"chains": ["one", "two"], "subdivision": 2, "exclude": [["dyn_0.0", "dyn_1.0"]]},
+        {"bones": ["dyn_0.2", "dyn_1.2"], "stiffness": 0.5, "compression": 0.25, "feedback": 2},
+    ],
+}
+
+
+def rounded(value):
+    if isinstance(value, dict):
+        return {key: rounded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [rounded(inner) for inner in value]
+    return round(value, 5) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize("axes", ["GLTF", "BLENDER"])
+def test_every_setting_survives_import_and_export(axes, part, tmp_path):
+    obj = scenes.armature([scenes.HIPS, *scenes.ring("dyn_", [0, 30, 60])])
+    (tmp_path / "in.json").write_text(json.dumps(EVERYTHING))
+    ops.import_settings(filepath=str(tmp_path / "in.json"), axes=axes)
+    assert bpy.context.scene.gravity[:] == {"GLTF": (1, -3, -2), "BLENDER": (1, -2, 3)}[axes]
+    ops.export_settings(filepath=str(tmp_path / "out"), axes=axes)
+    exported = json.loads((tmp_path / "out.sinew.json").read_text())
+    del exported["tails"]
+    bones = part("rig.skeleton").skeleton_of(obj).wire_bones(np.eye(4))
+    create = part("daemon").client().create_rig
+    assert rounded(create(bones, exported).get()) == rounded(create(bones, EVERYTHING).get())
+
+
+def test_mesh_colliders_by_node_and_by_geometry(tmp_path):
+    obj = tailed()
+    floor = scenes.sheet("Floor", (0, 0, 0))
+    triangle = {"shape": "mesh", "vertices": [0, 1, 0, 1, 1, 0, 0, 1, 2], "triangles": [0, 1, 2]}
+    colliders = [{"shape": "mesh", "node": "Floor"}, triangle, triangle | {"bone": "hips"}]
+    document = {"version": 1, "chains": [{"start": TAIL[0]}], "colliders": colliders}
+    (tmp_path / "in.json").write_text(json.dumps(document))
+    ops.import_settings(filepath=str(tmp_path / "in.json"))
+    named, loose, carried = (collider.object for collider in obj.sinew.colliders)
+    assert named == floor
+    assert np.allclose(scenes.vertices_of(loose)[2], (0, -2, 1))
+    expected = scenes.pose(obj, ["hips"])[0, :3] @ (0, 1, 2, 1)
+    assert np.allclose(scenes.vertices_of(carried)[2], expected, atol=1e-5)
+    ops.export_settings(filepath=str(tmp_path / "out.json"))
+    assert json.loads((tmp_path / "out.json").read_text())["colliders"][0]["node"] == "Floor"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_an_editor_saves_it(encoding, tmp_path):
+    obj = tailed()
+    text = (
+        '// tail\r\n{"version": 1, /* , */ "chains": [{"name": "//,]", "start": "dyn_tail.1",},]}'
+    )
+    (tmp_path / "in.json").write_bytes(text.encode(encoding))
+    ops.import_settings(filepath=str(tmp_path / "in.json"))
+    assert [(chain.name, chain.start) for chain in obj.sinew.chains] == [("//,]", TAIL[1])]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"version": 1,\n "chains": [}', "line 2, column 13"),
+        ('{"version": 2, "chains": []}', "version"),
+        ('{"version": 1, "chains": [{"start": "dyn_tail.0", "stifness": 1}]}', "did you mean"),
+        ('{"version": 1, "chains": [{"start": "nobody"}]}', "nobody"),
+        ('{"version": 1, "colliders": [{"shape": "mesh", "node": "Ghost"}]}', "Ghost"),
+        ('{"version": 1, "version": 1}', "given twice"),
+        ("[]", "not a physics document"),
+    ],
+)
+def test_a_refused_file_changes_nothing(text, message, tmp_path):
+    obj = tailed()
+    (tmp_path / "in.json").write_text(text)
+    with pytest.raises(RuntimeError, match=message):
+        ops.import_settings(filepath=str(tmp_path / "in.json"))
+    assert scenes.spans(obj) == [(TAIL[0], TAIL[3])]
+
+
+def test_a_path_that_cannot_be_used(tmp_path):
+    tailed()
+    for operator, verb in ((ops.export_settings, "write"), (ops.import_settings, "read")):
+        with pytest.raises(RuntimeError, match=f"Cannot {verb} .*No such file"):
+            operator(filepath=str(tmp_path / "absent" / "rig.json"))
+
+
+def export_gltf(path):
+    bpy.ops.export_scene.gltf(filepath=str(path), export_force_sampling=True)
+
+
+def play_gltf(path):
+    """The tail's poses, from the clip's first key."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(path), bone_heuristic="BLENDER")
+    (obj,) = (obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    first = round(obj.animation_data.action.frame_range[0])
+    return play(obj, range(first, first + 24))
+
+
+def test_the_command_line_agrees_with_the_live_link(scene, build, tmp_path):
+    obj = tailed()
+    obj.location, obj.rotation_euler.z = (1, 2, 0), 0.7
+    scenes.skin(scenes.sheet("Body", (0, 0, 1), 0.1), obj, {"hips": range(4)})
+    scene.sinew.gravity_vector, scene.sinew.wind_direction = (1, 2, -9), (0.3, -1, 0.5)
+    scene.sinew.wind_strength = 8
+    obj.sinew.chains[0].use_limit_x, obj.sinew.chains[0].limit_x = True, (-5, 20)
+    live = play(obj)
+    ops.export_settings(filepath=str(tmp_path / "rig.sinew.json"))
+    scene.sinew.enabled = False
+    assert degrees(play(obj), live) > 10
+    export_gltf(tmp_path / "plain.glb")
+    command = [build / "clients/cli/sinew", "bake", "plain.glb", "--physics", "rig.sinew.json"]
+    subprocess.run([*command, "-o", "farm.glb"], cwd=tmp_path, check=True, timeout=120)
+    assert degrees(play_gltf(tmp_path / "farm.glb"), live) < 1
+
+
+def test_a_bake_survives_gltf(tmp_path):
+    obj = tailed()
+    scenes.skin(scenes.sheet("Body", (0, 0, 1), 0.1), obj, {"hips": range(4)})
+    ops.bake()
+    baked = play(obj)
+    bpy.data.actions.remove(bpy.data.actions["RigAction"])
+    export_gltf(tmp_path / "baked.glb")
+    assert degrees(play_gltf(tmp_path / "baked.glb"), baked) < 0.1

@@ -1,0 +1,83 @@
+"""Draws every panel and the overlay in a real window, plays, and saves a picture of it."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+sys.path += [str(Path(__file__).parent), os.environ["SINEW_PYTEST_PATH"]]
+
+import installing
+import scenes
+
+
+def open_every_panel(addon, drawn):
+    """A script cannot choose the sidebar's tab or open a panel, so they move to the first tab."""
+    panels = [cls for cls in addon.ui.CLASSES if issubclass(cls, bpy.types.Panel)]
+    for panel in reversed(panels):
+        bpy.utils.unregister_class(panel)
+    for panel in panels:
+        panel.bl_category, panel.bl_options = "Item", set()
+        panel.draw = noting(panel.draw, panel, drawn)
+        bpy.utils.register_class(panel)
+    return set(panels)
+
+
+def noting(draw, panel, drawn):
+    def draw_and_note(self, context):
+        draw(self, context)
+        drawn.add(panel)
+
+    return draw_and_note
+
+
+def colors_on_screen(path):
+    bpy.ops.screen.screenshot(filepath=path)
+    pixels = np.array(bpy.data.images.load(path).pixels[:]).reshape(-1, 4)[:, :3]
+    colors = {"yellow": (1, 0.9, 0.1), "cyan": (0, 0.9, 1), "violet": (0.85, 0.4, 1)}
+    return {
+        name for name, rgb in colors.items() if (abs(pixels - rgb).max(axis=1) < 0.12).sum() > 9
+    }
+
+
+def steps():
+    installing.install(Path(os.environ["SINEW_DIST"]))
+    addon, drawn = sys.modules[installing.MODULE], set()
+    bpy.context.preferences.addons[installing.MODULE].preferences.timeout = 120
+    panels = open_every_panel(addon, drawn)
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    view = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D").spaces[0]
+    view.show_region_ui = True
+    view.region_3d.view_location, view.region_3d.view_distance = (0.2, 0, 0.9), 1
+    scene = bpy.context.scene
+    scene.frame_end = 24
+    for number, _ in enumerate(scenes.every_state()):
+        yield from range(2)
+        if number == 1:
+            assert colors_on_screen(sys.argv[-1]) == {"yellow", "cyan", "violet"}
+            bpy.ops.sinew.shake()
+            while scene.frame_current == 9:
+                yield
+            bpy.ops.screen.animation_cancel()
+    assert drawn == panels
+
+
+def advance(remaining):
+    try:
+        with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+            next(remaining)
+        return 0.05
+    except StopIteration:
+        print("The window passed")
+    except Exception:
+        traceback.print_exc()
+    sys.stdout.flush()
+    os._exit(0)
+
+
+remaining = steps()
+bpy.context.preferences.view.show_splash = False
+bpy.app.timers.register(lambda: advance(remaining), first_interval=0.5)

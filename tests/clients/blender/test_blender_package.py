@@ -1,0 +1,21 @@
+"""The add-on's zip files. This needs no Blender."""
+
+import re
+import zipfile
+
+import blenders
+
+
+def test_both_zips_hold_the_same_code_at_the_projects_version(root, sinewd, tmp_path):
+    version = re.search(r"\bversion: '(.+?)'", (root / "meson.build").read_text())[1]
+    blenders.package(sinewd, tmp_path)
+    with (
+        zipfile.ZipFile(tmp_path / f"sinew-blender-{version}.zip") as extension,
+        zipfile.ZipFile(tmp_path / f"sinew-legacy-{version}.zip") as legacy,
+    ):
+        files = {name: extension.read(name) for name in extension.namelist()}
+        assert b'id = "sinew"' in files.pop("blender_manifest.toml")
+        assert files == {n.removeprefix("sinew/"): legacy.read(n) for n in legacy.namelist()}
+    assert f'"version": ({version.replace(".", ", ")})'.encode() in files["__init__.py"]
+    assert files["bin/sinewd"] == sinewd.read_bytes()
+    assert b"from . import msgpack" in files["client/connection.py"]
