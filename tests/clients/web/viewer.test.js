@@ -31,6 +31,11 @@ const SMALL = { width: 760, height: 360 };
 const status = (page, text) => page.locator("#status", { hasText: text }).waitFor();
 const setting = (page, key, type) => page.locator(`[aria-label="${key}"][type=${type}]`);
 
+function hasOverlay() {
+  const sheet = document.getElementById("overlay");
+  return sheet.getContext("2d").getImageData(0, 0, sheet.width, sheet.height).data.some(Boolean);
+}
+
 async function openViewer(t) {
   const page = await openPage(t, browser, url, SMALL);
   await status(page, "simulating");
@@ -97,10 +102,7 @@ test("the skirt moves, a slider changes its motion, and the saved document bakes
   await page.locator("#round-trip", { hasText: /\d ms/ }).waitFor();
 
   await page.check("#debug");
-  await page.waitForFunction(() => {
-    const sheet = document.getElementById("overlay");
-    return sheet.getContext("2d").getImageData(0, 0, sheet.width, sheet.height).data.some(Boolean);
-  });
+  await page.waitForFunction(hasOverlay);
   await page.uncheck("#debug");
 
   await setting(page, "influence", "range").fill("0");
@@ -152,6 +154,29 @@ test("a second page follows the first, which is dragged about", async (t) => {
     async () => Math.abs((await middle()) - before - 60) < 15,
     "the second page shows the move",
   );
+});
+
+test("a rig with another skeleton is watched as bare bones", async (t) => {
+  const call = unixClient(t, socketPath);
+  const bones = ["a", "b", "c", "d"].map((name, index) => ({
+    name,
+    parent: index - 1,
+    translation: [0, 0, 1],
+    rotation: [0, 0, 0, 1],
+    scale: [1, 1, 1],
+  }));
+  const name = "<b>from Blender</b>";
+  const { rig } = await call("rig.create", { bones, name, physics: { chains: [{ start: "c" }] } });
+  const pose = new Float32Array(bones.flatMap(() => [0, 0, 1, 0, 0, 0, 1, 1, 1, 1]));
+  const page = await openViewer(t);
+  await page.locator("#rigs button", { hasText: name }).click();
+  await eventually(async () => {
+    await call("rig.step", { rig, dt: 0.01, pose });
+    return page.evaluate(hasOverlay);
+  }, "its bones are drawn");
+  await status(page, "watching");
+  await page.locator("#rigs button", { hasText: name }).click();
+  await status(page, "simulating");
 });
 
 test("a killed daemon is restarted, and the page picks it up with its tuning", async (t) => {

@@ -16,13 +16,14 @@ export interface Setting {
 
 export interface Control {
   row: HTMLElement;
-  /** `own`: the document gives the value, not a preset or the default. */
-  show(value: unknown, own: boolean): void;
+  /** A value for each item. `own`: the document gives one, not a preset or the default. */
+  show(values: unknown[], own: boolean): void;
 }
 
 interface Field {
   input: HTMLInputElement | HTMLSelectElement;
-  show(value: unknown): void;
+  /** `mixed`: other items have other values. */
+  show(value: unknown, mixed: boolean): void;
 }
 
 /** `undefined` goes back to the default. */
@@ -58,7 +59,11 @@ function understand(text: string, { type }: Setting): unknown {
 function textField(setting: Setting, change: Change): Field {
   const input = element("input", { type: "text", spellcheck: false });
   input.addEventListener("change", () => change(understand(input.value, setting)));
-  return { input, show: (value) => (input.value = spell(value)) };
+  return {
+    input,
+    show: (value, mixed) =>
+      Object.assign(input, { value: mixed ? "" : spell(value), placeholder: mixed ? "mixed" : "" }),
+  };
 }
 
 function sliderField({ type }: Setting, [low, high]: [number, number], change: Change): Field {
@@ -71,21 +76,27 @@ function sliderField({ type }: Setting, [low, high]: [number, number], change: C
 function switchField(change: Change): Field {
   const input = element("input", { type: "checkbox" });
   input.addEventListener("change", () => change(input.checked));
-  return { input, show: (value) => (input.checked = value === true) };
+  return {
+    input,
+    show: (value, mixed) => Object.assign(input, { checked: value === true, indeterminate: mixed }),
+  };
 }
 
 function choiceField({ choices = [], ...setting }: Setting, change: Change): Field {
   const input = element("select", {}, ...choices.map((choice) => new Option(choice)));
   if (setting.default === undefined && !setting.required) input.prepend(new Option("none", ""));
+  input.append(element("option", { hidden: true }, "mixed"));
   input.addEventListener("change", () => change(input.value || undefined));
-  return { input, show: (value) => (input.value = spell(value)) };
+  return { input, show: (value, mixed) => (input.value = mixed ? "mixed" : spell(value)) };
 }
 
 function fieldsFor(setting: Setting, change: Change): Field[] {
   if (setting.type === "bool") return [switchField(change)];
   if (setting.type === "choice") return [choiceField(setting, change)];
   const text = textField(setting, change);
-  return setting.slider ? [sliderField(setting, setting.slider, change), text] : [text];
+  const slider =
+    setting.type === "number" || setting.type === "integer" ? setting.slider : undefined;
+  return slider ? [sliderField(setting, slider, change), text] : [text];
 }
 
 export function makeControl(setting: Setting, change: Change): Control {
@@ -110,9 +121,10 @@ export function makeControl(setting: Setting, change: Change): Control {
   }
   return {
     row,
-    show(value, own) {
+    show(values, own) {
+      const mixed = new Set(values.map((value) => JSON.stringify(value))).size > 1;
       row.classList.toggle("own", own);
-      for (const field of fields) field.show(value);
+      for (const field of fields) field.show(values[0], mixed);
     },
   };
 }

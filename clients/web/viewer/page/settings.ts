@@ -143,15 +143,16 @@ export class SettingsPanel {
     });
   }
 
-  /** A setting is shown with the first item that it applies to. */
-  #shownSettings(subject: Subject): Map<Setting, Settings> {
+  /** Each setting, with the items that it applies to. */
+  #shownSettings(subject: Subject): Map<Setting, Settings[]> {
     const items = itemsOf(this.#draft, subject);
-    const shown = new Map<Setting, Settings>();
+    const shown = new Map<Setting, Settings[]>();
     for (const setting of this.#description.settings) {
       if (setting.section !== subject.section || GEOMETRY_TYPES.includes(setting.type)) continue;
+      if (setting.key === "version") continue;
       const namesOne = subject.index === undefined && setting.type.startsWith("name");
-      const item = items.find((candidate) => this.#applies(setting, candidate));
-      if (item && !namesOne && setting.key !== "version") shown.set(setting, item);
+      const having = items.filter((candidate) => this.#applies(setting, candidate));
+      if (having.length > 0 && !namesOne) shown.set(setting, having);
     }
     return shown;
   }
@@ -174,11 +175,10 @@ export class SettingsPanel {
     if (shown.size !== this.#controls.size || !settings.every((one) => this.#controls.has(one))) {
       this.#buildControls(settings);
     }
-    for (const [setting, item] of shown) {
-      const { section, key } = setting;
-      this.#controls
-        .get(setting)
-        ?.show(this.#valueOf(item, section, key), readKey(item, key) !== undefined);
+    for (const [setting, items] of shown) {
+      const values = items.map((item) => this.#valueOf(item, setting.section, setting.key));
+      const own = items.some((item) => readKey(item, setting.key) !== undefined);
+      this.#controls.get(setting)?.show(values, own);
     }
   }
 

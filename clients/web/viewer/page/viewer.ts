@@ -71,6 +71,8 @@ export class Viewer {
     byId("title", HTMLElement).textContent = session.name;
     const clips = character.clipNames.map((name) => new Option(name));
     this.#clips.replaceChildren(...clips, new Option("Rest pose"));
+    const lively = character.clipNames.findIndex((name) => /walk|run/i.test(name));
+    this.#clips.selectedIndex = Math.max(lively, 0);
     this.#drive(physics);
   }
 

@@ -208,15 +208,16 @@ test("names stay text, even a bone named </script>", async (t) => {
       },
     ],
   };
-  // The anchor is carried into the ceiling, which no physics can prevent.
+  // The anchor rises to the middle of a ball that is too small for its bone.
   const physics = {
     chains: [{ start: bone, end: bone }],
-    colliders: [{ shape: "plane", point: [0, 0.3, 0], normal: [0, -1, 0] }],
+    colliders: [{ shape: "sphere", center: [1, 0.5, 0], radius: 0.9, inside: true }],
   };
   writeFileSync(join(scratch, "<b>.gltf"), JSON.stringify(asset));
-  writeFileSync(join(scratch, "ceiling.json"), JSON.stringify(physics));
-  const { url, data } = bake("names", "<b>.gltf", "--physics", "ceiling.json", "--fps", "30");
+  writeFileSync(join(scratch, "ball.json"), JSON.stringify(physics));
+  const { url, data } = bake("names", "<b>.gltf", "--physics", "ball.json", "--fps", "30");
 
+  assert.ok(data.clips[0].deepest > 0.1, `${data.clips[0].deepest}`);
   const page = await openPage(t, browser, url);
   await page.click("#deepest");
   await eventually(

@@ -25,6 +25,17 @@ export function launchBrowser() {
   });
 }
 
+/** Without a GPU, drawing as fast as it can would starve the page of all else. */
+function paceFrames() {
+  const request = requestAnimationFrame;
+  const waiting = [];
+  const flush = (time) => waiting.splice(0).forEach((callback) => callback(time));
+  window.requestAnimationFrame = (callback) => {
+    if (waiting.length === 0) setTimeout(() => request(flush), 100);
+    return waiting.push(callback);
+  };
+}
+
 /** The test `t` fails if the page throws, or asks for anything beyond this machine. */
 export async function openPage(t, browser, url, viewport = { width: 900, height: 520 }) {
   const page = await browser.newPage({ viewport });
@@ -41,6 +52,7 @@ export async function openPage(t, browser, url, viewport = { width: 900, height:
     await page.close();
     assert.deepEqual(faults, []);
   });
+  await page.addInitScript(paceFrames);
   await page.goto(url);
   return page;
 }
