@@ -238,6 +238,19 @@ def test_inspect_gives_tables_that_match_the_rig(client):
     assert [chain["name"] for chain in seen["chains"]] == ["a", "b", "c", "c3.0"]
 
 
+def test_inspect_needs_no_step_before_it(client):
+    scene = every_key_scene()
+    rig, twin = client.create(scene), client.create(scene)
+    at_rest = client.call("rig.inspect", rig=rig)["particles"]
+    client.step(rig, scene.poses(400))
+    moved = client.call("rig.inspect", rig=rig)["particles"]
+    assert moved != at_rest
+    client.call("rig.update", rig=rig, physics=scene.physics)
+    assert client.call("rig.inspect", rig=rig)["particles"] == moved
+    client.call("rig.restore", rig=twin, state=client.call("rig.save", rig=rig)["state"])
+    assert client.call("rig.inspect", rig=twin)["particles"] == moved
+
+
 def test_a_snapshot_rewinds_and_a_damaged_one_changes_nothing(client):
     scene = every_key_scene()
     poses, rig = scene.poses(40), client.create(scene)
