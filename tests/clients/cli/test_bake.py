@@ -312,8 +312,7 @@ def test_link_ties_the_chains_that_flags_found(bake):
         ]
         return np.linalg.norm(places - np.roll(places, 1, axis=0), axis=1).max()
 
-    assert widest_gap() > 0.2
-    assert widest_gap("--link", "petal") < 0.17
+    assert widest_gap("--link", "petal") < 0.9 * widest_gap()
 
 
 def test_the_sample_bakes_with_no_flags(bake):

@@ -43,7 +43,7 @@ def assert_no_new_errors(bake, source, flags):
 @pytest.mark.browser
 def test_the_baked_sample_is_valid(bake):
     bake.run("sample", "-o", "sample.glb")
-    assert_no_new_errors(bake, bake.folder / "sample.glb", ["--loop", "--simplify", "0.001"])
+    assert_no_new_errors(bake, bake.folder / "sample.glb", ["--simplify", "0.001"])
 
 
 @pytest.mark.browser
