@@ -116,7 +116,7 @@ npm_install() {
 
 need_node() {
     command -v npm >/dev/null || need node
-    node -e 'process.exit(parseInt(process.versions.node) < 20)' ||
+    node -e 'process.exit(Number(parseInt(process.versions.node) < 20))' ||
         die "this needs Node 20.19 or later, and found $(node --version): see https://nodejs.org"
     locked npm npm_install
 }

@@ -89,8 +89,10 @@ static void carry(sinew_state *state, uint32_t index) {
         return;
     mat3 change = product(load_columns(parent->now), inverse(load_columns(parent->before)));
     strand_memory *kept = &state->strands[index].kept;
-    store3(kept->head_offset, apply(change, load3(kept->head_offset)));
-    store3(kept->head_velocity, apply(change, load3(kept->head_velocity)));
+    if (def->head_floats != 0) {
+        store3(kept->head_offset, apply(change, load3(kept->head_offset)));
+        store3(kept->head_velocity, apply(change, load3(kept->head_velocity)));
+    }
     for (uint32_t i = def->first; i < def->first + def->count; i++) {
         segment_state *own = &state->segments[i];
         store3(own->edge, apply(change, load3(own->edge)));

@@ -57,6 +57,7 @@ typedef struct {
     uint32_t chain, first, count, needs;
     uint32_t parent, center; // placements
     uint32_t wave;
+    uint32_t even_rows; // its first segments, whose bones lie in a row in the pose and the output
     int32_t island;
     float rest_parent_size;
     strand_switch switched;

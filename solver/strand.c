@@ -106,6 +106,17 @@ static bool fill_segments(compiler *build, uint32_t limb_count) {
     return true;
 }
 
+static void count_even_rows(const sinew_rig *rig, strand *own) {
+    const segment *first = rig->segments + own->first;
+    for (const segment *next = first; next < first + own->count; next++, own->even_rows++) {
+        int32_t slot = first->pose_slot + (int32_t)own->even_rows;
+        if (first->pose_slot == NONE || next->pose_slot != slot ||
+            next->output != first->output + own->even_rows)
+            return;
+        if (next > first && next[-1].reach_slot != slot) return;
+    }
+}
+
 static void find_carriers(compiler *build) {
     for (uint32_t rank = 0; rank < build->skeleton->count; rank++) {
         uint32_t bone = build->skeleton->order[rank];
@@ -155,5 +166,7 @@ bool sinew_form_strands(compiler *build) {
         !sinew_warn(build, "%u dummies along bones are more than warn.inter_bone_dummies, %d",
                     rig->info.dummies.inter_bone, most))
         return false;
-    return fill_segments(build, limb_count) && list_output_runs(build);
+    if (!fill_segments(build, limb_count)) return false;
+    for (uint32_t i = 0; i < rig->strand_count; i++) count_even_rows(rig, &rig->strands[i]);
+    return list_output_runs(build);
 }

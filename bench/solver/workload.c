@@ -174,10 +174,16 @@ static void build_self(void) {
     def.physics.self_collision = true;
 }
 
-// Ten such characters in one rig, one above the other, so that each moves as the single one does.
+// Ten such characters in one rig, one above the other and each with its own colliders, so that each
+// moves as the single one does.
 static void build_self_tenfold(void) {
+    static const char *const groups[10] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
     start(REFERENCE_FULL);
     for (int i = 0; i < 10; i++) add_character(2.0f * (float)i);
+    for (uint32_t i = 0; i < def.physics.chain_count; i++)
+        chains[i].colliders = (sinew_names){1, &groups[i / REFERENCE_CHAINS]};
+    for (uint32_t i = 0; i < def.physics.collider_count; i++)
+        colliders[i].groups = (sinew_names){1, &groups[i / REFERENCE_COLLIDERS]};
     def.physics.self_collision = true;
 }
 

@@ -8,6 +8,7 @@
 static void open_pack(pack *vector, const lane_source *lanes, uint32_t count) {
     vector->lane_count = count;
     vector->row_count = vector->needs = 0;
+    vector->even_rows = count == WIDTH ? UINT32_MAX : 0;
     float lengths[WIDTH];
     for (uint32_t lane = 0; lane < WIDTH; lane++) {
         lane_source source = vector->lanes[lane] = lanes[lane < count ? lane : 0];
@@ -21,60 +22,62 @@ static void open_pack(pack *vector, const lane_source *lanes, uint32_t count) {
         lengths[lane] = (float)vector->lengths[lane];
         vector->needs |= def->needs;
         if (def->count > vector->row_count) vector->row_count = def->count;
+        if (def->even_rows < vector->even_rows) vector->even_rows = def->even_rows;
+        if (source.state->strands[source.strand].plan == PLAN_SHOW) vector->even_rows = 0;
     }
     memcpy(&vector->length, lengths, sizeof lengths);
     vector->live = first_lanes(count);
     vector->collapsed = NO_LANES;
 }
 
-// Where one lane's strand begins.
-typedef struct {
-    const segment *segments;
-    const segment_tuning *tuning;
-    segment_state *states, *kept;
-    const skeleton_bone *bones;
-    const char *pose;
-    char *transforms;
-    uint32_t last;
-} lane_start;
-
-INLINE lane_start start_of_lane(const pack *vector, unsigned lane) {
-    const strand *def = vector->def[lane];
-    sinew_state *state = vector->lanes[lane].state;
-    bool keeps = ((const strand_state *)vector->kept[lane])->plan != PLAN_SHOW;
-    return (lane_start){
-        state->rig->segments + def->first, def->tuning,
-        state->segments + def->first,      keeps ? state->segments + def->first : NULL,
-        state->rig->skeleton->bones,       state->frame.pose,
-        state->frame.transforms,           def->count - 1};
+INLINE const void *reach_of(const sinew_state *state, const segment *def) {
+    if (def->reach_slot == NONE) return def->reach;
+    return state->frame.pose + (size_t)def->reach_slot * sizeof(sinew_transform);
 }
 
-// Fills the sources of all rows, which lie `stride` bytes apart.
-static void find_sources(pack *vector, row_sources *first, size_t stride) {
+static void list_sources(pack *vector, uint32_t index, row_sources *at) {
+    const void *(*own)[WIDTH] = at->own;
     for (unsigned lane = 0; lane < WIDTH; lane++) {
-        lane_start from = start_of_lane(vector, lane);
-        row_sources *at = first;
-        for (uint32_t index = 0; index < vector->row_count;
-             index++, at = (row_sources *)((char *)at + stride)) {
-            uint32_t own = index < from.last ? index : from.last;
-            const segment *def = &from.segments[own];
-            bool live = index < vector->lengths[lane];
-            at->segment[lane] = def;
-            at->tuning[lane] = &from.tuning[own];
-            at->state[lane] = &from.states[own];
-            at->local[lane] = def->pose_slot == NONE
-                                  ? (const void *)&from.bones[def->bone].rest
-                                  : from.pose + (size_t)def->pose_slot * sizeof(sinew_transform);
-            at->reach[lane] = def->reach_slot == NONE
-                                  ? (const void *)def->reach
-                                  : from.pose + (size_t)def->reach_slot * sizeof(sinew_transform);
-            at->kept[lane] = live && from.kept ? &from.kept[own] : &vector->sink;
-            // A bone's later pieces write over its earlier ones.
-            at->output[lane] = live
-                                   ? from.transforms + (size_t)def->output * sizeof(sinew_transform)
-                                   : (char *)&vector->sink;
-        }
+        const strand *owner = vector->def[lane];
+        const sinew_state *state = vector->lanes[lane].state;
+        uint32_t read = index < owner->count ? index : owner->count - 1;
+        const segment *def = &state->rig->segments[owner->first + read];
+        bool live = index < vector->lengths[lane],
+             keeps = live && ((const strand_state *)vector->kept[lane])->plan != PLAN_SHOW;
+        own[0][lane] = def;
+        own[1][lane] = &owner->tuning[read];
+        own[2][lane] = &state->segments[owner->first + read];
+        own[3][lane] = def->pose_slot == NONE
+                           ? (const void *)&state->rig->skeleton->bones[def->bone].rest
+                           : state->frame.pose + (size_t)def->pose_slot * sizeof(sinew_transform);
+        own[4][lane] = reach_of(state, def);
+        own[5][lane] = keeps ? own[2][lane] : &vector->sink;
+        // A bone's later pieces write over its earlier ones.
+        own[6][lane] = live ? (const void *)(state->frame.transforms +
+                                             (size_t)def->output * sizeof(sinew_transform))
+                            : &vector->sink;
     }
+    place_set *sets[] = {&at->segment, &at->tuning, &at->state, &at->local,
+                         &at->reach,   &at->kept,   &at->output};
+    for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) *sets[i] = (place_set){own[i], 0};
+}
+
+// `first` are the sources of row 0, which are found first.
+INLINE void find_sources(pack *vector, uint32_t index, const row_sources *first, row_sources *at) {
+    if (index == 0 || index >= vector->even_rows) {
+        list_sources(vector, index, at);
+        return;
+    }
+    at->segment = (place_set){first->segment.at, index * sizeof(segment)};
+    at->tuning = (place_set){first->tuning.at, index * sizeof(segment_tuning)};
+    at->state = at->kept = (place_set){first->state.at, index * sizeof(segment_state)};
+    at->local = (place_set){first->local.at, index * sizeof(sinew_transform)};
+    at->output = (place_set){first->output.at, index * sizeof(sinew_transform)};
+    at->reach = (place_set){first->local.at, (index + 1) * sizeof(sinew_transform)};
+    if (index + 1 < vector->even_rows) return;
+    for (unsigned lane = 0; lane < WIDTH; lane++)
+        at->own[0][lane] = reach_of(vector->lanes[lane].state, ADDRESS(at->segment, lane));
+    at->reach = (place_set){at->own[0], 0};
 }
 
 // Composes the bones that ride between a bone and the next simulated one.
@@ -83,14 +86,14 @@ static void load_riders(const pack *vector, const row_sources *at, bone_pose *po
     const void *locals[WIDTH];
     pose->riders = IDENTITY;
     for (unsigned lane = 0; lane < WIDTH; lane++)
-        bones[lane] = ((const segment *)at->segment[lane])->rider_of;
+        bones[lane] = ((const segment *)ADDRESS(at->segment, lane))->rider_of;
     for (bool farthest = true;; farthest = false) {
         wmask riding = NO_LANES;
         for (unsigned lane = 0; lane < WIDTH; lane++) {
             const sinew_state *state = vector->lanes[lane].state;
-            locals[lane] = at->local[lane];
+            locals[lane] = ADDRESS(at->local, lane);
             if (bones[lane] == NONE ||
-                bones[lane] == (int32_t)((const segment *)at->segment[lane])->bone)
+                bones[lane] == (int32_t)((const segment *)ADDRESS(at->segment, lane))->bone)
                 continue;
             LANE(riding, lane) = -1;
             locals[lane] =
@@ -112,10 +115,10 @@ static void load_riders(const pack *vector, const row_sources *at, bone_pose *po
 }
 
 INLINE void load_pose(const pack *vector, const row_sources *at, bone_pose *pose) {
-    quad last = GATHER(at->local, sinew_transform, rotation[3]);
-    pose->rotation = as_rotation(GATHER(at->local, sinew_transform, rotation));
+    quad last = READ(at->local, sinew_transform, rotation[3]);
+    pose->rotation = as_rotation(READ(at->local, sinew_transform, rotation));
     pose->scale = (vec3){last.v.y, last.v.z, last.w};
-    pose->reach = gather(at->reach, 0).v;
+    pose->reach = READ(at->reach, sinew_transform, translation).v;
     if (vector->needs & NEEDS_RIDERS) load_riders(vector, at, pose);
     pose->reach = each_times(pose->reach, pose->scale);
 }
@@ -135,12 +138,11 @@ INLINE wfloat output_rotation(const pack *vector, const row_sources *at, quad po
         turn = pick4(less(influence, 1.0f), partial_turn(turn, influence), turn);
     quad shown = compose(posed, turn);
     shown =
-        snap_turn(signed_like(shown, pick4(laid, GATHER(at->state, segment_state, shown), shown)));
+        snap_turn(signed_like(shown, pick4(laid, READ(at->state, segment_state, shown), shown)));
     if (vector->needs & NEEDS_BLEND)
-        shown =
-            pick4(at_most(influence, 0.0f), GATHER(at->local, sinew_transform, rotation), shown);
-    SCATTER(at->output, sinew_transform, rotation, shown);
-    SCATTER(at->kept, segment_state, shown, shown);
+        shown = pick4(at_most(influence, 0.0f), READ(at->local, sinew_transform, rotation), shown);
+    WRITE(at->output, sinew_transform, rotation, shown);
+    WRITE(at->kept, segment_state, shown, shown);
     return quad_dot(turn, turn);
 }
 

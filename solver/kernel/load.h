@@ -64,7 +64,7 @@ static void load_head(pack *vector, const surroundings *felt) {
     vector->anchor_carry = ZERO3;
     if (vector->needs & NEEDS_CARRY)
         vector->anchor_carry = unfelt_travel(
-            vector, felt, GATHER(vector->rows->sources.tuning, segment_tuning, keep_shape).v.y);
+            vector, felt, READ(vector->rows->sources.tuning, segment_tuning, keep_shape).v.y);
     vector->head.coast = add_times(
         vector->anchor_carry, GATHER(vector->kept, strand_state, kept.head_velocity).v, seconds);
 }
@@ -102,12 +102,13 @@ static void load_strands(pack *vector, bump *memory, uint32_t substeps, bool mov
     anchor->move = anchor->impulse = ZERO3;
     anchor->inverse_mass = WIDE(0.0f);
     anchor->mobility = sym_diagonal(WIDE(0.0f));
-    find_sources(vector, &vector->rows->sources, sizeof(row));
+    for (uint32_t i = 0; i < vector->row_count; i++)
+        find_sources(vector, i, &vector->rows->sources, &vector->rows[i].sources);
 }
 
 // `unit_length` is what the tuning's radius is a multiple of.
 INLINE void load_volume(const pack *vector, row *own, wfloat unit_length, quad pieces) {
-    quad volume = GATHER(own->sources.tuning, segment_tuning, radius);
+    quad volume = READ(own->sources.tuning, segment_tuning, radius);
     wfloat scale = unit_length * own->size;
     own->margin = volume.v.y * scale;
     own->radius = volume.v.x * scale + own->margin;
@@ -140,7 +141,7 @@ INLINE mat3 load_target(pack *vector, row *own, mat3 animated, wfloat share) {
     vector->collapsed |= collapsed & own->live;
     // The lane is abandoned in the end; until then it must not upset those tied to it.
     own->target = pick3(collapsed, times(UNIT_Y, vector->unit), target);
-    own->size = pick(collapsed, 1.0f, size * GATHER(own->sources.segment, segment, reach).w);
+    own->size = pick(collapsed, 1.0f, size * READ(own->sources.segment, segment, reach).w);
     own->length = norm(own->target);
     own->inverse_length = 1.0f / own->length;
     own->axis = unit(own->pose.reach);
@@ -150,15 +151,14 @@ INLINE mat3 load_target(pack *vector, row *own, mat3 animated, wfloat share) {
 
 // A segment that was never laid starts on its target. Gives its velocity.
 INLINE vec3 load_motion(const pack *vector, row *own) {
-    const void *const *state = own->sources.state;
-    quad edge = GATHER(state, segment_state, edge),
-         velocity = GATHER(state, segment_state, velocity);
-    quad target = GATHER(state, segment_state, target);
+    place_set state = own->sources.state;
+    quad edge = READ(state, segment_state, edge), velocity = READ(state, segment_state, velocity);
+    quad target = READ(state, segment_state, target);
     own->laid = less(0.0f, velocity.w);
     own->edge = pick3(own->laid, edge.v, own->target);
     own->end = add(own[-1].end, own->edge);
     own->tension = edge.w * vector->step_seconds * vector->step_seconds;
-    own->turn = pick4(own->laid, GATHER(state, segment_state, turn), NO_TURN);
+    own->turn = pick4(own->laid, READ(state, segment_state, turn), NO_TURN);
     own->target_before = pick3(less(0.0f, target.w), target.v, own->target);
     own->length_before = norm(own->target_before);
     own->impulse = ZERO3;
@@ -169,8 +169,8 @@ INLINE vec3 load_motion(const pack *vector, row *own) {
 // are stable at any step, and add no damping of their own that would depend on it.
 INLINE void load_forces(const pack *vector, row *own, const surroundings *felt, quad body,
                         vec3 velocity) {
-    quad air = GATHER(own->sources.tuning, segment_tuning, damping),
-         blend = GATHER(own->sources.tuning, segment_tuning, keep_shape);
+    quad air = READ(own->sources.tuning, segment_tuning, damping),
+         blend = READ(own->sources.tuning, segment_tuning, keep_shape);
     wfloat seconds = vector->step_seconds, squared = seconds * seconds, mass = body.v.x;
     own->mass = mass;
     own->inverse_mass = 1.0f / mass;
@@ -208,7 +208,7 @@ INLINE void load_forces(const pack *vector, row *own, const surroundings *felt, 
 }
 
 static void load_extras(const pack *vector, row *own) {
-    quad extras = GATHER(own->sources.tuning, segment_tuning, cone);
+    quad extras = READ(own->sources.tuning, segment_tuning, cone);
     own->probes = extras.w;
     own->compliance = only(less(0.0f, own->stretch),
                            1.0f / (extras.v.z * vector->step_seconds * vector->step_seconds));
@@ -218,7 +218,7 @@ static void load_extras(const pack *vector, row *own) {
     own->cone_sine = sine(only(has_cone, extras.v.x));
     own->bend = extras.v.y;
     own->posed_before =
-        pick4(own->laid, GATHER(own->sources.state, segment_state, posed), own->pose.rotation);
+        pick4(own->laid, READ(own->sources.state, segment_state, posed), own->pose.rotation);
     find_axes(own);
 }
 
@@ -241,8 +241,8 @@ static void load_pack(pack *vector, bump *memory, uint32_t substeps, unsigned di
     surroundings felt = {0};
     load_surroundings(vector, animated, &felt);
     FOR_ROWS(own, vector) {
-        quad body = GATHER(own->sources.tuning, segment_tuning, mass);
-        quad pieces = GATHER(own->sources.tuning, segment_tuning, starts_bone);
+        quad body = READ(own->sources.tuning, segment_tuning, mass);
+        quad pieces = READ(own->sources.tuning, segment_tuning, starts_bone);
         own->live = less((float)(own - vector->rows), vector->length);
         own->starts_bone = less(0.0f, pieces.v.x);
         own->ends_bone = less(0.0f, pieces.v.y);
@@ -259,17 +259,17 @@ static void load_pack(pack *vector, bump *memory, uint32_t substeps, unsigned di
 
 // Gives a sum that is finite if all that it stored is.
 INLINE wfloat store_row_state(const pack *vector, const row *own) {
-    void *const *kept = own->sources.kept;
+    place_set kept = own->sources.kept;
     wfloat tiny = 1e-9f * own->length, per_second = 1.0f / vector->step_seconds;
     vec3 velocity = times(sub(own->coast, own->carry), per_second);
     wfloat tension = own->tension * per_second * per_second;
-    SCATTER(kept, segment_state, edge, ((quad){snap3(own->edge, tiny), snap(tension, tiny)}));
-    SCATTER(kept, segment_state, velocity, ((quad){snap3(velocity, tiny), own->size}));
-    SCATTER(kept, segment_state, turn, snap_turn(own->turn));
-    SCATTER(kept, segment_state, posed, snap_turn(own->pose.rotation));
-    SCATTER(kept, segment_state, target, ((quad){snap3(own->target, tiny), WIDE(1.0f)}));
-    SCATTER(kept, segment_state, aside,
-            ((quad){snap3(only3(vector->box, own->side), WIDE(1e-12f)), WIDE(0.0f)}));
+    WRITE(kept, segment_state, edge, ((quad){snap3(own->edge, tiny), snap(tension, tiny)}));
+    WRITE(kept, segment_state, velocity, ((quad){snap3(velocity, tiny), own->size}));
+    WRITE(kept, segment_state, turn, snap_turn(own->turn));
+    WRITE(kept, segment_state, posed, own->pose.rotation);
+    WRITE(kept, segment_state, target, ((quad){snap3(own->target, tiny), WIDE(1.0f)}));
+    WRITE(kept, segment_state, aside,
+          ((quad){snap3(only3(vector->box, own->side), WIDE(1e-12f)), WIDE(0.0f)}));
     return square(own->edge) + square(velocity) + absolute(tension) + own->size +
            only(vector->box, square(own->side));
 }

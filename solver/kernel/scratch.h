@@ -109,10 +109,16 @@ typedef struct {
     unsigned disabled;
 } scene;
 
-// Where a row's data lies, lane by lane. A lane past its strand's end reads the last segment again.
+// An address for each lane. Rows whose data lies at even steps share their first row's addresses.
 typedef struct {
-    const void *segment[WIDTH], *tuning[WIDTH], *state[WIDTH], *local[WIDTH], *reach[WIDTH];
-    void *kept[WIDTH], *output[WIDTH];
+    const void *const *at;
+    size_t offset;
+} place_set;
+
+// Where a row's data lies. A lane past its strand's end reads the last segment again.
+typedef struct {
+    place_set segment, tuning, state, local, reach, kept, output;
+    const void *own[7][WIDTH];
 } row_sources;
 
 // A bone's animated transform.
@@ -166,6 +172,7 @@ typedef struct {
     const void *def[WIDTH], *kept[WIDTH], *rig[WIDTH], *frame[WIDTH], *parent[WIDTH];
     uint32_t lengths[WIDTH];
     uint32_t lane_count, row_count, needs;
+    uint32_t even_rows; // the first rows, in which all lanes are live and lie at even steps
     wfloat length;
     wmask live, collapsed, framed, smooths, spheres, cylinder, box;
     wfloat unit, seconds, step_seconds;
@@ -199,6 +206,10 @@ static inline void *bump_take(bump *memory, size_t count, size_t size) {
 #define BUMP(memory, type, count) ((type *)bump_take(memory, count, sizeof(type)))
 #define GATHER(at, type, field) gather(at, offsetof(type, field))
 #define SCATTER(at, type, field, value) scatter(at, offsetof(type, field), value)
+#define READ(places, type, field) gather((places).at, (places).offset + offsetof(type, field))
+#define WRITE(places, type, field, value) \
+    scatter((void *const *)(places).at, (places).offset + offsetof(type, field), value)
+#define ADDRESS(places, lane) ((const void *)((const char *)(places).at[lane] + (places).offset))
 #define FOR_ROWS(own, vector) \
     for (row *own = (vector)->rows; (own) < (vector)->rows + (vector)->row_count; (own)++)
 

@@ -15,17 +15,17 @@ static void load_standing(pack *vector, bump *memory, unsigned disabled) {
     for (unsigned lane = 0; lane < WIDTH; lane++)
         if (((const strand *)vector->def[lane])->vrm) LANE(radius_unit, lane) = 1;
     FOR_ROWS(own, vector) {
-        own->size = GATHER(own->sources.state, segment_state, velocity).w;
+        own->size = READ(own->sources.state, segment_state, velocity).w;
         own->live = less((float)(own - vector->rows), vector->length) & less(0.0f, own->size);
-        own->edge = GATHER(own->sources.state, segment_state, edge).v;
+        own->edge = READ(own->sources.state, segment_state, edge).v;
         own->end = add(own[-1].end, own->edge);
         own->move = ZERO3;
         load_volume(vector, own, radius_unit,
-                    GATHER(own->sources.tuning, segment_tuning, starts_bone));
+                    READ(own->sources.tuning, segment_tuning, starts_bone));
         // A bone at rest on a surface lies a rounding error to either side of its margin.
         own->slack = 0.1f * own->slack;
-        own->side = GATHER(own->sources.state, segment_state, aside).v;
-        own->probes = GATHER(own->sources.tuning, segment_tuning, cone).w;
+        own->side = READ(own->sources.state, segment_state, aside).v;
+        own->probes = READ(own->sources.tuning, segment_tuning, cone).w;
     }
     open_surroundings(vector, memory);
 }
@@ -39,9 +39,10 @@ static void report_row(const pack *vector, const row *own, audience hearing) {
         vec3 point = sub_times(add_times(standing.start, own->edge, it->at.along), it->at.normal,
                                reach + it->at.gap);
         FOR_LANES(lane, it->at.live) {
-            sinew_contact_view view = {.bone = ((const segment *)own->sources.segment[lane])->bone,
-                                       .collider = (uint32_t)LANE(it->at.source, lane),
-                                       .depth = -LANE(it->at.gap, lane) - LANE(own->margin, lane)};
+            sinew_contact_view view = {
+                .bone = ((const segment *)ADDRESS(own->sources.segment, lane))->bone,
+                .collider = (uint32_t)LANE(it->at.source, lane),
+                .depth = -LANE(it->at.gap, lane) - LANE(own->margin, lane)};
             store_lane3(view.point, point, lane);
             store_lane3(view.normal, it->at.normal, lane);
             hearing.listen(hearing.context, &view,

@@ -8,7 +8,7 @@
 #define VRM_STEP (1.0f / 60)
 
 typedef struct {
-    wmask live, laid, flat;
+    wmask live, laid;
     bone_pose pose;
     vec3 tail, coast;
     quad turn, turn_before;
@@ -124,21 +124,18 @@ INLINE vrm_joint step_row(pack *vector, vrm_row *own, vrm_joint from, vrm_step *
                           bool between_frames) {
     quad posed = own->pose.rotation;
     if (between_frames)
-        posed = pick4(
-            own->laid & less(0.0f, step->left),
-            quad_blend(posed, GATHER(own->sources.state, segment_state, posed), step->left), posed);
+        posed = pick4(own->laid & less(0.0f, step->left),
+                      quad_blend(posed, READ(own->sources.state, segment_state, posed), step->left),
+                      posed);
     mat3 rest_frame = product(from.frame, turn_matrix(posed));
     vec3 rest = apply(rest_frame, own->pose.reach);
     wfloat length = own->length = norm(rest);
-    vec3 pushed = add_times(GATHER(own->sources.tuning, segment_tuning, vrm_gravity).v, rest,
+    vec3 pushed = add_times(READ(own->sources.tuning, segment_tuning, vrm_gravity).v, rest,
                             own->tuning.v.x / length);
     vec3 tail = at_length(
         from.head, add_times(add_times(own->tail, own->coast, own->tuning.v.y), pushed, VRM_STEP),
         length);
-    mat3 scaled = scale_columns(rest_frame, own->pose.scale);
-    wfloat size = size_of(scaled);
-    vector->collapsed |= own->live & has_collapsed(scaled, size, length);
-    own->size = size * own->inverse_size;
+    own->size = size_of(scale_columns(rest_frame, own->pose.scale)) * own->inverse_size;
     if (vector->around.count)
         tail = collide(&vector->around, step, from.head, tail, length, own->tuning.v.z * own->size,
                        own->live);
@@ -173,11 +170,11 @@ static void lay_tails(pack *vector, vrm_row *rows, vec3 start) {
         mat3 turned = product(frame, turn_matrix(compose(own->pose.rotation, own->turn)));
         mat3 scaled = scale_columns(turned, own->pose.scale);
         vec3 edge = apply(turned, own->pose.reach),
-             kept = GATHER(own->sources.state, segment_state, edge).v;
+             kept = READ(own->sources.state, segment_state, edge).v;
         own->tail = stored = add(stored, pick3(own->laid, kept, edge));
         own->length = norm(edge);
         own->size = size_of(scaled) * own->inverse_size;
-        own->flat = has_collapsed(scaled, size_of(scaled), own->length);
+
         frame = frame_beyond(vector, &own->pose, turned);
     }
 }
@@ -185,27 +182,41 @@ static void lay_tails(pack *vector, vrm_row *rows, vec3 start) {
 // Gives the lanes in which some tail has no state.
 static wmask load_vrm(pack *vector, vrm_row *rows, vec3 start, uint32_t steps) {
     wmask unlaid = NO_LANES;
-    find_sources(vector, &rows->sources, sizeof *rows);
+
     for (vrm_row *own = rows; own < rows + vector->row_count; own++) {
         const row_sources *at = &own->sources;
-        quad velocity = GATHER(at->state, segment_state, velocity);
+        find_sources(vector, (uint32_t)(own - rows), &rows->sources, &own->sources);
+        quad velocity = READ(at->state, segment_state, velocity);
         load_pose(vector, at, &own->pose);
         own->live = less((float)(own - rows), vector->length);
         own->laid = less(0.0f, velocity.w);
         own->size = velocity.w;
-        own->tail = start = add(start, GATHER(at->state, segment_state, edge).v);
+        own->tail = start = add(start, READ(at->state, segment_state, edge).v);
         own->coast = times(velocity.v, VRM_STEP);
-        own->turn = pick4(own->laid, GATHER(at->state, segment_state, turn), NO_TURN);
+        own->turn = pick4(own->laid, READ(at->state, segment_state, turn), NO_TURN);
         if (steps == 0)
-            own->turn_before = pick4(own->laid, GATHER(at->state, segment_state, aside), NO_TURN);
-        own->tuning = GATHER(at->tuning, segment_tuning, vrm_stiffness);
-        own->inverse_size = GATHER(at->segment, segment, reach).w;
+            own->turn_before = pick4(own->laid, READ(at->state, segment_state, aside), NO_TURN);
+        own->tuning = READ(at->tuning, segment_tuning, vrm_stiffness);
+        own->inverse_size = READ(at->segment, segment, reach).w;
         unlaid |= own->live & ~own->laid;
     }
     return unlaid;
 }
 
-static void store_vrm(pack *vector, const vrm_row *rows, wfloat lag, bool stepped) {
+// A bone that was scaled to nothing shows as a number that is not finite; only then is it looked
+// for.
+static void find_collapsed(pack *vector, const vrm_row *rows) {
+    mat3 frame = vector->parent_now;
+    for (const vrm_row *own = rows; own < rows + vector->row_count; own++) {
+        mat3 rotated = product(frame, turn_matrix(own->pose.rotation)),
+             scaled = scale_columns(rotated, own->pose.scale);
+        vector->collapsed |= own->live & has_collapsed(scaled, size_of(scaled),
+                                                       norm(apply(rotated, own->pose.reach)));
+        frame = frame_beyond(vector, &own->pose, rotated);
+    }
+}
+
+static void store_vrm(pack *vector, const vrm_row *rows, wfloat lag) {
     vec3 head = vector->anchor;
     wfloat sum = WIDE(0.0f);
     wmask lags = less(0.0f, lag);
@@ -218,14 +229,15 @@ static void store_vrm(pack *vector, const vrm_row *rows, wfloat lag, bool steppe
                tiny = 1e-9f * own->length;
         vec3 edge = sub(own->tail, head), velocity = times(own->coast, 1 / VRM_STEP);
         head = own->tail;
-        SCATTER(at->kept, segment_state, edge, ((quad){snap3(edge, tiny), WIDE(0.0f)}));
-        SCATTER(at->kept, segment_state, velocity, ((quad){snap3(velocity, tiny), own->size}));
-        SCATTER(at->kept, segment_state, turn, snap_turn(own->turn));
-        SCATTER(at->kept, segment_state, aside, snap_turn(own->turn_before));
-        SCATTER(at->kept, segment_state, posed, snap_turn(own->pose.rotation));
+        WRITE(at->kept, segment_state, edge, ((quad){snap3(edge, tiny), WIDE(0.0f)}));
+        WRITE(at->kept, segment_state, velocity, ((quad){snap3(velocity, tiny), own->size}));
+        WRITE(at->kept, segment_state, turn, snap_turn(own->turn));
+        WRITE(at->kept, segment_state, aside, snap_turn(own->turn_before));
+        WRITE(at->kept, segment_state, posed, own->pose.rotation);
         sum = sum + only(own->live, shown + square(edge) + square(velocity) + own->size);
-        if (!stepped) vector->collapsed |= own->live & own->flat;
     }
+    if (any(~less(sum, FAR))) find_collapsed(vector, rows);
+    vector->collapsed &= ~less(sum, FAR);
     close_pack(vector, ~less(sum, FAR));
 }
 
@@ -233,11 +245,11 @@ static void run_vrm(pack *vector, bump *memory, uint32_t steps, unsigned disable
     quad before = GATHER(vector->kept, strand_state, anchor_before),
          time = GATHER(vector->frame, frame_plan, vrm_leftover);
     scene *around = &vector->around;
-    *around = (scene){.swept = less(0.0f, before.w),
-                      .frozen = steps == 1 && !any(less(0.0f, time.v.x)),
-                      .substep = 1,
-                      .substeps = 1,
-                      .disabled = disabled};
+    around->count = around->mesh_count = 0;
+    around->swept = less(0.0f, before.w);
+    around->frozen = steps == 1 && !any(less(0.0f, time.v.x));
+    around->substep = around->substeps = 1;
+    around->disabled = disabled;
     vector->unit = GATHER(vector->def, strand, unit).v.x;
     vector->anchor = GATHER(vector->kept, strand_state, anchor_now).v;
     vector->parent_now = gather_columns(vector->parent, offsetof(placement, now));
@@ -263,7 +275,7 @@ static void run_vrm(pack *vector, bump *memory, uint32_t steps, unsigned disable
             joint_at_hand = step_row(vector, own, joint_at_hand, &step, between_frames);
     }
     if (vector->needs & NEEDS_CARRY) follow_center(vector, rows, step.left, WIDE(0.0f));
-    store_vrm(vector, rows, time.v.z, steps > 0);
+    store_vrm(vector, rows, time.v.z);
 }
 
 #endif
