@@ -143,16 +143,20 @@ static void finish(pack *vector, moment now) {
     row *anchor = &vector->rows[-1];
     const scene *around = &vector->around;
     bool framed = vector->needs & NEEDS_FRAMES;
-    vec3 start = anchor->end, near_move = anchor->move, planned = near_move, nudged = ZERO3,
-         braking = ZERO3, chord = ZERO3;
+    vec3 start = anchor->end, near_move = anchor->move, nudged = ZERO3, braking = ZERO3,
+         chord = ZERO3;
     wfloat near_stride = square(sub(near_move, around->drift));
     mat3 parent = IDENTITY, rest_frame = IDENTITY;
     if (framed) parent = rewind_matrix(vector->parent_now, vector->parent_before, now.left_after);
     anchor->end = add(sub_times(vector->anchor, vector->travel, now.left_after * around->substeps),
                       vector->head.offset);
     FOR_ROWS(own, vector) {
-        vec3 relative = sub(own->move, planned), edge = add(own->edge, relative);
-        planned = own->move;
+        if (vector->needs & NEEDS_LIMITS) {
+            // The rest of the strand answers a braked joint as it would a moving anchor.
+            braking = apply(own->transfer, braking);
+            own->move = add(own->move, braking);
+        }
+        vec3 edge = add(own->edge, sub(own->move, own[-1].move));
         if (vector->nudged) {
             edge = add(edge, sub(own->nudge, nudged));
             nudged = own->nudge;
@@ -163,8 +167,10 @@ static void finish(pack *vector, moment now) {
         edge = times(edge, length / reached);
         if (framed) rest_frame = rest_frame_at(own, parent, now.left_after);
         if (vector->needs & NEEDS_LIMITS) {
-            edge = enforce_limits(vector, own, rest_frame, edge, relative, now, &braking);
-            own->move = add(own->move, braking);
+            vec3 braked = ZERO3;
+            edge = enforce_limits(vector, own, rest_frame, edge, now, &braked);
+            own->move = add(own->move, braked);
+            braking = add(braking, braked);
         }
         if (around->count) {
             edge = keep_out(vector, own, start, near_move, edge, length);

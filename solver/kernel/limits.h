@@ -118,16 +118,27 @@ static wmask push_limits(pack *vector, wmask lanes, moment now) {
     return pushed;
 }
 
-// Clamps an edge, and adds to `braking` the part of its own move that ran into the limit.
+// How fast a limit takes away the speed that the passes left, per second. With none, what hangs
+// beyond a limit is weightless; all at once, a long strand trembles.
+#define BRAKING_RATE 100.0f
+
+// Clamps an edge. What the passes fell short of, though not what was broken before, is a move like
+// any other, and is given as `braking`.
 static vec3 enforce_limits(const pack *vector, const row *own, mat3 rest_frame, vec3 edge,
-                           vec3 relative, moment now, vec3 *braking) {
+                           moment now, vec3 *braking) {
     limited cone = within_cone(own, unit(edge), now.left_after);
     limited bend = within_bend(vector, own, rest_frame, cone.direction);
     wmask changed = cone.changed | bend.changed;
     if (!any(changed)) return edge;
-    vec3 allowed = times(bend.direction, norm(edge)), way = unit(sub(allowed, edge));
-    wfloat amount = clamp(-dot(relative, way), 0.0f, norm(sub(allowed, edge)));
-    *braking = add(*braking, only3(changed, times(way, amount)));
+    wfloat length = norm(edge);
+    vec3 allowed = times(bend.direction, length), change = sub(allowed, edge);
+    wfloat amount =
+        greater(norm(change) - 1.5f * length * (own->cone_excess + own->local_excess), 0.0f);
+    // It may stop the segment, but not fling it the other way.
+    vec3 relative = sub(own->move, own[-1].move);
+    amount = lesser(amount, greater(-dot(relative, unit(change)), 0.0f));
+    amount = amount * lesser(BRAKING_RATE * vector->step_seconds, 0.5f);
+    *braking = only3(changed, with_length(change, amount));
     return pick3(changed, allowed, edge);
 }
 
