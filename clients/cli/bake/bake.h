@@ -32,6 +32,9 @@ typedef struct {
 
 extern const option_table bake_option_table;
 
+// NULL passes. The error lists the presets.
+bool bake_check_preset(const char *name, sinew_error *error);
+
 // How the caller takes part. Every field may be zero.
 typedef struct {
     // Borrowed, and left without rigs or requests of this bake unless it ends with EXIT_IO. NULL:

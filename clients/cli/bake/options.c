@@ -60,7 +60,7 @@ static const bake_options defaults = {.preroll = 2, .max_penetration = -1};
 
 const option_table bake_option_table = {rows, sizeof(bake_options), &defaults};
 
-static bool check_preset(const char *name, sinew_error *error) {
+bool bake_check_preset(const char *name, sinew_error *error) {
     sinew_chain_def chain = sinew_default_chain();
     if (!name || sinew_apply_preset(&chain, name)) return true;
     sinew_fail(error, SINEW_INVALID_PARAMS, "no preset is named %s; choose from", name);
@@ -97,7 +97,7 @@ bool bake_check_options(const bake_options *options, sinew_error *error) {
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--single-bones needs --detect");
     if (options->loop_end && !options->loop)
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--loop-end needs --loop");
-    return check_preset(options->preset, error) && check_format(options->output, error) &&
+    return bake_check_preset(options->preset, error) && check_format(options->output, error) &&
            bake_spares(options, options->output, true, error) &&
            check_distinct(options->report, options->preview, error);
 }

@@ -82,17 +82,17 @@ static void add_skirt(json_object *physics, const sample_skeleton *s) {
         char name[] = "skirt_?";
         name[sizeof name - 2] = (char)('a' + column);
         add_chain(physics, s, s->skirt[column], SKIRT_BONES, name,
-                  "'preset': 'cloth', 'motion': 'spring', 'stiffness': 0.18, 'damping': 0.3, "
+                  "'preset': 'cloth', 'motion': 'spring', 'stiffness': 0.3, 'damping': 0.3, "
                   "'drag': 0.02,"
-                  "'keep_shape': 0.6, 'radius': 0.17, 'subdivision': 2,"
+                  "'keep_shape': 0.8, 'radius': 0.17, 'subdivision': 2,"
                   "'colliders': ['lower']");
         document_append(link, "chains", json_object_new_string(name));
     }
     json_set(link, "closed", json_object_new_boolean(true));
-    json_set_number(link, "stiffness", 0.15);
-    json_set_integer(link, "subdivision", 4);
+    json_set_number(link, "stiffness", 0.08);
+    json_set_integer(link, "subdivision", 5);
     document_append(physics, "links", link);
-    json_set_integer(json_ensure_object(physics, "warn"), "bridge_dummies", 500);
+    json_set_integer(json_ensure_object(physics, "warn"), "bridge_dummies", 600);
 }
 
 json_object *sample_physics(const sample_skeleton *skeleton) {

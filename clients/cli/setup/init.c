@@ -1,5 +1,5 @@
 // `sinew init`: a physics document from what a character's file holds.
-#include "command.h"
+#include "bake/bake.h"
 #include "gltf/mesh.h"
 #include "gltf/vrm.h"
 #include "json_file.h"
@@ -56,17 +56,6 @@ typedef struct {
     json_object *physics;
     const char *output;
 } init_job;
-
-static bool check_preset(const char *preset, sinew_error *error) {
-    sinew_chain_def chain = sinew_default_chain();
-    if (!preset || sinew_apply_preset(&chain, preset)) return true;
-    char known[256] = "";
-    for (uint32_t i = 0; sinew_preset_name(i); i++)
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i ? ", " : "",
-                 sinew_preset_name(i));
-    return sinew_fail(error, SINEW_INVALID_PARAMS, "--preset %s: no such preset; there are %s",
-                      preset, known);
-}
 
 static bool has_chains(const init_job *job) { return document_count(job->physics, "chains") > 0; }
 
@@ -217,7 +206,7 @@ static void print_summary(const init_job *job) {
 
 static exit_code run_init(const void *given, sinew_error *error) {
     const init_options *options = given;
-    if (!check_preset(options->search.preset, error)) return EXIT_USAGE;
+    if (!bake_check_preset(options->search.preset, error)) return EXIT_USAGE;
     init_job job = {.options = options,
                     .asset = gltf_load(options->input, options->allow_outside, error),
                     .physics = json_object_new_object()};

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-
 CELL = 0.03
 
 

@@ -308,5 +308,5 @@ def test_mistakes_are_named(run_init, tmp_path):
     assert "no VRM springs" in run_init(forked(), "--convert").stderr
     result = run_init(forked(), "--preset", "fur")
     assert result.returncode == 2
-    assert "hair, cloth" in result.stderr
+    assert "cloth" in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["rig.gltf"]

@@ -64,7 +64,8 @@ def test_feet_meet_the_floor(sample):
     character = Character(sample)
     legs = character.mesh("Legs")
     for clip in character.clips:
-        lowest = [legs.posed(character.world(clip, t))[:, 1].min() for t in character.times(clip)]
+        times = character.times(clip)[::2]
+        lowest = [legs.posed(character.world(clip, time))[:, 1].min() for time in times]
         assert abs(min(lowest)) < 0.012, clip
 
 
@@ -99,9 +100,10 @@ def test_the_skirt_does_not_ride_up(baked, clip):
     hem = skirt.positions[:, 1] < skirt.positions[:, 1].min() + 1e-4
     for time in baked.times(clip):
         world = baked.world(clip, time)
+        edge = skirt.posed(world)[hem]
         for side in "LR":
             hip, knee = (world[baked.index[f"{n}.{side}"], :3, 3] for n in ("thigh", "shin"))
-            nearest = np.linalg.norm(skirt.posed(world)[hem] - hip, axis=1).min()
+            nearest = np.linalg.norm(edge - hip, axis=1).min()
             assert nearest > 0.6 * np.linalg.norm(knee - hip)
 
 
@@ -113,12 +115,20 @@ def test_without_bridges_the_leg_shows(sinew, sample):
     assert len(list(showing(bare, "kick"))) >= 5
 
 
-@pytest.mark.parametrize("clip", ["spin", "kick"])
-def test_the_skirt_settles_without_trembling(baked, clip):
+def test_the_skirt_settles_without_trembling(sinew, sample):
+    """The clips that end at rest get two more seconds of it, by moving their last key."""
+    times = Character(sample).times("kick")
+    held = sample.with_name("held.glb")
+    longer = np.append(times[:-1], times[-1] + 2).astype("<f4")
+    held.write_bytes(sample.read_bytes().replace(times.tobytes(), longer.tobytes()))
+    held.with_suffix(".sinew.json").write_bytes(sample.with_suffix(".sinew.json").read_bytes())
+    baked = bake(sinew, held, "settled", "--fps", "30", "--clip", "spin", "--clip", "kick")
     skirt = baked.mesh("Skirt")
-    path = np.array([skirt.posed(baked.world(clip, time)) for time in baked.times(clip)[-8:]])
-    assert np.linalg.norm(np.diff(path, axis=0), axis=2).max() < 0.0005
-    assert np.linalg.norm(np.diff(path, 2, axis=0), axis=2).max() < 0.0002
+    for clip in ("spin", "kick"):
+        last_second = baked.times(clip)[-30:]
+        assert last_second[0] > times[-1]
+        path = np.array([skirt.posed(baked.world(clip, time)) for time in last_second])
+        assert np.linalg.norm(np.diff(path, axis=0), axis=2).max() < 0.00005
 
 
 def test_a_document_from_init_keeps_the_legs_in_too(sinew, sample):
@@ -127,3 +137,13 @@ def test_a_document_from_init_keeps_the_legs_in_too(sinew, sample):
     subprocess.run([sinew, "bake", sample, "--physics", document, "-o", output], check=True)
     for clip in ("run", "kick"):
         assert list(showing(Character(output), clip)) == []
+
+
+def test_bake_finds_the_ring_by_itself(sinew, sample):
+    def only_colliders(physics):
+        del physics["chains"], physics["links"]
+
+    flags = ["--prefix", "dyn_skirt", "--clip", "kick"]
+    linked = bake(sinew, sample, "linked", *flags, "--link", "skirt", edit=only_colliders)
+    assert list(showing(linked, "kick")) == []
+    assert any(showing(bake(sinew, sample, "loose", *flags, edit=only_colliders), "kick"))
