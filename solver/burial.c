@@ -83,6 +83,13 @@ static float buried_length(const compiler *build, uint32_t index, const resting 
     return FAR;
 }
 
+// A floor or a room that stands in the world, with all of a strand on its wrong side at rest, is
+// meant for where the rig will be.
+static bool awaits_rig(const compiler *build, uint32_t index) {
+    const collider *def = &build->rig->colliders[index];
+    return build->collider_bones[index] == NONE && (def->shape == SINEW_SHAPE_PLANE || def->inside);
+}
+
 static resting rest_collider(const compiler *build, uint32_t index) {
     resting it = {.def = &build->rig->colliders[index],
                   .frame = rest_frame(build, build->collider_bones[index])};
@@ -155,8 +162,10 @@ bool sinew_choose_contacts(compiler *build) {
         for (uint32_t i = 0; i < rig->strand_count; i++) {
             float *from = &table[i * count + c];
             // The VRM algorithm lets nothing off.
-            if (*from == 0 && has_size && !rig->strands[i].vrm)
-                *from = buried_length(build, i, &it);
+            if (*from == 0 && has_size && !rig->strands[i].vrm) {
+                float buried = buried_length(build, i, &it);
+                if (buried < FAR || !awaits_rig(build, c)) *from = buried;
+            }
             if (*from < FAR) rig->strands[i].needs |= NEEDS_CONTACT;
         }
     }

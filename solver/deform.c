@@ -31,17 +31,24 @@ void sinew_stream_mesh(sinew_state *state, const collider *def, const void *vert
     moving->streamed = moving->changed = true;
 }
 
-// Skins into a space that has the world's axes and moves with the first joint. Gives its origin.
+// The first joint that no chain moves: the others have no final place yet when a mesh is skinned.
+static const skin_joint *leading_joint(const collider *def) {
+    uint32_t i = 0;
+    while (i + 1 < def->mesh->joint_count && def->simulated_joints[i]) i++;
+    return &def->joints[i];
+}
+
+// Skins into a space that has the world's axes and moves with the leading joint. Gives its origin.
 static point skin(const sinew_state *state, const collider *def,
                   affine (*placed)(const placement *), float4 *skinned) {
     const mesh *geometry = def->mesh;
     float4 *palette = state->meshes[def->mesh_index].palette;
-    point pivot = {0, 0, 0};
+    const skin_joint *leader = leading_joint(def);
+    point pivot = place(placed(&state->placements[leader->placement]), leader->origin);
     for (size_t i = 0; i < geometry->joint_count; i++) {
         affine joint = placed(&state->placements[def->joints[i].placement]);
         mat3 m = product(joint.linear, load_columns(def->joints[i].columns));
         point origin = place(joint, def->joints[i].origin);
-        if (i == 0) pivot = origin;
         palette[4 * i] = as_float4(m.x);
         palette[4 * i + 1] = as_float4(m.y);
         palette[4 * i + 2] = as_float4(m.z);
@@ -78,9 +85,9 @@ static void frame_skinned(sinew_state *state, const collider *def, mesh_state *m
     store_frame(moving->now, (affine){IDENTITY, pivot}, base);
     store_frame(moving->before,
                 (affine){IDENTITY, jumped ? pivot : load_point(moving->pivot_before)}, base);
-    mat3 first = load_columns(state->placements[def->joints[0].placement].now);
-    moving->facing =
-        determinant(first) * determinant(load_columns(def->joints[0].columns)) < 0 ? -1 : 1;
+    const skin_joint *leader = leading_joint(def);
+    mat3 posed = load_columns(state->placements[leader->placement].now);
+    moving->facing = determinant(posed) * determinant(load_columns(leader->columns)) < 0 ? -1 : 1;
 }
 
 static bool vertices_jumped(const mesh_state *moving, uint32_t count, float reach) {
