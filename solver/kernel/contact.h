@@ -164,6 +164,11 @@ static void rebound(pack *vector) {
              it++) {
             wfloat approach = dot(
                 it->at.normal, sub(it->at.surface, lerp(own[-1].coast, own->coast, it->at.along)));
+            // A joint that smoothing holds up has a speed with which it never arrives.
+            if (vector->nudged)
+                approach = approach - greater(dot(it->at.normal,
+                                                  lerp(own[-1].nudge, own->nudge, it->at.along)),
+                                              0.0f);
             wmask impact = it->at.live & less(0.0f, it->push) & less(least, approach) &
                            less(0.0f, own->bounce);
             it->allowance = pick(impact, -own->bounce * approach, it->allowance);

@@ -20,6 +20,7 @@
 static void open_nudges(pack *vector) {
     if (vector->nudged) return;
     vector->nudged = true;
+    vector->rows[-1].nudge = ZERO3;
     FOR_ROWS(own, vector) own->nudge = ZERO3;
 }
 
@@ -191,7 +192,6 @@ static void finish(pack *vector, moment now) {
                   own->turn);
         parent = next_frame(vector, own, parent, rest_frame);
     }
-    vector->nudged = false;
 }
 
 #endif

@@ -31,6 +31,7 @@ static void end_substep(pack *vector, moment now) {
         smooth_kinks(vector, now);
     finish(vector, now);
     rebound(vector);
+    vector->nudged = false;
     FOR_ROWS(own, vector) own->coast = own->move;
 }
 
