@@ -1,6 +1,6 @@
 cmocka_dep = dependency('cmocka', required: get_option('tests'))
+subdir('solver')
 if cmocka_dep.found()
-  subdir('solver')
   if not get_option('solver_only')
     subdir('protocol')
     subdir('server')

@@ -1,0 +1,52 @@
+scene_lib = static_library(
+  'sinew-test-scenes',
+  'random_take.c',
+  'scene.c',
+  'take.c',
+  dependencies: solver_dep,
+  build_by_default: false,
+)
+
+# It needs no cmocka, so that arm.sh can build it for another machine.
+digest_exe = executable('digest', 'digest.c', link_with: scene_lib, dependencies: solver_dep)
+if not cmocka_dep.found()
+  subdir_done()
+endif
+
+solver_tests = [
+  'chain',
+  'collider',
+  'contact',
+  'dynamics',
+  'force',
+  'frame',
+  'inspect',
+  'limits',
+  'link',
+  'pitfalls',
+  'pool',
+  'properties',
+  'rebind',
+  'rest',
+  'snapshot',
+  'vrm',
+]
+solver_test_sources = ['measure.c', 'plain_vrm.c', 'suite.c']
+foreach name : solver_tests
+  solver_test_sources += 'test_@0@.c'.format(name)
+endforeach
+
+solver_test_exe = executable(
+  'test_solver',
+  solver_test_sources,
+  c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc',
+  link_with: scene_lib,
+  dependencies: [solver_dep, cmocka_dep],
+)
+
+solver_test_options = {'suite': 'solver', 'timeout': 300, 'env': ['OMP_WAIT_POLICY=passive']}
+foreach name : solver_tests
+  test(name, solver_test_exe, args: name, kwargs: solver_test_options)
+endforeach
+test('digest', digest_exe, kwargs: solver_test_options)

@@ -1,0 +1,15 @@
+// All that the tests know of the solver beyond its public headers: the WITHOUT_ flags, and where a
+// team keeps its scratch memory.
+#ifndef SINEW_TESTS_INTERNALS_H
+#define SINEW_TESTS_INTERNALS_H
+
+#include "../../solver/team.h"
+
+#include <string.h>
+
+static inline void fill_scratch(sinew_team *team, int byte) {
+    for (uint32_t i = 0; i < team->threads; i++)
+        memset(team->workers[i].memory.memory, byte, team->scratch_bytes);
+}
+
+#endif
