@@ -102,16 +102,24 @@ INLINE void place_span(tie_batch *batch) {
 }
 
 // A bridge meets the colliders that both its ends meet.
-static wmask bridges_meet(const crowd *all, const tie_batch *batch, uint32_t source) {
-    const strand *strands = all->state->rig->strands;
-    wmask meets = NO_LANES;
-    FOR_LANES(lane, batch->span.live) {
-        tie_end a = batch->defs[lane]->a, b = batch->defs[lane]->b;
-        LANE(meets, lane) =
-            -(int32_t)(strands[a.strand].contact_from[source] <= (float)a.row + a.along &&
-                       strands[b.strand].contact_from[source] <= (float)b.row + b.along);
+static void watch_bridges(const crowd *all, const scene *around, tie_batch *batch) {
+    const void *from_a[WIDTH], *from_b[WIDTH];
+    wfloat place_a = batch->pairs.along_a, place_b = batch->pairs.along_b;
+    for (unsigned lane = 0; lane < WIDTH; lane++) {
+        const tie *def = batch->defs[lane];
+        from_a[lane] = all->state->rig->strands[def->a.strand].contact_from;
+        from_b[lane] = all->state->rig->strands[def->b.strand].contact_from;
+        LANE(place_a, lane) += (float)def->a.row;
+        LANE(place_b, lane) += (float)def->b.row;
     }
-    return meets;
+    vec3 middle = add_times(batch->span.start, batch->span.edge, 0.5f);
+    wfloat reach = 0.5f * norm(batch->span.edge) + batch->span.bound;
+    for (uint32_t i = 0; i < around->count; i++) {
+        size_t offset = around->obstacles[i].source * sizeof(float);
+        wmask meets = at_most(gather(from_a, offset).v.x, place_a) &
+                      at_most(gather(from_b, offset).v.x, place_b);
+        start_watching(&batch->near, around, i, meets & batch->span.live, middle, reach);
+    }
 }
 
 // Needs the joints' starts to be shared.
@@ -132,12 +140,7 @@ static void open_weave(const crowd *all, weave *cloth, bump *memory) {
     for (tie_batch *batch = cloth->batches; batch < cloth->batches + cloth->count; batch++) {
         place_span(batch);
         open_watch(&batch->near, around, memory);
-        if (!any(batch->span.live)) continue;
-        vec3 middle = add_times(batch->span.start, batch->span.edge, 0.5f);
-        wfloat reach = 0.5f * norm(batch->span.edge) + batch->span.bound;
-        for (uint32_t i = 0; i < around->count; i++)
-            start_watching(&batch->near, around, i,
-                           bridges_meet(all, batch, around->obstacles[i].source), middle, reach);
+        if (any(batch->span.live)) watch_bridges(all, around, batch);
     }
 }
 
@@ -168,7 +171,7 @@ static void search_bridges(const scene *around, tie_batch *batch, vec3 last_star
     batch->contacts.count = 0;
 
     find_contacts(around, span, &batch->near, stride, &batch->contacts);
-    weigh_bridges(batch, &moves);
+    if (batch->contacts.count) weigh_bridges(batch, &moves);
 }
 
 static void prepare_ties(const crowd *all, weave *cloth, uint32_t substep) {
