@@ -107,7 +107,8 @@ static json_object *list_of(text_list texts) {
 static json_object *value_for(expansion *x, const option *row) {
     if (strcmp(row->name, "input") == 0) return json_object_new_string(x->input);
     if (strcmp(row->name, "anim") == 0) return x->anims.count > 0 ? list_of(x->anims) : NULL;
-    if (strcmp(row->name, "clip") == 0 && x->values[CLIP]) return json_object_new_string(x->values[CLIP]);
+    if (strcmp(row->name, "clip") == 0 && x->values[CLIP])
+        return json_object_new_string(x->values[CLIP]);
     json_object *value = json_member(x->settings, row->name);
     return row->is_path && json_text(value) ? fill_in(x, json_text(value)) : json_object_get(value);
 }
@@ -147,7 +148,8 @@ static bool choose_clips(expansion *x, gltf_asset *asset, text_list *names) {
     for (uint32_t i = 0; i < wanted.count; i++)
         if (!bake_choose_clips(all, count, wanted.items[i], chosen, &x->cause)) return false;
     for (uint32_t i = 0; i < count; i++)
-        if ((chosen[i] || wanted.count == 0) && !text_list_add(names, all[i], &x->memory, &x->cause))
+        if ((chosen[i] || wanted.count == 0) &&
+            !text_list_add(names, all[i], &x->memory, &x->cause))
             return false;
     return true;
 }
