@@ -28,8 +28,8 @@ def _add_chains(
     return f"Added {counted(len(runs), 'chain')}"
 
 
-def _selected(obj: bpy.types.Object) -> set[int]:
-    if bones := selection.selected_bones(obj):
+def _selected(obj: bpy.types.Object, with_active: bool = False) -> set[int]:
+    if bones := selection.selected_bones(obj, with_active):
         return bones
     raise UserError("Select bones first, in Pose Mode")
 
@@ -65,7 +65,7 @@ class SINEW_OT_chains_from_selection(ArmatureOperator):
     mode: EnumProperty(name="Chains", items=SELECTION_MODES)
 
     def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
-        bones = _selected(obj)
+        bones = _selected(obj, with_active=True)
         if self.mode == "ACTIVE" and (active := selection.active_bone(obj)) is not None:
             bones = finding.reaching(skeleton_of(obj), bones, active)
         return _add_chains(obj, scene, bones, self.mode == "INDIVIDUAL")

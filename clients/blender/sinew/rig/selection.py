@@ -16,11 +16,11 @@ def active_bone(obj: bpy.types.Object) -> int | None:
     return obj.pose.bones.find(active.name) if active else None
 
 
-def selected_bones(obj: bpy.types.Object) -> set[int]:
-    """The active bone counts too: Blender may show it as such while it is not selected."""
+def selected_bones(obj: bpy.types.Object, with_active: bool = False) -> set[int]:
+    """A bone can be active and not selected. It stands in for an empty selection."""
     bones = {index for index, bone in enumerate(obj.pose.bones) if compat.is_selected(bone)}
     active = active_bone(obj)
-    return bones if active is None else bones | {active}
+    return bones | {active} if active is not None and (with_active or not bones) else bones
 
 
 def select_chain(obj: bpy.types.Object, chain: Any) -> None:

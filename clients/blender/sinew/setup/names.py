@@ -9,7 +9,7 @@ import re
 _SOFT = {
     "ACCESSORY": "*ribbon *earring *pendant *necklace *tassel *strap *pouch bag bell bow chain "
     "cord rope *リボン",
-    "ANTENNA": "*antenna *ahoge *whisker *feather *アホ毛",
+    "ANTENNA": "*antenna *ahoge *cowlick *whisker *feather *アホ毛",
     "HAIR": "*hair *ponytail *pigtail *twintail *braid *fringe *beard bang mane *髪",
     "CLOTH": "*skirt *dress *coat *cloak *cloth *scarf *sleeve *apron *sash *veil cape robe flag "
     "*スカート *マント *袖",

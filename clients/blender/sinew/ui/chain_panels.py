@@ -27,7 +27,7 @@ def _solve_time(obj: bpy.types.Object, scene: bpy.types.Scene, chain: Any) -> st
     inspection = player and player.inspection()
     for entry in inspection["chains"] if inspection else ():
         if entry["name"] == chain.name and entry["solve_seconds"]:
-            return f"{entry['solve_seconds'] * 1e6:.0f} µs"
+            return f"{entry['solve_seconds'] * 1e6:.1f} µs"
     return ""
 
 

@@ -14,7 +14,7 @@ from . import wireframes
 # Colour and width in pixels, from the back to the front.
 _STYLES = {
     "collider": ((0.3, 0.6, 1.0, 0.7), 1.2),
-    "volume": ((0.9, 0.9, 0.9, 0.3), 1.0),
+    "volume": ((0.9, 0.9, 0.9, 0.2), 1.0),
     "active_volume": ((1.0, 0.6, 0.15, 0.9), 1.2),
     "tie": ((0.3, 0.9, 0.4, 0.8), 1.2),
     "bridge": ((0.85, 0.4, 1.0, 1.0), 1.5),

@@ -20,7 +20,8 @@ from ..rig.transforms import FROM_GLTF, Array
 from ..rig.volumes import stretched, volumes_of
 
 _X, _Y, _Z = np.eye(3)
-_JOINT_SHARE = 0.3  # of a particle's radius: at full size, dots would hide the volumes
+# Of a particle's radius. At full size, dots would hide the volumes.
+_DOT_SHARES, _DUMMY_SHARE = {"real": 0.3, "tip": 0.3}, 0.15
 _CONTACT_DOTS = 6  # the length of a contact's normal
 _PLANE_BONES = 10  # half a plane's drawn size, in the armature's median bones
 
@@ -142,7 +143,7 @@ def _state(inspection: dict[str, Any]) -> Iterator[tuple[str, Array]]:
     size = 0.0
     for kind, table in inspection["particles"].items():
         rows = _table(table, 6)
-        radii = rows[:, 3] * _JOINT_SHARE
+        radii = rows[:, 3] * _DOT_SHARES.get(kind, _DUMMY_SHARE)
         size = max(size, float(radii.max(initial=0)))
         dots = np.tile(_z_up(rows[:, :3]), len(_DOT)) + np.outer(radii, _DOT)
         yield kind, dots

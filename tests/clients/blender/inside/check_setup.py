@@ -201,10 +201,11 @@ def test_colliders_fit_the_skin():
     around = np.radians(range(0, 360, 30))
     tube = [(0.11 + 0.07 * np.cos(a), 0.07 * np.sin(a), z) for z in (1, 0.75, 0.5) for a in around]
     scenes.skin(scenes.mesh("Leg", tube, []), obj, {"thigh": range(len(tube))})
+    select(obj, "thigh", active="hips")
+    ops.add_colliders()
     select(obj, "hips", "thigh")
     ops.add_colliders()
-    ops.add_colliders()
-    bare, fitted = obj.sinew.colliders
+    fitted, bare = obj.sinew.colliders
     ends = [obj.data.bones["thigh"].matrix_local @ end for end in (fitted.a, fitted.b)]
     assert (bare.bone, fitted.shape, fitted.radius) == ("hips", "CAPSULE", pytest.approx(0.07))
     assert np.allclose(ends, [(0.11, 0, 1), (0.11, 0, 0.5)], atol=1e-5)
@@ -213,7 +214,7 @@ def test_colliders_fit_the_skin():
     ops.add_collider()
     assert (obj.sinew.colliders[2].name, obj.sinew.colliders[2].bone) == ("hips.001", "hips")
     ops.remove(kind="COLLIDER")
-    assert obj.sinew.colliders.keys() == ["hips", "thigh"]
+    assert obj.sinew.colliders.keys() == ["thigh", "hips"]
 
 
 def test_units(scene, player):
