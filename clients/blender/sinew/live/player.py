@@ -15,6 +15,7 @@ import bpy
 
 from .. import daemon
 from ..client import SinewError, SinewTimeoutError
+from ..rig.channels import Channels
 from .feed import Feed, Sample
 from .result import Result
 from .simulation import LONGEST_STEP, Simulation, Snapshot
@@ -42,6 +43,7 @@ class Player:
         self.simulation = Simulation()
         self.feed: Feed | None = None
         self.shown: Result | None = None
+        self.animated: Channels | None = None  # as the last `play` found them, if it looked
         self.approximate = False
         self.error = ""
         self.recording: Callable[[Sample], None] | None = None  # hears of each new exact frame
@@ -84,7 +86,7 @@ class Player:
 
     def play(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, time: float) -> None:
         """Sets `shown` and `approximate`, or `error`. `depsgraph` holds the animation alone."""
-        self._inspection = None
+        self._inspection = self.animated = None
         if self.feed and not self.feed.fits(obj, depsgraph.id_type_updated("ARMATURE")):
             self.invalidate()
         if self._edited and self.feed and not self.feed.fits(obj):
@@ -162,7 +164,9 @@ class Player:
         if self.feed is None or self._edited or restarts:
             self.feed = Feed(obj, depsgraph, None if restarts else self.feed)
             self._edited = False
-        return self.feed.sample(obj, depsgraph)
+        sample = self.feed.sample(obj, depsgraph)
+        self.animated = sample.channels
+        return sample
 
     def _replay(self, index: int) -> Result:
         self.approximate = False

@@ -8,6 +8,7 @@ import sys
 import bpy
 
 from ..rig import channels
+from ..rig.writing import when_allowed
 from . import stage
 
 _OBJECT_CHANNELS = (
@@ -64,6 +65,6 @@ def show_cached(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
             evaluated = obj.evaluated_get(depsgraph)
             for name in _OBJECT_CHANNELS:
                 if getattr(obj, name)[:] != (value := getattr(evaluated, name)[:]):
-                    setattr(obj, name, value)
+                    when_allowed(setattr, obj, name, value)
             channels.copy_pose(evaluated, obj)
             result.show(obj, channels.Channels(obj))

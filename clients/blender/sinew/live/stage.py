@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 
@@ -13,7 +14,7 @@ from . import cloth
 from .player import Player, Timing
 
 _players: dict[tuple[str, str], Player] = {}  # by the names of scene and object
-_pinned_first: dict[str, int] = {}  # by the name of the scene
+_pinned_first: dict[str, int] = {}  # by the name of a scene that is being rendered
 
 
 def armatures(scene: bpy.types.Scene) -> list[bpy.types.Object]:
@@ -53,6 +54,12 @@ def player(obj: bpy.types.Object, scene: bpy.types.Scene) -> Player:
     found.retime(timing)
     _players[scene.name_full, obj.name_full] = found
     return found
+
+
+def inspection(obj: bpy.types.Object, scene: bpy.types.Scene) -> dict[str, Any] | None:
+    """For drawing. None during a render, whose thread has the connection."""
+    playing = existing_player(obj, scene)
+    return playing.inspection() if playing and not _pinned_first else None
 
 
 def live_players(scene: bpy.types.Scene) -> list[Player]:
@@ -101,14 +108,14 @@ def simulate(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         playing = player(obj, scene) if is_live(obj, scene) else None
         if playing and evaluated.is_evaluated:
             playing.play(obj, depsgraph, scene.frame_current + scene.frame_subframe)
-            show(obj, playing)
+            show(obj, playing, playing.animated)
         if not (playing and playing.shown) and cloth.wants_matrices(obj):
             cloth.follow(obj, transforms.read_matrices(evaluated.pose.bones, "matrix"))
 
 
-def show(obj: bpy.types.Object, playing: Player) -> None:
+def show(obj: bpy.types.Object, playing: Player, animated: channels.Channels | None = None) -> None:
     if playing.shown:
-        playing.shown.show(obj, channels.Channels(obj))
+        playing.shown.show(obj, animated or channels.Channels(obj))
         cloth.follow(obj, playing.shown.matrices)
 
 

@@ -7,14 +7,13 @@ object, where undo, autosave and duplication keep them in step with the channels
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import bpy
 import numpy as np
 from mathutils import Euler, Quaternion
 
 from ..compat import ROTATION_MODES, rotation_modes
 from .transforms import Array, aligned
+from .writing import when_allowed
 
 LOCATION, QUATERNION, EULER, AXIS_ANGLE = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 14)
 COLUMNS = {
@@ -23,22 +22,24 @@ COLUMNS = {
     "rotation_euler": EULER,
     "rotation_axis_angle": AXIS_ANGLE,
 }
-_WIDTH = 14
 
 
 class Channels:
-    """`values` has a row for each bone, with the `COLUMNS`. Those that no bone uses hold zeros."""
+    """`values` has a row for each bone, with the `COLUMNS` up to the last that any bone uses."""
 
     def __init__(self, obj: bpy.types.Object) -> None:
         self.modes = rotation_modes(obj)
-        self.values: Array = np.zeros((len(self.modes), _WIDTH), np.float32)
-        for name, columns in self._in_use():
+        names = {"location", *map(rotation_channel, set(self.modes.tolist()))}
+        self._in_use = {name: COLUMNS[name] for name in names}
+        width = max(columns.stop for columns in self._in_use.values())
+        self.values: Array = np.zeros((len(self.modes), width), np.float32)
+        for name, columns in self._in_use.items():
             part = np.empty((len(self.values), columns.stop - columns.start), np.float32)
             obj.pose.bones.foreach_get(name, part.ravel())
             self.values[:, columns] = part
 
     def write(self, obj: bpy.types.Object, values: Array) -> None:
-        for name, columns in self._in_use():
+        for name, columns in self._in_use.items():
             obj.pose.bones.foreach_set(name, values[:, columns].ravel())
         # Tagging the data as well would make Blender copy every rest bone again.
         obj.update_tag(refresh={"OBJECT"})
@@ -46,12 +47,7 @@ class Channels:
     def hold(self, obj: bpy.types.Object, written: Array) -> None:
         """A NaN in `written` has the value put back whatever the channel holds by then."""
         numbers = b"".join(each.tobytes() for each in (self.modes, self.values, written))
-        # Assigning by key spares every frame a redraw of all windows.
-        obj.sinew["held"] = "\n".join([numbers.hex(), *obj.pose.bones.keys()])
-
-    def _in_use(self) -> Iterator[tuple[str, slice]]:
-        names = {"location", *map(rotation_channel, set(self.modes.tolist()))}
-        return ((name, COLUMNS[name]) for name in names)
+        _store(obj, "\n".join([numbers.hex(), *_names(obj)]))
 
 
 def copy_pose(source: bpy.types.Object, target: bpy.types.Object) -> None:
@@ -115,8 +111,8 @@ def release(obj: bpy.types.Object) -> None:
     held = obj.sinew.held
     if not held:
         return
-    obj.sinew["held"] = ""
-    bones, modes, own, written = _unpacked(held, obj.pose.bones.keys())
+    _store(obj, "")
+    bones, modes, own, written = _unpacked(held, _names(obj))
     now = Channels(obj)
     # Blender converted the simulated rotation when the mode changed; it must convert the own one.
     remoded = np.flatnonzero(now.modes[bones] != modes)
@@ -127,10 +123,23 @@ def release(obj: bpy.types.Object) -> None:
         written[remoded] = np.nan
         _set_modes(obj, indices, modes[remoded])
         now = Channels(obj)
-    ours = ((now.values[bones] == written) | np.isnan(written)) & (own != written)
-    now.values[bones] = np.where(ours, own, now.values[bones])
+    width = min(own.shape[1], now.values.shape[1])
+    values, own, written = now.values[bones, :width], own[:, :width], written[:, :width]
+    ours = ((values == written) | np.isnan(written)) & (own != written)
+    now.values[bones, :width] = np.where(ours, own, values)
     now.write(obj, now.values)
     _set_modes(obj, indices, new_modes)
+
+
+def _names(obj: bpy.types.Object) -> list[str]:
+    """One a line. Only a script can put a line break in a name."""
+    names: list[str] = obj.pose.bones.keys()
+    return [name.replace("\n", " ") for name in names] if "\n" in "".join(names) else names
+
+
+def _store(obj: bpy.types.Object, held: str) -> None:
+    # Assigning by key spares every frame a redraw of all windows.
+    when_allowed(obj.sinew.__setitem__, "held", held)
 
 
 def _set_modes(obj: bpy.types.Object, bones: Array, modes: Array) -> None:
@@ -142,8 +151,8 @@ def _unpacked(held: str, present: list[str]) -> tuple[Array | slice, Array, Arra
     """The bones that are still there, by their indices now, with modes, own and written values."""
     encoded, _, former = held.partition("\n")
     numbers = np.frombuffer(bytearray.fromhex(encoded), "<f4")
-    count = len(numbers) // (1 + 2 * _WIDTH)
-    modes, (own, written) = numbers[:count].view("<i4"), numbers[count:].reshape(2, count, _WIDTH)
+    count = former.count("\n") + 1
+    modes, (own, written) = numbers[:count].view("<i4"), numbers[count:].reshape(2, count, -1)
     if former == "\n".join(present):
         return slice(None), modes, own, written
     names = former.split("\n")

@@ -18,6 +18,7 @@ from .. import edits
 from ..settings import name_lists
 from .chains import bones_of
 from .skeleton import Skeleton, skeleton_of
+from .writing import when_allowed
 
 
 def follow(obj: bpy.types.Object) -> None:
@@ -83,4 +84,4 @@ def _rename(obj: bpy.types.Object, new: dict[str, str]) -> None:
 
 def _store(owner: Any, field: str, value: str) -> None:
     if getattr(owner, field) != value:
-        setattr(owner, field, value)
+        when_allowed(setattr, owner, field, value)

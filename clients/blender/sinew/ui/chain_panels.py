@@ -23,8 +23,7 @@ _ROOMY_PIXELS = 270
 
 
 def _solve_time(obj: bpy.types.Object, scene: bpy.types.Scene, chain: Any) -> str:
-    player = stage.existing_player(obj, scene)
-    inspection = player and player.inspection()
+    inspection = stage.inspection(obj, scene)
     for entry in inspection["chains"] if inspection else ():
         if entry["name"] == chain.name and entry["solve_seconds"]:
             return f"{entry['solve_seconds'] * 1e6:.1f} µs"

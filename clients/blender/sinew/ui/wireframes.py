@@ -76,7 +76,7 @@ def lines_of(obj: bpy.types.Object, scene: bpy.types.Scene) -> dict[str, Array]:
     bones = np.array(obj.matrix_world) @ transforms.read_matrices(obj.pose.bones, "matrix")
     places = np.concatenate([bones, np.eye(4)[None]])[:, :3].transpose(0, 2, 1).astype(np.float32)
     parts = [(each.kind, each.points @ places[each.bones]) for each in _carried[obj.name_full][1]]
-    if player and (inspection := player.inspection()):
+    if inspection := stage.inspection(obj, scene):
         parts += _state(inspection)
     grouped = defaultdict(list)
     for kind, points in parts:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import traceback
 from pathlib import Path
 
@@ -43,6 +44,26 @@ def colors_on_screen(path):
     }
 
 
+def write_while_a_panel_draws(addon):
+    """As a render's thread may."""
+    obj, writers = bpy.data.objects["Rig"], []
+
+    def draw(_header, _context):
+        if not writers:
+            writers.append(threading.Thread(target=addon.rig.channels.release, args=[obj]))
+            writers[0].start()
+            writers[0].join(0.2)
+
+    assert obj.sinew.held
+    bpy.types.VIEW3D_HT_header.append(draw)
+    for area in bpy.context.screen.areas:
+        area.tag_redraw()
+    while not writers:
+        yield
+    writers[0].join()
+    assert not obj.sinew.held
+
+
 def steps():
     installing.install(Path(os.environ["SINEW_DIST"]))
     addon, drawn = sys.modules[installing.MODULE], set()
@@ -62,6 +83,8 @@ def steps():
             while scene.frame_current == 9:
                 yield
             bpy.ops.screen.animation_cancel()
+            yield from range(2)
+            yield from write_while_a_panel_draws(addon)
     assert drawn == panels
 
 
