@@ -85,14 +85,22 @@ def add_physics(obj: bpy.types.Object) -> None:
         capsule.a, capsule.b = (ax, ay, 0), (bx, by, 0)
 
 
-def milliseconds_a_frame() -> float:
-    """The mean over one playback, by the clock, so that the daemon's share counts."""
+def play() -> list[float]:
+    """The milliseconds of each frame, by the clock, so that the daemon's share counts."""
     scene = bpy.context.scene
     scene.frame_set(1)
-    start = time.perf_counter()
+    times = []
     for frame in range(2, FRAMES + 1):
+        start = time.perf_counter()
         scene.frame_set(frame)
-    return (time.perf_counter() - start) / (FRAMES - 1) * 1e3
+        times.append((time.perf_counter() - start) * 1e3)
+    return times
+
+
+def best_and_median(playbacks: list[list[float]]) -> tuple[float, float]:
+    """The mean over the frames of each frame's best time, and of its median time."""
+    frames = list(zip(*playbacks, strict=True))
+    return statistics.mean(map(min, frames)), statistics.mean(map(statistics.median, frames))
 
 
 def measure(runs: int, folder: str) -> None:
@@ -108,11 +116,11 @@ def measure(runs: int, folder: str) -> None:
     for _ in range(runs):
         obj = build_bones()
         animate(obj.pose.bones["root"])
-        plain.append(milliseconds_a_frame())
+        plain.append(play())
         addon.register()
         add_physics(obj)
-        simulated.append(milliseconds_a_frame())
-        cached.append(milliseconds_a_frame())
+        simulated.append(play())
+        cached.append(play())
         if not obj.pose.bones[-1].rotation_quaternion.angle:
             raise SystemExit("nothing was simulated")
         addon.unregister()
@@ -120,10 +128,11 @@ def measure(runs: int, folder: str) -> None:
         bpy.data.objects.remove(obj)
 
     print(f"Blender {bpy.app.version_string}, ms a frame: best and median of {runs} playbacks")
-    print(f"  without the add-on  {min(plain):6.2f} {statistics.median(plain):6.2f}")
-    for name, times in (("simulating", simulated), ("from the cache", cached)):
-        best, median = (pick(times) - pick(plain) for pick in (min, statistics.median))
-        print(f"  {name:18}  {best:+6.2f} {median:+6.2f}")
+    plain_best, plain_median = best_and_median(plain)
+    print(f"  without the add-on  {plain_best:6.2f} {plain_median:6.2f}")
+    for name, playbacks in (("simulating", simulated), ("from the cache", cached)):
+        best, median = best_and_median(playbacks)
+        print(f"  {name:18}  {best - plain_best:+6.2f} {median - plain_median:+6.2f}")
 
 
 if __name__ == "__main__":

@@ -174,4 +174,4 @@ def _shape(obj: bpy.types.Object) -> object:
 def _matrices(evaluated: bpy.types.Object) -> Array:
     """The bones in the armature's space, and then the armature in the world."""
     bones = transforms.read_matrices(evaluated.pose.bones, "matrix")
-    return np.concatenate([bones, [evaluated.matrix_world]])
+    return np.concatenate([bones, np.array(evaluated.matrix_world)[None]])

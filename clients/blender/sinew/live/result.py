@@ -54,13 +54,14 @@ def result_of(sample: Sample, bones: Array, simulated: Array) -> Result:
         turn = _with_parents_turn(skeleton, sample.pose, bones, turn)
     rotation = transforms.product(channels.rotations(own, modes), turn)
 
+    location = own[:, channels.LOCATION]
     shift = simulated[:, :3] - animated[:, :3]
     moved = transforms.dot(shift, shift) > (_STILL * skeleton.lengths[bones]) ** 2
     moved &= ~skeleton.connected[bones]
     if moved.any():
         unturned = transforms.rotated(transforms.conjugate(skeleton.local_rest[bones, 3:7]), shift)
         shift = np.where(skeleton.local_location[bones, None], unturned, shift)
-    location = own[:, channels.LOCATION] + shift * moved[:, None]
+        location = location + shift * moved[:, None]
 
     basis = np.concatenate([location, transforms.normalized(rotation)], axis=1, dtype=np.float32)
     turned = transforms.dot(turn[:, :3], turn[:, :3]) > _STILL**2

@@ -15,6 +15,7 @@ FROM_GLTF = TO_GLTF.T
 
 _TINY = 1e-30
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+_LEFT, _RIGHT = np.divmod(np.arange(16), 4)
 _WRAPPED = np.array([0, 1, 2, 0, 1])
 
 
@@ -123,8 +124,7 @@ def composed(transforms: Array) -> Array:
 
 
 def product(a: Array, b: Array) -> Array:
-    pairs = a[..., :, None] * b[..., None, :]
-    result: Array = pairs.reshape(*pairs.shape[:-2], 16) @ _PRODUCT
+    result: Array = (a.take(_LEFT, axis=-1) * b.take(_RIGHT, axis=-1)) @ _PRODUCT
     return result
 
 

@@ -34,10 +34,10 @@ RAMPED = (
     *("radius", "margin", "friction", "bounce", "subdivision", *VRM_MOTION),
 )
 
-# What a new preset wipes. Shape, contact and subdivision belong to the character, and stay.
+# What a new preset wipes. Shape and subdivision belong to the character, and stay.
 PRESET = (
     *("motion", "stiffness", "damping", "drag", "taper", "stretch", "gravity_scale", "wind_scale"),
-    *("mass", "keep_shape", "inertia", "cone_limit", "bend_limit"),
+    *("mass", "keep_shape", "inertia", "cone_limit", "bend_limit", "friction"),
 )
 
 COLLIDER = {

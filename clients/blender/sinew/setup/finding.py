@@ -44,6 +44,7 @@ def likely(skeleton: Skeleton, single_bones: bool) -> list[Run]:
         bone
         for bone in (soft | unknown) - carries_body
         if len(skeleton.children[bone]) < 2 and (skeleton.parents[bone] >= 0 or bone in soft)
+        if skeleton.children[bone] or not names.marks_an_end(skeleton.names[bone])
     }
     return [
         run
@@ -53,4 +54,4 @@ def likely(skeleton: Skeleton, single_bones: bool) -> list[Run]:
 
 
 def _dangles(skeleton: Skeleton, run: Run) -> bool:
-    return len(run) >= _SHORTEST_UNNAMED_RUN and not skeleton.children[run[-1]]
+    return len(run) >= _SHORTEST_UNNAMED_RUN and len(skeleton.subtree(run[-1])) <= 2

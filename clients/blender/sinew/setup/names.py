@@ -52,6 +52,11 @@ def is_unknown(name: str) -> bool:
     return preset(name) == "NONE" and not _fits(name, f"{_CONTROL} {_BODY}")
 
 
+def marks_an_end(name: str) -> bool:
+    """Exporters add such a bone only to give its parent a length."""
+    return _fits(name, "end leaf nub *先")
+
+
 def without_number(name: str) -> str:
     """`tail.001` gives `tail`, and `ear_01.L` gives `ear.L`."""
     return _NUMBERING.sub("", name) or name

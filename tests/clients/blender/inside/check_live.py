@@ -20,15 +20,15 @@ def rope(**options):
     obj = tailed(**options)
     chain = obj.sinew.chains[0]
     chain.stiffness = chain.keep_shape = 0
-    chain.damping = 0.5
+    chain.damping, chain.drag, chain.gravity_scale, chain.cone_limit = 0.3, 0.05, 1, 180
     return obj
 
 
 def test_a_rope_hangs_along_gravity(scene):
     obj = rope(swaying=False)
-    for mode, vector, down in (("CUSTOM", (0, 0, -9.81), (0, 0, -1)), ("SCENE", None, (1, 0, 0))):
+    for mode, down in (("CUSTOM", (0, 0, -1)), ("SCENE", (1, 0, 0))):
         scene.sinew.gravity_mode, scene.gravity, scene.sinew.preroll = mode, (5, 0, 0), 10
-        assert np.allclose(play(obj, [1])[0, :, :3, 1], down, atol=0.02), vector
+        assert np.allclose(play(obj, [1])[0, :, :3, 1], down, atol=0.02)
     scene.sinew.gravity_mode = "NONE"
     assert degrees(play(obj, [1]), animation_alone(obj, [1])) < 0.01
     scene.sinew.wind_strength, scene.sinew.wind_turbulence = 10, 0

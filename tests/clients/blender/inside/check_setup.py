@@ -75,7 +75,7 @@ def test_detection():
             *strand(["thigh.L", "shin.L", "foot.L", "toe.L"], "hips", (0.1, 0, 1), DOWN),
             *strand(["ns:HairRoot"], "hips", (0, 0, 1.6), DOWN),
             *strand(["ns:HairA1", "ns:HairA2"], "ns:HairRoot", (0.1, 0, 1.5), DOWN),
-            *strand(["髪1", "髪2"], "ns:HairRoot", (-0.1, 0, 1.5), DOWN),
+            *strand(["髪1", "髪2", "髪_end"], "ns:HairRoot", (-0.1, 0, 1.5), DOWN),
             *strand(["Bone.1", "Bone.2", "Bone.3"], "hips", (0, 0.2, 1), DOWN),
             *strand(["tail_ik"], "hips", (0, 0.4, 1), DOWN),
             *strand(["belly"], "hips", (0, -0.2, 1), DOWN),

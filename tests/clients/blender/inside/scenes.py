@@ -83,9 +83,9 @@ def tailed(name="Rig", size=1.0, connected=True, swaying=True, chains=True):
 
 
 def select(obj, *names, active=None):
+    obj.data.bones.active = obj.data.bones[active] if active else None
     for bone in obj.pose.bones:
         (bone if hasattr(bone, "select") else bone.bone).select = bone.name in names
-    obj.data.bones.active = obj.data.bones[active] if active else None
 
 
 def selected(obj):
