@@ -104,6 +104,17 @@ static void bear_loads(segment_tuning *tuning, uint32_t count, bool capsule) {
     }
 }
 
+// The fastest wobbles of a long spring outrun the substeps, and would feed on each other for ever.
+// This damps those, and hardly its sway. Short springs need none.
+static void calm_long_spring(segment_tuning *tuning, uint32_t count) {
+    enum { SHORT_SPRING = 10 };
+    float load = 0, share = 0.3f * (1 - SHORT_SPRING / (float)count);
+    for (uint32_t row = count; share > 0 && row-- > 0;) {
+        load += tuning[row].mass;
+        tuning[row].turn_damping = share * root(tuning[row].spring * load);
+    }
+}
+
 // Only the translation of the next output can show a change of length.
 static bool can_show_stretch(const compiler *build, const limb *own) {
     int32_t next = build->bones[own->bone].next;
@@ -130,6 +141,7 @@ static void tune_segments(const compiler *build, uint32_t index, segment_tuning 
                 needs_of_segment(&build->rig->segments[owner->first + row], &tuning[row]);
         }
     if (!owner->vrm) bear_loads(tuning, owner->count, def->shape == SINEW_VOLUME_CAPSULE);
+    if (def->motion == SINEW_MOTION_SPRING) calm_long_spring(tuning, owner->count);
 }
 
 static void set_axis_limit(float range[2], sinew_axis_limit limit) {

@@ -28,8 +28,10 @@ static limited within_swing(const pack *vector, const row *own, vec3 direction) 
     wfloat kept_x = clamp(x, vector->limits.v.x, vector->limits.v.y),
            kept_z = clamp(z, vector->limits.v.z, vector->limits.w);
     wfloat size = root(kept_x * kept_x + kept_z * kept_z + TINY);
-    wmask outside = own->live & (less(0.0f, absolute(kept_x - x) + absolute(kept_z - z)) |
-                                 less(own->bend, size));
+    // A collapsed strand has no frames, and would break even limits that it does not have.
+    wmask outside =
+        own->live & ~vector->collapsed &
+        (less(0.0f, absolute(kept_x - x) + absolute(kept_z - z)) | less(own->bend, size));
     if (!any(outside)) return (limited){direction, outside};
     swing = times(add_times(times(own->axis_x, kept_x), own->axis_z, kept_z),
                   lesser(own->bend, size) / size);

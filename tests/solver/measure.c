@@ -198,3 +198,9 @@ void sway(scene *it) {
     set(it->pose[ROOT].translation, V(0.15 * rise * sin(phase), 0, 0.05 * rise * sin(1.5 * phase)));
     set_turn(it->pose[ROOT].rotation, V(0, 1, 0), 40 * rise * sin(0.7 * phase));
 }
+
+void thrash(scene *it) {
+    set(it->pose[ROOT].translation,
+        V(0.3 * sin(13 * it->time), 0.2 * sin(9 * it->time), 0.3 * sin(7 * it->time)));
+    set_turn(it->pose[ROOT].rotation, V(1, 2, 0.5), 70 * sin(5 * it->time));
+}

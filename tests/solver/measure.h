@@ -35,4 +35,7 @@ double sharpest_bend(const scene *it, uint32_t chain);
 // A root that swings along X and turns about Y, from rest.
 void sway(scene *it);
 
+// A root that is flung about and turned on all axes.
+void thrash(scene *it);
+
 #endif

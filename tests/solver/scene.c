@@ -116,6 +116,12 @@ scene *chain_scene(vec each, uint32_t bones) {
     return it;
 }
 
+scene *rope(vec each, uint32_t bones) {
+    scene *it = chain_scene(each, bones);
+    it->chains->stiffness.value = 0;
+    return it;
+}
+
 void add_ring(scene *it, uint32_t columns, uint32_t bones, double radius, double flare) {
     for (uint32_t i = 0; i < columns; i++) {
         vec out = V(cos(2 * M_PI * i / columns), 0, sin(2 * M_PI * i / columns));

@@ -68,6 +68,9 @@ sinew_link_def *link_all(scene *it);
 // A scene of one chain from the origin.
 scene *chain_scene(vec each, uint32_t bones);
 
+// The same without stiffness.
+scene *rope(vec each, uint32_t bones);
+
 // A ring of hanging chains round the Y axis, each bone leaning out by `flare`.
 void add_ring(scene *it, uint32_t columns, uint32_t bones, double radius, double flare);
 

@@ -4,19 +4,13 @@
 
 #define RESTING (0.23 * BONE)
 
-static scene *rope_over(void) {
-    scene *it = chain_scene(ACROSS, 3);
-    it->chains->stiffness.value = 0;
-    return it;
-}
-
 static double final_height(scene *it) {
     run(it, 3);
     return tip(it, 0).y;
 }
 
 static scene *over_two_floors(void) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     add_plane(it, V(0, -0.1, 0), V(0, 1, 0))->name = "table";
     add_plane(it, V(0, -0.2, 0), V(0, 1, 0))->groups = NAMES("stone", "ground");
     return it;
@@ -45,7 +39,7 @@ TEST(a_chain_meets_the_colliders_and_groups_that_it_names) {
 }
 
 TEST(a_chain_ignores_colliders_on_its_own_bones_and_below_them) {
-    scene *it = rope_over(), *bare = rope_over();
+    scene *it = rope(ACROSS, 3), *bare = rope(ACROSS, 3);
     add_bone(it, "bead", 3, ACROSS);
     add_sphere(it, ORIGIN, 0.15)->bone = "bead";
     add_sphere(it, V(0.2, -0.05, 0), 0.05)->bone = "c0.0";
@@ -53,7 +47,7 @@ TEST(a_chain_ignores_colliders_on_its_own_bones_and_below_them) {
 }
 
 TEST(a_colliders_sizes_are_in_its_bones_space) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     uint32_t holder = add_bone(it, "holder", ROOT, V(0, -0.4, 0));
     set(it->pose[holder].scale, V(3, 3, 3));
     set_turn(it->pose[holder].rotation, V(0, 0, 1), 90);
@@ -77,7 +71,7 @@ static void lift_stream(scene *it) {
 
 // The same moving floor as a plane, and as a rigid, a skinned and a streamed mesh.
 static scene *over_lift(int kind) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     uint32_t holder = add_bone(it, "lift", -1, ORIGIN);
     sinew_collider_def *table = kind ? add_table(it) : add_plane(it, V(0, -0.1, 0), V(0, 1, 0));
     size_t bytes = table->mesh.vertices_count * sizeof(float);
@@ -98,7 +92,7 @@ TEST(rigid_skinned_and_streamed_meshes_move_a_chain_as_a_plane_does) {
 }
 
 TEST(skinning_blends_joints_by_their_weights) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     uint32_t sinking = add_bone(it, "sinking", ROOT, V(0.3, 0.7, 0)), joints[18];
     float weights[18];
     for (int i = 0; i < 18; i++) {
@@ -114,20 +108,20 @@ TEST(skinning_blends_joints_by_their_weights) {
 }
 
 TEST(a_skinned_mesh_leaves_out_triangles_on_simulated_bones) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     add_chain(it, ROOT, V(0, 1, 0), DOWN, 1);
     skin_to(add_table(it), 4);
     expect_near(final_height(it), -0.3, 0.01 * BONE);
 }
 
 TEST(an_open_mesh_stops_a_chain_on_either_side) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     add_sheet(it, V(0, -0.1, 0), V(1, 0, 0), V(0, 0, 1), 2);
     expect_near(final_height(it), -0.1 + RESTING, 0.01 * BONE);
 }
 
 TEST(degenerate_triangles_are_tolerated) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     sinew_mesh_def *table = &add_table(it)->mesh;
     uint32_t triangles[33] = {4, 4, 4, 4, 7, 7, 1, 4, 7};
     memcpy(triangles + 9, table->triangles, 24 * sizeof *triangles);
@@ -147,7 +141,7 @@ TEST(a_bad_mesh_is_refused_by_name) {
                                     ".triangles: 23",
                                     ": 9 joints and 8 weights"};
     for (size_t fault = 0; fault < COUNT(culprits); fault++) {
-        scene *it = rope_over();
+        scene *it = rope(ACROSS, 3);
         sinew_collider_def *table = add_table(it);
         skin_to(table, ROOT);
         if (fault == 0) ((uint32_t *)table->mesh.triangles)[4] = 9;
@@ -163,7 +157,7 @@ TEST(a_bad_mesh_is_refused_by_name) {
 }
 
 TEST(a_shape_without_a_direction_or_a_bone_is_refused) {
-    scene *it = rope_over();
+    scene *it = rope(ACROSS, 3);
     add_plane(it, ORIGIN, ORIGIN);
     expect_refusal(it, "colliders[0].normal");
     it->colliders->shape = SINEW_SHAPE_CYLINDER;

@@ -6,12 +6,6 @@
 #define RADIUS (0.2 * BONE)
 #define MARGIN (0.03 * BONE)
 
-static scene *rope(vec each, uint32_t bones) {
-    scene *it = chain_scene(each, bones);
-    it->chains->stiffness.value = 0;
-    return it;
-}
-
 TEST(a_tip_rests_its_radius_and_margin_above_a_floor) {
     const float sizes[][2] = {{0.2f, 0.03f}, {0.1f, 0.15f}, {0.35f, 0}, {0, 0}};
     for (size_t i = 0; i < COUNT(sizes); i++) {
@@ -293,4 +287,63 @@ TEST(no_moving_shape_gets_inside_any_volume) {
                 it->colliders->bone = "paddle";
                 check_paddle(it, paddle, speed);
             }
+}
+
+TEST(a_collider_that_turns_far_in_one_frame_carries_the_chain_before_it) {
+    for (int kind = 0; kind < 3; kind++)
+        for (int degrees = 20; degrees <= 80; degrees *= 2) {
+            in_case("kind %d, %d degrees", kind, degrees);
+            scene *it = chain_scene(DOWN, 5);
+            uint32_t bat = add_bone(it, "bat", -1, V(0, -0.3, -0.4));
+            if (kind == 0) add_rod(it, SINEW_SHAPE_CAPSULE, ORIGIN, V(0, 0, 0.8), 0.03);
+            if (kind == 1) add_box(it, V(0, 0, 0.4), V(0.02, 0.02, 0.4));
+            if (kind == 2) add_sheet(it, V(0, 0, 0.4), V(0, 0.03, 0), V(0, 0, 0.4), 2);
+            it->colliders->bone = "bat";
+            it->dt = 1.0 / 30;
+            set_turn(it->pose[bat].rotation, V(0, 1, 0), -0.7 * degrees);
+            step(it);
+            set_turn(it->pose[bat].rotation, V(0, 1, 0), 0.3 * degrees);
+            step(it);
+            expect_over(point_into(it->placed[bat], joint(it, 0, 3)).x, 0);
+            expect_over(chain_clearance(it, 0), -0.05 * BONE);
+        }
+}
+
+TEST(a_chain_that_is_crushed_between_two_colliders_stays_calm) {
+    for (int kind = 0; kind < 3; kind++) {
+        in_case("kind %d", kind);
+        scene *it = chain_scene(DOWN, 5);
+        uint32_t press = add_bone(it, "press", -1, ORIGIN);
+        for (int moves = 0; moves < 2; moves++) {
+            vec at = V(moves ? 0.25 : -0.12, -0.28, 0.003 * moves);
+            if (kind == 0) add_sphere(it, at, 0.1);
+            if (kind == 1) add_box(it, at, V(0.1, 0.1, 0.3));
+            if (kind == 2) add_ball(it, at, 0.1, 3);
+        }
+        it->colliders[1].bone = "press";
+        while (it->time < 3) {
+            it->pose[press].translation[0] = (float)(-0.19 * fmin(1, it->time));
+            step(it);
+        }
+        expect_under(watch_joints(it, 1).tremble, 0.02);
+    }
+}
+
+TEST(a_full_bounce_adds_no_energy) {
+    for (int volume = 0; volume < 4; volume++) {
+        scene *it = chain_scene(ACROSS, 5);
+        slacken(it->chains);
+        it->chains->shape = (sinew_volume)volume;
+        it->chains->bounce.value = 1;
+        it->chains->friction.value = 0;
+        add_sphere(it, V(0.2, -0.3, 0.02), 0.15);
+        add_plane(it, V(0, -0.4, 0), V(0, 1, 0));
+        add_plane(it, V(-0.1, 0, 0), V(1, 0, 0));
+        while (it->time < 5) {
+            step(it);
+            double heights = 0;
+            for (uint32_t i = 1; i <= 5; i++) heights += joint(it, 0, i).y;
+            expect_under(heights, 0);
+        }
+    }
 }

@@ -226,6 +226,31 @@ TEST(chain_motion_overshoots_nothing_alone_and_little_in_a_chain) {
     }
 }
 
+TEST(a_long_stiff_spring_settles_after_violent_motion) {
+    for (uint32_t bones = 12; bones <= 96; bones *= 2)
+        for (int substeps = 2; substeps <= 8; substeps *= 4) {
+            in_case("%u bones, %d substeps", bones, substeps);
+            scene *it = chain_scene(ACROSS, bones);
+            it->chains->motion = SINEW_MOTION_SPRING;
+            it->chains->stiffness.value = 1;
+            it->physics->solver.substeps = substeps;
+            it->animate = thrash;
+            run(it, 1);
+            it->animate = NULL;
+            run(it, 5);
+            expect_under(watch_joints(it, 0.3).pace, 0.01);
+        }
+}
+
+TEST(a_rope_carries_a_thousand_times_its_mass_calmly) {
+    scene *it = rope(ACROSS, 5);
+    it->chains->mass = CURVE(1, 1, 1, 1, 1000);
+    it->physics->solver.substeps = 2;
+    run(it, 8);
+    expect_at_point(tip(it, 0), scaled(DOWN, 5), 0.01 * BONE);
+    expect_under(watch_joints(it, 1).tremble, 0.01);
+}
+
 TEST(time_scale_runs_the_physics_faster) {
     scene *fast = chain_scene(ACROSS, 3), *plain = chain_scene(ACROSS, 3),
           *frozen = chain_scene(ACROSS, 3);

@@ -2,18 +2,6 @@
 #include "measure.h"
 #include "suite.h"
 
-static scene *rope(vec each, uint32_t bones) {
-    scene *it = chain_scene(each, bones);
-    it->chains->stiffness.value = 0;
-    return it;
-}
-
-static void thrash(scene *it) {
-    set(it->pose[ROOT].translation,
-        V(0.3 * sin(13 * it->time), 0.2 * sin(9 * it->time), 0.3 * sin(7 * it->time)));
-    set_turn(it->pose[ROOT].rotation, V(1, 2, 0.5), 70 * sin(5 * it->time));
-}
-
 // The direction of a bone in its parent's space; add_chain gives none a rotation.
 static vec local_way(const scene *it, uint32_t index, vec each) {
     return turned(it->shown[it->first_bone[0] + index].rotation, direction(each));

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { FRAMES = 32, TOGETHER = 8, USUAL_SEEDS = 48 };
+enum { FRAMES = 32, TOGETHER = 8, USUAL_SEEDS = 56 };
 
 static void for_seeds(void (*check)(const take *takes, uint64_t first_seed)) {
     char *rest = getenv("SINEW_SEEDS");
