@@ -50,12 +50,19 @@ static tracked_bone make_tracked(const compiler *build, uint32_t bone) {
 
 static void point_to_placements(const compiler *build) {
     sinew_rig *rig = build->rig;
+    const char *base_name = NULL;
     for (uint32_t i = rig->strand_count; i-- > 0;) {
         strand *member = &rig->strands[i];
         int32_t parent = parent_of(build, first_limb(build, i)->bone);
         member->parent = placement_of(build, parent, ORIGIN_PLACEMENT);
         member->center = placement_of(build, build->chains[member->chain].center, WORLD_PLACEMENT);
-        if (parent == NONE || build->bones[parent].carrier == NONE) rig->base_strand = i;
+        // By name, so that neither the order of the bones nor that of the chains moves the gusts.
+        const char *name = bone_name(build, first_limb(build, i)->bone);
+        if ((parent != NONE && build->bones[parent].carrier != NONE) ||
+            (base_name && strcmp(name, base_name) > 0))
+            continue;
+        base_name = name;
+        rig->base_strand = i;
     }
     for (uint32_t i = 0; i < rig->collider_count; i++) {
         collider *def = &rig->colliders[i];

@@ -87,7 +87,7 @@ static void load_strands(pack *vector, bump *memory, uint32_t substeps, bool mov
     vector->seconds = time.v.y;
     vector->anchor = GATHER(vector->kept, strand_state, anchor_now).v;
     vector->head.offset = GATHER(vector->kept, strand_state, kept.head_offset).v;
-    vector->nudged = false;
+    vector->nudged = vector->surveyed = false;
     vector->first_contact = vector->end_contact = around->count = 0;
     around->substeps = moving ? (float)substeps : 1;
     around->swept = less(0.0f, before.w) & lanes_if(moving);

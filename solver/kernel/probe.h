@@ -149,9 +149,9 @@ INLINE touch probe(const bar *own, const mover *it, probe_request ask) {
         closing[0] = pick(ask.lanes, later[0], closing[0]);
     }
     made.live &= less(made.gap - greater(closing[0], 0.0f) * own->horizon, own->slack);
-    // The ends have probes of their own, but for the near rim of a volume with flat ends.
+    // The ends have probes of their own, but for a bare start, such as the near rim of a cylinder.
     if (ask.middle)
-        made.live &= less(made.along, 1.0f) & (less(0.0f, made.along) | own->cylinder | own->box);
+        made.live &= less(made.along, 1.0f) & (less(0.0f, made.along) | own->bare_start);
     return made;
 }
 

@@ -62,8 +62,9 @@ typedef struct {
     wfloat probes;             // spheres between its ends
     wfloat row;
     wmask live, spheres, cylinder, box;
-    wmask at_end;  // it is tested only where the substep ends
-    float horizon; // for how many substeps its contacts must serve
+    wmask bare_start; // no sphere of a segment before it covers its start
+    wmask at_end;     // it is tested only where the substep ends
+    float horizon;    // for how many substeps its contacts must serve
     bool is_tie;
 } bar;
 
@@ -188,6 +189,7 @@ typedef struct {
     row *rows; // rows[-1] is the anchor
     uint32_t first_contact, end_contact, mobile_rows;
     bool nudged;
+    bool surveyed;      // its anchors are tested too, though nothing can push them
     segment_state sink; // takes what idle lanes write
 } pack;
 

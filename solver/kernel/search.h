@@ -43,15 +43,15 @@ INLINE wfloat meet_convex(const scene *around, const obstacle *it, const bar *ow
                          .sweeps = !(around->disabled & WITHOUT_SWEEP)};
     if (!own->is_tie) offer_probe(around, it, own, ask, set);
     // Against a plane, or within a hollow, the ends of a round bar are its deepest points.
-    wmask flat_ended = own->cylinder | own->box;
+
     if (start->kinds >= KIND_BIT(KIND_HOLLOW))
-        ask.lanes &= ~is_kind(it, KIND_HOLLOW) & (~is_kind(it, KIND_PLANE) | flat_ended);
+        ask.lanes &= ~is_kind(it, KIND_HOLLOW) & (~is_kind(it, KIND_PLANE) | own->bare_start);
     wfloat from = greater(it->from - own->row, 0.0f);
     if (any(ask.lanes & own->spheres)) meet_with_spheres(around, it, own, ask, from, set);
 
     wfloat along = greater(shares.first, from);
     wmask may_count = (less(0.0f, along) & less(along, 1.0f)) | less(0.5f * own->radius, closing) |
-                      own->at_end | flat_ended | ~is_kind(it, KIND_ROUND) | it->unbounded |
+                      own->at_end | own->bare_start | ~is_kind(it, KIND_ROUND) | it->unbounded |
                       lanes_if(!ask.sweeps);
     wmask middles =
         ask.lanes & ~own->spheres & may_count & lanes_if(!(around->disabled & WITHOUT_MIDDLES));
@@ -115,6 +115,8 @@ INLINE bar bar_of_row(const pack *vector, const row *own, vec3 start, vec3 move_
                  .probes = own->probes,
                  .row = WIDE((float)(own - vector->rows)),
                  .live = own->live,
+                 .bare_start = vector->cylinder | vector->box |
+                               lanes_if(vector->surveyed && own == vector->rows),
                  .at_end = NO_LANES,
                  .horizon = 1,
                  .is_tie = false,

@@ -11,6 +11,7 @@ typedef struct {
 
 static void load_standing(pack *vector, bump *memory, unsigned disabled) {
     load_strands(vector, memory, 0, false, disabled);
+    vector->surveyed = true;
     wfloat radius_unit = vector->unit;
     for (unsigned lane = 0; lane < WIDTH; lane++)
         if (((const strand *)vector->def[lane])->vrm) LANE(radius_unit, lane) = 1;

@@ -230,12 +230,12 @@ static bar spread_bar(const bar *own, unsigned lane) {
 #define SPREAD(field) .field = WIDE(LANE(own->field, lane))
 #define SPREAD_MASK(field) .field = lanes_if(LANE(own->field, lane))
 #define SPREAD3(field) .field = spread3(own->field, lane)
-    return (bar){SPREAD3(start),          SPREAD3(edge),        SPREAD3(move_start),
-                 SPREAD3(move_end),       SPREAD3(side),        SPREAD(radius),
-                 SPREAD(end_radius),      SPREAD(margin),       SPREAD(slack),
-                 SPREAD(bound),           SPREAD(probes),       SPREAD_MASK(spheres),
-                 SPREAD_MASK(cylinder),   SPREAD_MASK(box),     SPREAD_MASK(at_end),
-                 .horizon = own->horizon, .is_tie = own->is_tie};
+    return (bar){SPREAD3(start),          SPREAD3(edge),           SPREAD3(move_start),
+                 SPREAD3(move_end),       SPREAD3(side),           SPREAD(radius),
+                 SPREAD(end_radius),      SPREAD(margin),          SPREAD(slack),
+                 SPREAD(bound),           SPREAD(probes),          SPREAD_MASK(spheres),
+                 SPREAD_MASK(cylinder),   SPREAD_MASK(box),        SPREAD_MASK(at_end),
+                 SPREAD_MASK(bare_start), .horizon = own->horizon, .is_tie = own->is_tie};
 }
 
 static wide_affine spread_affine(const wide_affine *frame, unsigned lane) {

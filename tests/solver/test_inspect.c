@@ -79,6 +79,17 @@ TEST(penetration_is_the_deepest_in_u_with_its_bone) {
         }
 }
 
+TEST(penetration_counts_an_anchor_that_the_animation_buries) {
+    scene *it = chain_scene(V(0, BONE, 0), 1);
+    add_plane(it, DOWN, V(0, 1, 0));
+    it->physics->gravity.mode = SINEW_GRAVITY_ZERO;
+    step(it);
+    it->pose[0].translation[1] = (float)-BONE;
+    run(it, 1);
+    expect_near(it->penetration.depth, 0.2, 0.002);
+    expect_equal(it->penetration.bone, 1);
+}
+
 TEST(a_kick_without_a_velocity_is_plain_to_see_at_any_size) {
     for (int motion = SINEW_MOTION_CHAIN; motion <= SINEW_MOTION_VRM; motion++)
         for (int size = 1; size <= 100; size *= 100) {
