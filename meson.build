@@ -22,6 +22,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# Instrumenting the kernels with every call inlined would take minutes.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-Dalways_inline=unused', language: 'c')
+endif
+
 math_dep = cc.find_library('m', required: false)
 threads_dep = dependency('threads')
 
