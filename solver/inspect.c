@@ -15,6 +15,7 @@ typedef struct {
     sinew_state *state;
     vec3 base;    // less the origin
     vec3 *joints; // the near end of each segment
+    sinew_transform *pose, *outputs;
 } inspection;
 
 static vec3 point_on(const inspection *look, tie_end at) {
@@ -167,6 +168,8 @@ static bool take_room(inspection *look, const sinew_rig *rig, sinew_error *error
            TAKE(&look->memory, shown->contacts, CONTACTS_PER_SEGMENT * (size_t)rig->segment_count,
                 error) &&
            TAKE(&look->memory, shown->chains, rig->chain_count, error) &&
+           TAKE(&look->memory, look->pose, rig->info.pose_count, error) &&
+           TAKE(&look->memory, look->outputs, rig->info.output_count, error) &&
            TAKE(&look->memory, look->joints, rig->segment_count, error);
 }
 
@@ -190,17 +193,13 @@ static void show_state(inspection *look, sinew_state *state, const scratch *memo
 // Lays a state of its own on the rest pose.
 static bool show_rest(inspection *look, const sinew_rig *rig, sinew_team *team,
                       sinew_error *error) {
-    sinew_transform *outputs = NULL;
-    if (!TAKE(&look->memory, outputs, rig->info.output_count, error)) return false;
-    sinew_transform *pose = NULL;
-    if (!TAKE(&look->memory, pose, rig->info.pose_count, error)) return false;
     for (const skeleton_bone *bone = rig->skeleton->bones;
          bone < rig->skeleton->bones + rig->skeleton->count; bone++)
-        if (bone->pose_slot != NONE) pose[bone->pose_slot] = bone->rest;
+        if (bone->pose_slot != NONE) look->pose[bone->pose_slot] = bone->rest;
     sinew_step step = {.state = sinew_state_create(rig, error),
                        .frame_count = 1,
-                       .pose = pose,
-                       .transforms = outputs};
+                       .pose = look->pose,
+                       .transforms = look->outputs};
     if (!step.state) return false;
     sinew_team_step(team, &(sinew_step *){&step}, 1);
     show_state(look, step.state, &team->workers->memory);
@@ -220,6 +219,9 @@ sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
         shown = show_rest(look, state->rig, team, error);
     } else if (shown) {
         if (state->stale) sinew_refresh_places(state);
+        // A survey works out addresses in a step's buffers, and no step lends any now.
+        state->frame.pose = (const char *)look->pose;
+        state->frame.transforms = (char *)look->outputs;
         show_state(look, state, &team->workers->memory);
     }
     sinew_team_destroy(team);

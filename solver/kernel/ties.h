@@ -78,8 +78,6 @@ static void close_batch(const crowd *all, tie_batch *batch, unsigned count) {
 
 static void batch_ties(const crowd *all, weave *cloth, bump *memory) {
     const tie *ties = all->state->rig->ties + all->def->first_tie;
-    cloth->batches = (tie_batch *)memory->next;
-    cloth->count = 0;
     unsigned filled = 0;
     for (uint32_t i = 0; i <= all->def->tie_count; i++) {
         if (filled && (i == all->def->tie_count || ties[i].starts_run || filled == WIDTH)) {
@@ -130,6 +128,7 @@ static void open_weave(const crowd *all, weave *cloth, bump *memory) {
                       .swept = lanes_if(LANE(first->swept, 0)),
                       .substeps = first->substeps,
                       .disabled = first->disabled};
+    cloth->batches = (tie_batch *)memory->next;
     cloth->count = 0;
     if (all->def->tie_count == 0) return;
     batch_ties(all, cloth, memory);
