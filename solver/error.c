@@ -62,10 +62,12 @@ static unsigned edit_distance(const char *a, size_t a_length, const char *b, siz
 }
 
 void sinew_spelling_offer(sinew_spelling *spelling, const char *candidate) {
-    size_t length = strnlen(spelling->wanted, COMPARED);
-    unsigned distance =
-        edit_distance(spelling->wanted, length, candidate, strnlen(candidate, COMPARED));
-    if (distance > 1 + length / 3 || (spelling->best && distance >= spelling->distance)) return;
+    size_t length = strnlen(spelling->wanted, COMPARED), own_length = strnlen(candidate, COMPARED);
+    unsigned distance = edit_distance(spelling->wanted, length, candidate, own_length);
+    // Exporters add prefixes and numbers, so a name may be all there, and yet far off.
+    bool abridged = length >= 4 && length + distance == own_length;
+    if (distance > 1 + length / 3 && !abridged) return;
+    if (spelling->best && distance >= spelling->distance) return;
     spelling->best = candidate;
     spelling->distance = distance;
 }

@@ -158,3 +158,10 @@ TEST(a_broken_skeleton_is_refused) {
     it->def.animated = LIST(uint32_t, 2, 1);
     expect_refusal(it, "animated");
 }
+
+TEST(a_name_without_its_exporters_numbers_is_recognised) {
+    scene *it = new_scene();
+    add_bone(it, "b_Tail01_012", 0, DOWN);
+    name_chain(it, "b_Tail1");
+    expect_refusal(it, "did you mean 'b_Tail01_012'?");
+}

@@ -51,4 +51,4 @@ static exit_code run_sample(const void *options, sinew_error *error) {
 
 static const option_table table = {.rows = rows, .size = sizeof(sample_options)};
 
-const command sample_command = {"sample", "write a character to try things on", &table, run_sample};
+const command sample_command = {"sample", "Write a character to try things on", &table, run_sample};

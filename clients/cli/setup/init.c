@@ -220,4 +220,4 @@ static exit_code run_init(const void *given, sinew_error *error) {
 
 static const option_table table = {.rows = rows, .size = sizeof(init_options)};
 
-const command init_command = {"init", "write a physics document for a character", &table, run_init};
+const command init_command = {"init", "Write a physics document for a character", &table, run_init};
