@@ -61,6 +61,14 @@ static void judge_all(sinew_state *state) {
               i < FIRST_BONE_PLACEMENT ? 1 : rig->tracked[i - FIRST_BONE_PLACEMENT].rest_size);
 }
 
+static box bounds_of(const collider_frame *placed) {
+    if (placed->kind > KIND_TAPERED) return (box){{-FAR, -FAR, -FAR, 0}, {FAR, FAR, FAR, 0}};
+    float4 a = as_float4(load3(placed->a)), b = as_float4(load3(placed->b));
+    box bounds = box_with((box){a, a}, a - as_float4(load3(placed->move_a)));
+    bounds = box_with(box_with(bounds, b), b - as_float4(load3(placed->move_b)));
+    return box_grown(bounds, as_float4(all3(1.001f * placed->extent)));
+}
+
 static void place_collider(sinew_state *state, uint32_t index) {
     const collider *def = &state->rig->colliders[index];
     const placement *on = &state->placements[def->placement];
@@ -75,6 +83,7 @@ static void place_collider(sinew_state *state, uint32_t index) {
         *placed = sinew_frame_collider(def, &before, &now, on->size, load_point(state->clock.base));
         memcpy(placed->spin, on->spin, sizeof placed->spin);
     }
+    placed->bounds = bounds_of(placed);
 }
 
 static void place_world(sinew_state *state) {

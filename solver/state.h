@@ -67,6 +67,7 @@ typedef struct {
     float spin[3], unused;
     float half_extents[3], unused_too;
     float side[4], move_side[4];
+    box bounds; // round all its way, where it has any
 } collider_frame;
 
 typedef struct {

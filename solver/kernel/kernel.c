@@ -138,7 +138,7 @@ static size_t scratch_bytes(const job_extent *extent) {
            rows * (padded(sizeof(row)) + watch_bytes(extent)) +
            batches * (padded(sizeof(tie_batch)) + watch_bytes(extent)) +
            padded((joints + 2) * sizeof(joint)) + 64 + padded(extent->strands * sizeof(seat)) +
-           padded((extent->colliders + 1) * sizeof(uint32_t)) + throng_bytes(extent, joints);
+           throng_bytes(extent, joints);
 }
 
 const kernel KERNEL = {KERNEL_SIMD, WIDTH, scratch_bytes, run, survey};

@@ -92,7 +92,7 @@ static void load_strands(pack *vector, bump *memory, uint32_t substeps, bool mov
     around->substeps = moving ? (float)substeps : 1;
     around->swept = less(0.0f, before.w) & lanes_if(moving);
     around->disabled = disabled;
-    around->frozen = false;
+    around->frozen = around->bounded = false;
     vector->travel = around->drift =
         only3(around->swept, times(sub(vector->anchor, before.v), 1 / around->substeps));
 

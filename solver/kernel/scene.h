@@ -75,10 +75,18 @@ static void load_mixed_obstacle(obstacle *it, const scene *around, const lane_so
     load_obstacle(it, around, at, false, kinds);
 }
 
+INLINE wmask reaches_in(const scene *around, const collider_frame *placed) {
+    const float *low = (const float *)&placed->bounds.low,
+                *high = (const float *)&placed->bounds.high;
+    return at_most3(load3(low), around->high) & at_most3(around->low, load3(high));
+}
+
 INLINE void add_obstacle(scene *around, const lane_source *lanes, bool alike, uint32_t index,
                          wfloat from, wmask live) {
     wmask meets = live & less(from, FAR);
-    if (!any(meets)) return;
+    if (!any(meets) || (alike && around->bounded &&
+                        !any(meets & reaches_in(around, &lanes->state->colliders[index]))))
+        return;
     obstacle *it = &around->obstacles[around->count];
     if (alike) {
         const void *at[WIDTH];

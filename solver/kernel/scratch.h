@@ -105,6 +105,8 @@ typedef struct {
     float substep; // counted from 0
     float substeps;
     float horizon; // substeps until all contacts are sought again, this one included
+    bool bounded;  // what lies outside `low` and `high` may be left out
+    vec3 low, high;
     bool frozen;   // the obstacles stay where they end the frame
     bool searches; // whether that is in this one
     unsigned disabled;

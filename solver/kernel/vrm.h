@@ -17,11 +17,9 @@ typedef struct {
     row_sources sources;
 } vrm_row;
 
-// One step, or the laying of tails that precedes it.
 typedef struct {
-    wfloat left;         // of the frame
-    vec3 low, high;      // tails within these bounds meet only the near obstacles
-    uint32_t *next_near; // the first near obstacle from each index on
+    wfloat left; // of the frame
+    bump obstacle_room;
     watch lists;
 } vrm_step;
 
@@ -57,11 +55,6 @@ INLINE wmask may_hit(const obstacle *it, vec3 tail, wfloat radius) {
     return less(square(off_axis(it, tail)), reach * reach) | it->unbounded;
 }
 
-INLINE bool is_within(const vrm_step *step, vec3 tail, wfloat radius, wmask live) {
-    return !any(live & ~(at_most3(step->low, sub(tail, all3(radius))) &
-                         at_most3(add(tail, all3(radius)), step->high)));
-}
-
 INLINE vec3 leave_obstacle(const scene *around, const obstacle *it, vrm_step *step, vec3 head,
                            vec3 tail, wfloat length, wfloat radius, wmask lanes) {
     if (any(lanes & it->meshed))
@@ -72,46 +65,57 @@ INLINE vec3 leave_obstacle(const scene *around, const obstacle *it, vrm_step *st
                  at_length(head, sub_times(tail, found.normal, gap), length), tail);
 }
 
-// Once a tail is out of bounds, all the obstacles that are left get their turn.
-INLINE vec3 collide(const scene *around, vrm_step *step, vec3 head, vec3 tail, wfloat length,
-                    wfloat radius, wmask live) {
-    bool bounded = is_within(step, tail, radius, live);
-    for (uint32_t i = bounded ? step->next_near[0] : 0; i < around->count;
-         i = bounded ? step->next_near[i + 1] : i + 1) {
-        const obstacle *it = &around->obstacles[i];
-        wmask lanes = live & may_hit(it, tail, radius);
-        if (!any(lanes)) continue;
-        tail = leave_obstacle(around, it, step, head, tail, length, radius, lanes);
-        bounded = is_within(step, tail, radius, live);
+static void open_obstacles(pack *vector, const vrm_step *step, bool bounded) {
+    scene *around = &vector->around;
+    bump room = step->obstacle_room;
+    around->bounded = bounded && !(around->disabled & WITHOUT_CULLING);
+    open_scene(around, &room, vector->lanes, vector->live, true);
+    for (obstacle *it = around->obstacles; it < around->obstacles + around->count; it++) {
+        if (!around->frozen) rewind_obstacle(it, step->left);
+        if (any(it->meshed)) move_mesh(it, step->left, step->left);
+        find_axis(it);
     }
-    return tail;
 }
 
-// Bounds where the tails are likely to end, and notes the obstacles that reach in there.
-static void cull_for_step(pack *vector, const vrm_row *rows, vrm_step *step) {
-    scene *around = &vector->around;
+// Bounds where the tails are likely to end, and opens the obstacles that reach in there.
+static void open_near_obstacles(pack *vector, const vrm_row *rows, const vrm_step *step) {
     vec3 low = all3(WIDE(FAR)), high = negate(low);
     wfloat girth = WIDE(0.0f);
     for (const vrm_row *own = rows; own < rows + vector->row_count; own++) {
-        vec3 ahead = add(own->tail, own->coast);
-        low = pick3(own->live, lesser3(low, ahead), low);
-        high = pick3(own->live, greater3(high, ahead), high);
+        vec3 ahead = pick3(own->live, add(own->tail, own->coast), rows->tail);
+        low = lesser3(low, ahead);
+        high = greater3(high, ahead);
         girth = greater(girth, own->size * (own->tuning.v.z + 0.3f * vector->unit));
     }
-    step->low = sub(low, all3(girth));
-    step->high = add(high, all3(girth));
-    step->next_near[around->count] = around->count;
-    for (uint32_t i = around->count; i-- > 0;) {
-        obstacle *it = &around->obstacles[i];
-        if (!around->frozen) rewind_obstacle(it, step->left);
-        if (any(it->meshed)) move_mesh(it, step->left, step->left);
-        vec3 a = it->moving.start.a, b = bound_end(it), extent = all3(1.001f * it->extent);
-        find_axis(it);
-        wmask meets = at_most3(sub(lesser3(a, b), extent), step->high) &
-                      at_most3(step->low, add(greater3(a, b), extent));
-        step->next_near[i] =
-            any((meets | it->unbounded) & (it->convex | it->meshed)) ? i : step->next_near[i + 1];
+    vector->around.low = sub(low, all3(girth));
+    vector->around.high = add(high, all3(girth));
+    open_obstacles(vector, step, true);
+}
+
+// A tail that leaves the bounds opens all obstacles. Gives the index to go on from, which is that
+// of the first collider from `source` on.
+INLINE uint32_t keep_in_bounds(pack *vector, const vrm_step *step, vec3 tail, wfloat radius,
+                               wmask live, uint32_t index, uint32_t source) {
+    const scene *around = &vector->around;
+    wmask within = at_most3(around->low, sub(tail, all3(radius))) &
+                   at_most3(add(tail, all3(radius)), around->high);
+    if (!around->bounded || !any(live & ~within)) return index;
+    open_obstacles(vector, step, false);
+    while (index < around->count && around->obstacles[index].source < source) index++;
+    return index;
+}
+
+INLINE vec3 collide(pack *vector, vrm_step *step, vec3 head, vec3 tail, wfloat length,
+                    wfloat radius, wmask live) {
+    const scene *around = &vector->around;
+    for (uint32_t i = keep_in_bounds(vector, step, tail, radius, live, 0, 0); i < around->count;) {
+        const obstacle *it = &around->obstacles[i++];
+        wmask lanes = live & may_hit(it, tail, radius);
+        if (!any(lanes)) continue;
+        tail = leave_obstacle(around, it, step, head, tail, length, radius, lanes);
+        i = keep_in_bounds(vector, step, tail, radius, live, i, it->source + 1);
     }
+    return tail;
 }
 
 typedef struct {
@@ -136,9 +140,9 @@ INLINE vrm_joint step_row(pack *vector, vrm_row *own, vrm_joint from, vrm_step *
         from.head, add_times(add_times(own->tail, own->coast, own->tuning.v.y), pushed, VRM_STEP),
         length);
     own->size = size_of(scale_columns(rest_frame, own->pose.scale)) * own->inverse_size;
-    if (vector->around.count)
-        tail = collide(&vector->around, step, from.head, tail, length, own->tuning.v.z * own->size,
-                       own->live);
+    if (vector->needs & NEEDS_CONTACT)
+        tail =
+            collide(vector, step, from.head, tail, length, own->tuning.v.z * own->size, own->live);
     own->coast = sub(tail, own->tail);
     own->tail = tail;
 
@@ -256,10 +260,14 @@ static void run_vrm(pack *vector, bump *memory, uint32_t steps, unsigned disable
     vrm_row *rows = BUMP(memory, vrm_row, vector->row_count);
     if (any(load_vrm(vector, rows, before.v, steps)) || steps == 0)
         lay_tails(vector, rows, before.v);
-    if (steps && vector->needs & NEEDS_CONTACT)
-        open_scene(around, memory, vector->lanes, vector->live, true);
-    vrm_step step = {.next_near = BUMP(memory, uint32_t, around->count + 1), .left = WIDE(1.0f)};
+    for (unsigned lane = 0; lane < WIDTH; lane++) {
+        const sinew_rig *rig = vector->rig[lane];
+        if (rig->mesh_count > around->mesh_count) around->mesh_count = rig->mesh_count;
+    }
+    vrm_step step;
+    step.left = WIDE(1.0f);
     open_watch(&step.lists, around, memory);
+    step.obstacle_room = *memory;
     for (uint32_t later = steps; later-- > 0;) {
         wfloat left = lesser((time.v.x + (float)later) * time.v.y, 1.0f);
         if (vector->needs & NEEDS_CARRY) follow_center(vector, rows, step.left, left);
@@ -270,7 +278,7 @@ static void run_vrm(pack *vector, bump *memory, uint32_t steps, unsigned disable
             joint_at_hand.frame = rewind_matrix(
                 vector->parent_now, gather_columns(vector->parent, offsetof(placement, before)),
                 only(around->swept, left));
-        if (around->count) cull_for_step(vector, rows, &step);
+        if (vector->needs & NEEDS_CONTACT) open_near_obstacles(vector, rows, &step);
         for (vrm_row *own = rows; own < rows + vector->row_count; own++)
             joint_at_hand = step_row(vector, own, joint_at_hand, &step, between_frames);
     }
