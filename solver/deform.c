@@ -69,10 +69,14 @@ static point skin(const sinew_state *state, const collider *def,
 }
 
 static void frame_skinned(sinew_state *state, const collider *def, mesh_state *moving) {
-    bool jumped = false;
-    for (uint32_t i = 0; i < def->mesh->joint_count; i++)
-        jumped |= state->placements[def->joints[i].placement].jumped && !def->simulated_joints[i];
-    if (!moving->has_past) {
+    bool jumped = false, has_past = moving->has_past;
+    for (uint32_t i = 0; i < def->mesh->joint_count; i++) {
+        if (def->simulated_joints[i]) continue;
+        jumped |= state->placements[def->joints[i].placement].jumped;
+        // A snapshot holds no past for a joint that was scaled to nothing, so none may be used.
+        has_past &= state->placements[def->joints[i].placement].has_past;
+    }
+    if (!has_past) {
         moving->vertices_before = moving->buffers[0];
         store_point(moving->pivot_before, skin(state, def, placed_before, moving->buffers[0]));
     }

@@ -135,3 +135,19 @@ TEST(whatever_passes_the_checksum_gives_finite_output) {
             }
         }
 }
+
+TEST(a_skinned_joint_that_is_scaled_to_nothing_restores_exactly) {
+    scene *pair[2] = {rope(ACROSS, 3), rope(ACROSS, 3)};
+    for (int i = 0; i < 2; i++) {
+        uint32_t hidden = add_bone(pair[i], "hidden", ROOT, V(-1, -0.1, -1));
+        sinew_collider_def *sheet = add_sheet(pair[i], DOWN, V(0, 0, 1), V(1, 0, 0), 1);
+        skin_to(sheet, ROOT);
+        ((uint32_t *)sheet->mesh.joints)[0] = hidden;
+        set(pair[i]->pose[hidden].scale, ORIGIN);
+        pair[i]->animate = sway;
+    }
+    run(pair[0], 1);
+    assert_string_equal(restore(pair[1], save(pair[0])), "");
+    pair[1]->time = pair[0]->time;
+    expect_equal(run_apart(pair[0], pair[1], 0.5), 0);
+}
