@@ -49,4 +49,4 @@ solver_test_options = {'suite': 'solver', 'timeout': 300, 'env': ['OMP_WAIT_POLI
 foreach name : solver_tests
   test(name, solver_test_exe, args: name, kwargs: solver_test_options)
 endforeach
-test('digest', digest_exe, kwargs: solver_test_options)
+test('digest', digest_exe, args: files('fixtures/digest.txt'), kwargs: solver_test_options)
