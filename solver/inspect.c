@@ -16,9 +16,9 @@ typedef struct {
     vec3 base;    // less the origin
     vec3 *joints; // the near end of each segment
     sinew_transform *pose, *outputs;
-} inspection;
+} inspector;
 
-static vec3 point_on(const inspection *look, tie_end at) {
+static vec3 point_on(const inspector *look, tie_end at) {
     uint32_t index = look->state->rig->strands[at.strand].first + at.row;
     return add_times(look->joints[index], load3(look->state->segments[index].edge), at.along);
 }
@@ -29,7 +29,7 @@ static float radius_at(const sinew_state *state, uint32_t index, uint32_t row) {
            state->segments[def->first + row].size;
 }
 
-static void add_particle(inspection *look, sinew_particle_kind kind, tie_end on, vec3 at,
+static void add_particle(inspector *look, sinew_particle_kind kind, tie_end on, vec3 at,
                          float radius) {
     const sinew_rig *rig = look->state->rig;
     const strand *def = &rig->strands[on.strand];
@@ -39,7 +39,7 @@ static void add_particle(inspection *look, sinew_particle_kind kind, tie_end on,
     store3(made->position, at);
 }
 
-static void add_volume(inspection *look, tie_end end, vec3 head) {
+static void add_volume(inspector *look, tie_end end, vec3 head) {
     const sinew_state *state = look->state;
     const strand *def = &state->rig->strands[end.strand];
     sinew_volume_view *made = &look->shown.volumes[look->shown.volume_count++];
@@ -55,7 +55,7 @@ static void add_volume(inspection *look, tie_end end, vec3 head) {
                            : perpendicular(sub(tail, head)));
 }
 
-static void show_strand(inspection *look, uint32_t index) {
+static void show_strand(inspector *look, uint32_t index) {
     const sinew_state *state = look->state;
     const strand *def = &state->rig->strands[index];
     const strand_state *own = &state->strands[index];
@@ -86,7 +86,7 @@ static void show_strand(inspection *look, uint32_t index) {
     }
 }
 
-static void show_tie(inspection *look, const tie *def) {
+static void show_tie(inspector *look, const tie *def) {
     vec3 a = point_on(look, def->a), b = point_on(look, def->b);
     sinew_tie_view *made = &look->shown.ties[look->shown.tie_count++];
     store3(made->a, a);
@@ -115,7 +115,7 @@ static quad rotation_of(mat3 m) {
     return as_rotation(best);
 }
 
-static void show_mesh(const inspection *look, const mesh_state *moving, sinew_collider_view *made) {
+static void show_mesh(const inspector *look, const mesh_state *moving, sinew_collider_view *made) {
     box own = moving->bounds[0], bounds = empty_box();
     for (int corner = 0; corner < 8; corner++) {
         float4 at = pick_float4((int4){-(corner & 1), -(corner >> 1 & 1), -(corner >> 2), 0},
@@ -127,7 +127,7 @@ static void show_mesh(const inspection *look, const mesh_state *moving, sinew_co
     store3(made->b, add(look->base, as_vec3(bounds.high)));
 }
 
-static sinew_collider_view show_collider(const inspection *look, uint32_t index) {
+static sinew_collider_view show_collider(const inspector *look, uint32_t index) {
     const collider *def = &look->state->rig->colliders[index];
     const collider_frame *placed = &look->state->colliders[index];
     sinew_collider_view made = {
@@ -151,13 +151,13 @@ static sinew_collider_view show_collider(const inspection *look, uint32_t index)
 
 static void show_contact(void *context, const sinew_contact_view *contact, float unit_length) {
     (void)unit_length;
-    inspection *look = context;
+    inspector *look = context;
     sinew_contact_view *made = &look->shown.contacts[look->shown.contact_count++];
     *made = *contact;
     store3(made->point, add(look->base, load3(contact->point)));
 }
 
-static bool take_room(inspection *look, const sinew_rig *rig, sinew_error *error) {
+static bool take_room(inspector *look, const sinew_rig *rig, sinew_error *error) {
     sinew_inspection *shown = &look->shown;
     size_t particles = (size_t)rig->strand_count + rig->segment_count +
                        rig->info.dummies.inter_bone + rig->info.dummies.bridge;
@@ -173,7 +173,7 @@ static bool take_room(inspection *look, const sinew_rig *rig, sinew_error *error
            TAKE(&look->memory, look->joints, rig->segment_count, error);
 }
 
-static void show_state(inspection *look, sinew_state *state, const scratch *memory) {
+static void show_state(inspector *look, sinew_state *state, const scratch *memory) {
     const sinew_rig *rig = state->rig;
     look->state = state;
     look->base = offset_from(load_point(state->clock.base), load_point(state->clock.origin));
@@ -191,8 +191,7 @@ static void show_state(inspection *look, sinew_state *state, const scratch *memo
 }
 
 // Lays a state of its own on the rest pose.
-static bool show_rest(inspection *look, const sinew_rig *rig, sinew_team *team,
-                      sinew_error *error) {
+static bool show_rest(inspector *look, const sinew_rig *rig, sinew_team *team, sinew_error *error) {
     for (const skeleton_bone *bone = rig->skeleton->bones;
          bone < rig->skeleton->bones + rig->skeleton->count; bone++)
         if (bone->pose_slot != NONE) look->pose[bone->pose_slot] = bone->rest;
@@ -209,7 +208,7 @@ static bool show_rest(inspection *look, const sinew_rig *rig, sinew_team *team,
 
 sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
     pool memory = {.budget = SIZE_MAX};
-    inspection *look = NULL;
+    inspector *look = NULL;
     if (!TAKE(&memory, look, 1, error)) return NULL;
     look->memory = memory;
     sinew_team *team = sinew_team_create(1, SINEW_SIMD_AUTO, error);
@@ -230,6 +229,6 @@ sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
     return NULL;
 }
 
-void sinew_inspection_destroy(sinew_inspection *shown) {
-    if (shown) sinew_pool_free(&((inspection *)shown)->memory);
+void sinew_inspection_destroy(sinew_inspection *inspection) {
+    if (inspection) sinew_pool_free(&((inspector *)inspection)->memory);
 }
