@@ -56,7 +56,7 @@ def result_of(sample: Sample, bones: Array, simulated: Array) -> Result:
 
     location = own[:, channels.LOCATION]
     shift = simulated[:, :3] - animated[:, :3]
-    moved = transforms.dot(shift, shift) > (_STILL * skeleton.lengths[bones]) ** 2
+    moved = transforms.dot(shift, shift) > np.square(_STILL * skeleton.lengths[bones])
     moved &= ~skeleton.connected[bones]
     if moved.any():
         unturned = transforms.rotated(transforms.conjugate(skeleton.local_rest[bones, 3:7]), shift)

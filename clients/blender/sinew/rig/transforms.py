@@ -71,7 +71,7 @@ def _by_column(matrices: Array) -> Array:
 
 
 def _cofactors(columns: Array) -> Array:
-    wrapped = columns[_WRAPPED][:, _WRAPPED]
+    wrapped = columns.take(_WRAPPED, axis=0).take(_WRAPPED, axis=1)
     cofactors: Array = wrapped[1:4, 1:4] * wrapped[2:, 2:] - wrapped[1:4, 2:] * wrapped[2:, 1:4]
     return cofactors
 
@@ -104,9 +104,10 @@ def decomposed(matrices: Array) -> Array:
     axes = columns[:3]
     scale = np.maximum(np.sqrt((axes * axes).sum(axis=1)), _TINY)
     axes /= scale[:, None]
-    mirror = np.where((_cofactors(axes)[0] * axes[0]).sum(axis=0) < 0, -1, 1)
-    scale[0] *= mirror
-    axes[0] *= mirror
+    x, y, z = axes.take(_WRAPPED, axis=1)
+    if (mirrored := (x[:3] * (y[1:4] * z[2:] - y[2:] * z[1:4])).sum(axis=0) < 0).any():
+        scale[0, mirrored] *= -1
+        axes[0][:, mirrored] *= -1
     outer = _OUTER @ axes.reshape(9, -1)
     outer[::5] += 1
     # Each row of q qᵀ is a multiple of q, and that of the largest component is the most exact.

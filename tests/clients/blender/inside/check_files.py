@@ -134,12 +134,18 @@ def play_gltf(path):
 
 
 def test_the_command_line_agrees_with_the_live_link(scene, build, tmp_path):
-    obj = tailed()
+    """With several chains, whose bones the export puts in another order."""
+    tail = scenes.strand(TAIL, "hips", (0, 0.1, 1), (0, 0.1, 0), curl=(0.01, 0, -0.02))
+    obj = scenes.armature(
+        [scenes.HIPS, *scenes.ring("dyn_z", [200]), *tail, *scenes.ring("dyn_a", [0])]
+    )
+    scenes.sway(obj)
+    ops.chains_from_prefix()
     obj.location, obj.rotation_euler.z = (1, 2, 0), 0.7
     scenes.skin(scenes.sheet("Body", (0, 0, 1), 0.1), obj, {"hips": range(4)})
     scene.sinew.gravity_vector, scene.sinew.wind_direction = (1, 2, -9), (0.3, -1, 0.5)
     scene.sinew.wind_strength = 8
-    obj.sinew.chains[0].use_limit_x, obj.sinew.chains[0].limit_x = True, (-5, 20)
+    obj.sinew.chains["tail"].use_limit_x, obj.sinew.chains["tail"].limit_x = True, (-5, 20)
     live = play(obj)
     ops.export_settings(filepath=str(tmp_path / "rig.sinew.json"))
     scene.sinew.enabled = False

@@ -98,6 +98,12 @@ def test_a_rig_scaled_and_turned_as_from_fbx():
     assert np.allclose(poses[..., 3], play(usual)[..., 3], atol=1e-3)
 
 
+def test_a_mirrored_rig_moves_as_a_mirror_image():
+    usual, mirrored = tailed(), tailed("Mirrored")
+    mirrored.scale.x = -1
+    assert np.allclose(play(mirrored), np.diag([-1, 1, 1, 1]) @ play(usual), atol=1e-3)
+
+
 @pytest.mark.parametrize("mode", ["XYZ", "ZXY", "AXIS_ANGLE"])
 def test_rotation_modes(mode):
     usual, other = tailed(), tailed("Other")
