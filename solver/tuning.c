@@ -104,12 +104,12 @@ static void bear_loads(segment_tuning *tuning, uint32_t count, bool capsule) {
     }
 }
 
-// The fastest wobbles of a long spring outrun the substeps, and would feed on each other for ever.
-// This damps those, and hardly its sway. Short springs need none.
-static void calm_long_spring(segment_tuning *tuning, uint32_t count) {
+// The fastest wobbles of a spring of several bones outrun the substeps. They would rattle against a
+// collider, and in a long one feed on each other for ever. This damps those, and hardly its sway.
+static void calm_spring(segment_tuning *tuning, uint32_t count) {
     enum { SHORT_SPRING = 10 };
-    float load = 0, share = 0.3f * (1 - SHORT_SPRING / (float)count);
-    for (uint32_t row = count; share > 0 && row-- > 0;) {
+    float load = 0, share = greater(0.3f * (1 - SHORT_SPRING / (float)count), 0.05f);
+    for (uint32_t row = count; count > 1 && row-- > 0;) {
         load += tuning[row].mass;
         tuning[row].turn_damping = share * root(tuning[row].spring * load);
     }
@@ -141,7 +141,7 @@ static void tune_segments(const compiler *build, uint32_t index, segment_tuning 
                 needs_of_segment(&build->rig->segments[owner->first + row], &tuning[row]);
         }
     if (!owner->vrm) bear_loads(tuning, owner->count, def->shape == SINEW_VOLUME_CAPSULE);
-    if (def->motion == SINEW_MOTION_SPRING) calm_long_spring(tuning, owner->count);
+    if (def->motion == SINEW_MOTION_SPRING) calm_spring(tuning, owner->count);
 }
 
 static void set_axis_limit(float range[2], sinew_axis_limit limit) {

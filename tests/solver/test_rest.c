@@ -142,6 +142,24 @@ static scene *with_preset(int variant) {
 
 TEST(rest_with_each_preset) { expect_calm(with_preset, 8); }
 
+static void lean(scene *it) {
+    set_turn(it->pose[1].rotation, V(0.1, 0, 1), -60 * fmin(1, it->time));
+}
+
+TEST(a_stiff_spring_that_is_pressed_on_a_floor_does_not_rattle) {
+    for (uint32_t bones = 3; bones <= 7; bones += 2)
+        for (int stiffest = 0; stiffest < 2; stiffest++) {
+            in_case("%u bones, stiffest %d", bones, stiffest);
+            scene *it = chain_scene(ACROSS, bones);
+            it->chains->motion = SINEW_MOTION_SPRING;
+            it->chains->stiffness.value = stiffest ? 1 : 0.6f;
+            it->animate = lean;
+            add_plane(it, V(0, -0.36 * BONE * bones, 0), V(0, 1, 0));
+            run(it, 5);
+            expect_under(watch_joints(it, 1).tremble, CALM);
+        }
+}
+
 static scene *skirt(int variant) {
     scene *it = new_scene();
     add_ring(it, 8, 3, 0.12, 0.7);
