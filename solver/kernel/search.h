@@ -9,6 +9,9 @@
 // push the bar into it unawares.
 #define SLACK 0.25f
 
+// A bar that moves by less than this share of its radius in a substep may keep its planes.
+#define SLOW 0.125f
+
 // Keeps a bound clear of the rounding in the exact tests.
 #define CULLING_MARGIN 1.05f
 
@@ -139,6 +142,22 @@ static void watch_rows(pack *vector, bump *memory) {
     }
 }
 
+// How far a slow segment's ends will have gone halfway through the time that its planes serve.
+// Planes from where it starts would lag, and the lag would rock a strand on a round collider.
+typedef struct {
+    vec3 near, far;
+    wfloat reach;
+} lead;
+
+INLINE lead lead_of(const scene *around, const row *own, wmask lanes) {
+    vec3 near = sub(own[-1].coast, around->drift), far = sub(own->coast, around->drift);
+    wfloat speed = root(greater(square(near), square(far))),
+           time = WIDE(0.5f * (around->horizon - 1));
+    lanes &= less(speed, SLOW * own->radius);
+    return (lead){only3(lanes, times(near, time)), only3(lanes, times(far, time)),
+                  only(lanes, speed * time)};
+}
+
 // Seeks the contacts of `lanes` anew; the other lanes keep theirs.
 static void search_row(const pack *vector, row *own, wmask lanes) {
     const scene *around = &vector->around;
@@ -149,13 +168,20 @@ static void search_row(const pack *vector, row *own, wmask lanes) {
     own->surprise = only3(~lanes, own->surprise);
     wfloat stride = root(
         greater(square(sub(own[-1].move, around->drift)), square(sub(own->move, around->drift))));
+    lead ahead = around->horizon > 1 ? lead_of(around, own, lanes & vector->smooths)
+                                     : (lead){ZERO3, ZERO3, WIDE(0.0f)};
+    own->near.travel = own->near.travel + ahead.reach;
     if (!any(lanes & less(own->near.nearest,
                           watched_reach(&own->near, stride, around->horizon, own->slack))))
         return;
-    bar moving = bar_of_row(vector, own, own[-1].end, own[-1].move, own->move);
+    bar moving = bar_of_row(vector, own, add(own[-1].end, ahead.near), own[-1].move, own->move);
+    moving.edge = add(own->edge, sub(ahead.far, ahead.near));
     moving.live = lanes;
     moving.horizon = around->horizon;
     find_contacts(around, &moving, &own->near, stride, set);
+    own->near.travel = own->near.travel + ahead.reach;
+    for (contact *it = set->slots; it < set->slots + set->count; it++)
+        it->at.gap = it->at.gap - dot(it->at.normal, lerp(ahead.near, ahead.far, it->at.along));
 }
 
 // Whether a segment that moves so will have left the path for which its contacts were sought.
@@ -168,8 +194,9 @@ static void search_rows(pack *vector) {
     vector->first_contact = vector->end_contact = vector->mobile_rows = 0;
     if (around->count == 0) return;
     FOR_ROWS(own, vector) {
-        wmask lanes =
-            around->searches ? own->live : own->live & (own->stale | strays(own, own->move));
+        // Springs have too little damping to bear any lag, so theirs are sought in every substep.
+        wmask lanes = own->live;
+        if (!around->searches) lanes &= own->stale | strays(own, own->move) | ~vector->smooths;
         if (any(lanes)) search_row(vector, own, lanes);
         own->contacts.weighed = false;
         if (own->contacts.count == 0) continue;
@@ -186,7 +213,7 @@ INLINE void age_contacts(row *own, vec3 near_move, vec3 far_move) {
     for (contact *it = own->contacts.slots; it < own->contacts.slots + own->contacts.count; it++) {
         vec3 slide = sub(lerp(near_move, far_move, it->at.along), it->at.surface);
         it->at.gap = it->at.gap + dot(it->at.normal, slide);
-        own->stale |= it->at.live & (less(own->radius * own->radius, 64.0f * square(slide)) |
+        own->stale |= it->at.live & (less(SLOW * SLOW * own->radius * own->radius, square(slide)) |
                                      less(it->at.gap, -0.2f * own->slack));
     }
 }

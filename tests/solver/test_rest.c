@@ -189,3 +189,18 @@ static scene *piled(int variant) {
 }
 
 TEST(rest_in_self_collision) { expect_calm(piled, 4); }
+
+TEST(a_spring_that_lies_on_a_ball_does_not_rock) {
+    for (uint32_t bones = 2; bones <= 3; bones++)
+        for (int fps = 30; fps <= 60; fps *= 2) {
+            in_case("%u bones, %d fps", bones, fps);
+            scene *it = chain_scene(ACROSS, bones);
+            it->dt = 1.0 / fps;
+            it->chains->motion = SINEW_MOTION_SPRING;
+            it->chains->stiffness.value = 0.6f;
+            it->chains->friction.value = 0;
+            add_sphere(it, V(0.07 * bones + 0.04, -0.02 * bones - 0.02, 0.013), BONE);
+            run(it, 7);
+            expect_under(watch_joints(it, 1).tremble, CALM);
+        }
+}
