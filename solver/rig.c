@@ -66,8 +66,8 @@ static bool weigh_rig(compiler *build) {
         float each = member->vrm ? 20e-9f / (float)rig->substeps : 20e-9f;
         rig->substep_cost += (float)member->count * each;
     }
-    rig->substep_cost +=
-        20e-9f * (float)(rig->tie_count + 2 * rig->self_count + rig->info.dummies.bridge / 2);
+    rig->substep_cost += 20e-9f * (float)(rig->tie_count + 2 * rig->self_count) +
+                         10e-9f * (float)rig->info.dummies.bridge;
     if (!sinew_pool_charge(&rig->memory, sinew_state_bytes(rig), build->error)) return false;
     rig->info.bytes = rig->memory.bytes;
     // Scratch memory belongs to a team, but a rig that could never be stepped is refused here.

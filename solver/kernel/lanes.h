@@ -59,7 +59,7 @@ static void list_sources(pack *vector, uint32_t index, row_sources *at) {
     }
     place_set *sets[] = {&at->segment, &at->tuning, &at->state, &at->local,
                          &at->reach,   &at->kept,   &at->output};
-    for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) *sets[i] = (place_set){own[i], 0};
+    for (size_t i = 0; i < sizeof at->own / sizeof *at->own; i++) *sets[i] = (place_set){own[i], 0};
 }
 
 // `first` are the sources of row 0, which are found first.

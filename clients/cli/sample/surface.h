@@ -8,17 +8,23 @@
 #include <stdint.h>
 
 // Each material with its colour in sRGB.
-#define SAMPLE_COLOURS(X)                                                                 \
-    X(SKIN, "skin", 0xFFDFC8)                                                             \
-    X(BLUSH, "blush", 0xFFB3A6)                                                           \
-    X(FUR, "fur", 0xF08A3C)                                                               \
-    X(RUST, "rust", 0xD96A2B)                                                             \
-    X(CREAM, "cream", 0xFFF4E2)                                                           \
-    X(TEAL, "teal", 0x1F9A9B)                                                             \
-    X(PINE, "pine", 0x17858C)                                                             \
-    X(CORAL, "coral", 0xE8505B) X(NAVY, "navy", 0x3B3F66) X(LEATHER, "leather", 0x8A5236) \
-        X(GOLD, "gold", 0xFFC84A) X(INK, "ink", 0x3A2428) X(MINT, "mint", 0x74E0C4)       \
-            X(WHITE, "white", 0xFFFFFF)
+// clang-format off
+#define SAMPLE_COLOURS(X) \
+    X(SKIN, "skin", 0xFFDFC8) \
+    X(BLUSH, "blush", 0xFFB3A6) \
+    X(FUR, "fur", 0xF08A3C) \
+    X(RUST, "rust", 0xD96A2B) \
+    X(CREAM, "cream", 0xFFF4E2) \
+    X(TEAL, "teal", 0x1F9A9B) \
+    X(PINE, "pine", 0x17858C) \
+    X(CORAL, "coral", 0xE8505B) \
+    X(NAVY, "navy", 0x3B3F66) \
+    X(LEATHER, "leather", 0x8A5236) \
+    X(GOLD, "gold", 0xFFC84A) \
+    X(INK, "ink", 0x3A2428) \
+    X(MINT, "mint", 0x74E0C4) \
+    X(WHITE, "white", 0xFFFFFF)
+// clang-format on
 
 #define SAMPLE_COLOUR_ENUMERATOR(colour, name, rgb) colour,
 typedef enum { SAMPLE_COLOURS(SAMPLE_COLOUR_ENUMERATOR) COLOUR_COUNT } sample_colour;
