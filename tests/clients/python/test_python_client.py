@@ -163,6 +163,7 @@ def test_a_killed_daemon_is_an_error(client):
 
 def test_a_stopped_daemon_times_out_and_is_reaped(client):
     os.kill(client.pid, signal.SIGSTOP)
+    os.waitpid(client.pid, os.WUNTRACED)  # its threads stop some time after the signal
     client.timeout = 0.2
     with pytest.raises(SinewTimeoutError, match="did not answer stats"):
         client.stats()

@@ -62,6 +62,7 @@ def test_a_hung_daemon_costs_one_timeout(part, problems, sign):
     client = part("daemon").client()
     client.timeout = 0.2
     os.kill(client.pid, signal.SIGSTOP)
+    os.waitpid(client.pid, os.WUNTRACED)  # its threads stop some time after the signal
     play(obj, range(11, 14))
     assert ("not simulating" in sign(), "did not answer" in problems(obj)) == (True, True)
     ops.restart()
