@@ -76,14 +76,31 @@ bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *err
     return true;
 }
 
+// The others are mostly within one job of done. Waiting passively, the caller would go to sleep at
+// the barrier, and take longer than that to wake.
+static void await_others(atomic_int *finished, int others) {
+    double deadline = sinew_seconds() + WORTH_SHARING / 2;
+    while (atomic_load_explicit(finished, memory_order_relaxed) < others &&
+           sinew_seconds() < deadline)
+        continue;
+}
+
 void sinew_share_out(sinew_team *team, uint32_t count,
                      void (*work)(void *context, uint32_t index, worker *self), void *context) {
     if (count < 2 || team->threads == 1) {
         for (uint32_t i = 0; i < count; i++) work(context, i, team->workers);
         return;
     }
-#pragma omp parallel for schedule(dynamic) num_threads((int)team->threads)
-    for (uint32_t i = 0; i < count; i++) work(context, i, &team->workers[omp_get_thread_num()]);
+    atomic_int finished = 0;
+#pragma omp parallel num_threads((int)team->threads)
+    {
+#pragma omp for schedule(dynamic) nowait
+        for (uint32_t i = 0; i < count; i++) work(context, i, &team->workers[omp_get_thread_num()]);
+        if (omp_get_thread_num() == 0)
+            await_others(&finished, omp_get_num_threads() - 1);
+        else
+            atomic_fetch_add_explicit(&finished, 1, memory_order_relaxed);
+    }
 }
 
 typedef struct {
