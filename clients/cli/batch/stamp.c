@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { STATUS_TEXT_SIZE = 72, BLOCK_BYTES = 64 << 10 };
+enum { STATUS_TEXT_SIZE = 72, BLOCK_BYTES = 64 << 10, STAMP_TRIES = 8 };
 
 static const char absent[] = "absent";
 
@@ -67,18 +67,26 @@ static int64_t read_status(const char *path, char text[STATUS_TEXT_SIZE]) {
     return nanoseconds(status.st_ctim);
 }
 
-void stamp_take(json_object *stamp, const char *path, int64_t since) {
+// False if the file changed while it was read.
+static bool try_stamp(json_object *stamp, const char *path, int64_t since) {
     char status[STATUS_TEXT_SIZE], after[STATUS_TEXT_SIZE], digest[DIGEST_TEXT_SIZE];
     int64_t changed = read_status(path, status);
     // A time in the future is a file server's clock that runs ahead, and says nothing.
-    if (changed >= since && changed <= stamp_clock()) return;
+    if (changed >= since && changed <= stamp_clock()) return true;
     if (strcmp(status, absent) != 0) {
-        if (!digest_of_file(path, digest)) return;
+        if (!digest_of_file(path, digest)) return true;
         read_status(path, after);
-        if (strcmp(status, after) != 0) return;
+        if (strcmp(status, after) != 0) return false;
         json_set_text(stamp, "sha256", digest);
     }
     json_set_text(stamp, "status", status);
+    return true;
+}
+
+// Another worker on the same job may be putting its equal output in place just then.
+void stamp_take(json_object *stamp, const char *path, int64_t since) {
+    for (int tries = 0; tries < STAMP_TRIES; tries++)
+        if (try_stamp(stamp, path, since)) return;
 }
 
 bool stamp_holds(json_object *stamp, const char *path, bool *renewed) {
