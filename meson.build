@@ -35,6 +35,7 @@ if not get_option('solver_only')
   subdir('protocol')
   subdir('server')
   subdir('clients/c')
+  subdir('clients/assets')
   subdir('clients/cli')
 endif
 subdir('bench')

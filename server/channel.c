@@ -1,8 +1,8 @@
 #include "server/channel.h"
 
 #include "protocol/physics.h"
-#include "server/connection.h"
 #include "server/directory.h"
+#include "server/net/connection.h"
 #include "server/subscription.h"
 
 #include <stdlib.h>

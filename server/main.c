@@ -1,9 +1,9 @@
 // sinewd. The main thread accepts clients and waits for a signal; server.h says who does the rest.
-#include "server/listener.h"
 #include "server/log.h"
+#include "server/net/listener.h"
+#include "server/net/standard_streams.h"
 #include "server/process.h"
 #include "server/scheduler.h"
-#include "server/standard_streams.h"
 
 #include <signal.h>
 

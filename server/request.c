@@ -1,8 +1,8 @@
 #include "server/request.h"
 
-#include "server/connection.h"
-#include "server/handlers.h"
 #include "server/log.h"
+#include "server/methods/handlers.h"
+#include "server/net/connection.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -5,8 +5,8 @@
 #include "protocol/arena.h"
 #include "protocol/message.h"
 #include "protocol/methods.h"
-#include "server/inbox.h"
 #include "server/model.h"
+#include "server/net/inbox.h"
 #include "server/server.h"
 
 typedef STAILQ_HEAD(, request) request_queue;

@@ -1,7 +1,7 @@
 #include "server/rig.h"
 
 #include "server/channel.h"
-#include "server/connection.h"
+#include "server/net/connection.h"
 #include "server/scheduler.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "server/scheduler.h"
 
-#include "server/connection.h"
 #include "server/crew.h"
+#include "server/net/connection.h"
 
 #include <stdlib.h>
 #include <string.h>

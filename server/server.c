@@ -1,10 +1,10 @@
 #include "server/server.h"
 
 #include "protocol/describe.h"
-#include "server/connection.h"
 #include "server/directory.h"
 #include "server/log.h"
-#include "server/reactor.h"
+#include "server/net/connection.h"
+#include "server/net/reactor.h"
 #include "server/scheduler.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "server/subscription.h"
 
-#include "server/connection.h"
 #include "server/directory.h"
+#include "server/net/connection.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
-solver_include = include_directories('include')
+solver_include = include_directories('include', '..')
 openmp_dep = dependency('openmp')
 
 # Errors and definitions, for programs that do no physics.
-base_sources = files('definition.c', 'error.c')
+base_sources = files('rig/definition.c', 'base/error.c')
 base_lib = static_library('sinew-base', base_sources, include_directories: solver_include, pic: true)
 base_dep = declare_dependency(link_with: base_lib, include_directories: solver_include)
 
@@ -34,34 +34,34 @@ endforeach
 
 solver_libs = both_libraries(
   'sinew-solver',
-  'burial.c',
-  'chain.c',
-  'check.c',
-  'collider.c',
-  'deform.c',
-  'force.c',
-  'frame.c',
-  'inspect.c',
-  'link.c',
-  'mesh.c',
-  'obstacle.c',
-  'output.c',
-  'packing.c',
-  'placement.c',
-  'pool.c',
-  'rebind.c',
-  'rig.c',
-  'simd.c',
-  'skeleton.c',
-  'snapshot.c',
-  'solid.c',
-  'state.c',
-  'strand.c',
-  'team.c',
-  'track.c',
-  'tree.c',
-  'tuning.c',
-  'wave.c',
+  'base/pool.c',
+  'math/tree.c',
+  'rig/burial.c',
+  'rig/chain.c',
+  'rig/collider.c',
+  'rig/force.c',
+  'rig/link.c',
+  'rig/mesh.c',
+  'rig/rig.c',
+  'rig/skeleton.c',
+  'rig/solid.c',
+  'rig/strand.c',
+  'rig/track.c',
+  'rig/tuning.c',
+  'rig/wave.c',
+  'step/check.c',
+  'step/deform.c',
+  'step/frame.c',
+  'step/inspect.c',
+  'step/obstacle.c',
+  'step/output.c',
+  'step/packing.c',
+  'step/placement.c',
+  'step/rebind.c',
+  'step/simd.c',
+  'step/snapshot.c',
+  'step/state.c',
+  'step/team.c',
   objects: [kernel_objects, base_lib.extract_all_objects(recursive: false)],
   c_args: cc.get_supported_arguments('-fno-semantic-interposition'),
   include_directories: solver_include,

@@ -1,4 +1,4 @@
-#include "arena.h"
+#include "clients/assets/arena.h"
 
 #include <stdarg.h>
 #include <stdio.h>

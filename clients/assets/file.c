@@ -1,4 +1,4 @@
-#include "file.h"
+#include "clients/assets/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_FILE_H
 #define SINEW_CLI_FILE_H
 
-#include "arena.h"
+#include "clients/assets/arena.h"
 
 typedef struct {
     const void *data;

@@ -1,4 +1,4 @@
-#include "geometry.h"
+#include "clients/assets/geometry.h"
 
 quat quat_mul(quat a, quat b) {
     return (quat){

@@ -1,4 +1,4 @@
-#include "json_file.h"
+#include "clients/assets/json_file.h"
 #include "protocol/value.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 #ifndef SINEW_CLI_JSON_FILE_H
 #define SINEW_CLI_JSON_FILE_H
 
-#include "file.h"
-#include "json_tree.h"
+#include "clients/assets/file.h"
+#include "clients/assets/json_tree.h"
 
 // A file that people edit: UTF-8 or UTF-16, with or without a BOM, comments and trailing commas.
 // It must hold an object, which the caller puts. The error names the file.

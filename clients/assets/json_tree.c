@@ -1,4 +1,4 @@
-#include "json_tree.h"
+#include "clients/assets/json_tree.h"
 #include "protocol/number.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
-#include "gltf/retarget.h"
-#include "gltf/clip.h"
-#include "gltf/storage.h"
-#include "gltf/vrm.h"
+#include "clients/assets/retarget.h"
+#include "clients/assets/gltf/clip.h"
+#include "clients/assets/gltf/storage.h"
+#include "clients/assets/vrm/vrm.h"
 #include "protocol/value.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
+#include "clients/assets/gltf/clip.h"
+#include "clients/assets/vrm/vrm.h"
 #include "command.h"
-#include "gltf/clip.h"
-#include "gltf/vrm.h"
 #include "setup/setup.h"
 #include "terminal.h"
 

@@ -1,40 +1,5 @@
 cli_include = include_directories('.')
-cli_deps = [client_dep, protocol_json_dep, threads_dep]
-
-meshopt_lib = cc.find_library('meshoptimizer', has_headers: 'meshoptimizer.h', required: false)
-if meshopt_lib.found()
-  cli_deps += declare_dependency(dependencies: meshopt_lib, compile_args: '-DSINEW_HAS_MESHOPT')
-endif
-
-# What reads a glTF file. The fuzzer builds these alone.
-gltf_sources = files(
-  'arena.c',
-  'file.c',
-  'geometry.c',
-  'gltf/accessor.c',
-  'gltf/asset.c',
-  'gltf/buffer.c',
-  'gltf/clip.c',
-  'gltf/humanoid.c',
-  'gltf/mesh.c',
-  'gltf/meshopt.c',
-  'gltf/node.c',
-  'gltf/retarget.c',
-  'gltf/sampler.c',
-  'gltf/save.c',
-  'gltf/spring.c',
-  'gltf/spring_collider.c',
-  'gltf/uri.c',
-  'json_file.c',
-  'json_tree.c',
-)
-
-gltf_dep = declare_dependency(
-  link_with: static_library('sinew-gltf', gltf_sources, dependencies: cli_deps),
-  include_directories: cli_include,
-  dependencies: cli_deps,
-)
-cli_deps += gltf_dep
+cli_deps = [assets_dep, client_dep, protocol_json_dep, threads_dep]
 
 cli_sources = files(
   'bake/bake.c',

@@ -3,7 +3,7 @@
 #ifndef SINEW_CLI_OPTIONS_H
 #define SINEW_CLI_OPTIONS_H
 
-#include "arena.h"
+#include "clients/assets/arena.h"
 
 #include <json.h>
 

@@ -1,5 +1,5 @@
+#include "clients/assets/json_tree.h"
 #include "command.h"
-#include "json_tree.h"
 #include "sinew/client.h"
 #include "terminal.h"
 

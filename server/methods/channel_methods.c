@@ -1,6 +1,6 @@
 // rig.list, rig.subscribe and rig.unsubscribe.
 #include "server/directory.h"
-#include "server/handlers.h"
+#include "server/methods/handlers.h"
 #include "server/subscription.h"
 
 static bool list(request *call) {

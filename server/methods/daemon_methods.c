@@ -1,7 +1,7 @@
 // hello, describe and stats.
-#include "server/connection.h"
-#include "server/handlers.h"
 #include "server/machine.h"
+#include "server/methods/handlers.h"
+#include "server/net/connection.h"
 #include "server/scheduler.h"
 
 #include <nettle/memops.h>

@@ -1,6 +1,6 @@
 // rig.inspect. What is numerous goes as tables of f32, which an overlay draws without parsing.
 #include "protocol/setting.h"
-#include "server/handlers.h"
+#include "server/methods/handlers.h"
 #include "server/rig.h"
 #include "sinew/inspect.h"
 

@@ -2,8 +2,8 @@
 #include "protocol/number.h"
 #include "protocol/physics.h"
 #include "server/channel.h"
-#include "server/connection.h"
-#include "server/handlers.h"
+#include "server/methods/handlers.h"
+#include "server/net/connection.h"
 #include "server/scheduler.h"
 
 // `paid` is what the budget holds already for a model that the new one replaces.

@@ -1,7 +1,7 @@
 // rig.reset, rig.kick, rig.save and rig.restore: how a rig is moving.
 #include "protocol/field.h"
 #include "server/channel.h"
-#include "server/handlers.h"
+#include "server/methods/handlers.h"
 #include "server/rig.h"
 
 static bool reset(request *call) {

@@ -1,8 +1,8 @@
 // rig.step. The solver reads the pose where it arrived, and writes straight into the reply.
 #include "server/channel.h"
-#include "server/handlers.h"
+#include "server/methods/handlers.h"
+#include "server/methods/step_params.h"
 #include "server/rig.h"
-#include "server/step_params.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "server/step_params.h"
+#include "server/methods/step_params.h"
 
 #include "protocol/field.h"
 

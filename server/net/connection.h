@@ -2,10 +2,10 @@
 #ifndef SINEWD_CONNECTION_H
 #define SINEWD_CONNECTION_H
 
-#include "server/inbox.h"
-#include "server/reactor.h"
+#include "server/net/inbox.h"
+#include "server/net/reactor.h"
+#include "server/net/websocket.h"
 #include "server/rig.h"
-#include "server/websocket.h"
 
 typedef union {
     uv_handle_t handle;

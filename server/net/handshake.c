@@ -1,4 +1,4 @@
-#include "server/handshake.h"
+#include "server/net/handshake.h"
 
 #include <arpa/inet.h>
 #include <nettle/base64.h>

@@ -1,4 +1,4 @@
-#include "server/outbox.h"
+#include "server/net/outbox.h"
 
 // A write that waits keeps its parcels, so it is kept short.
 enum { MAX_PIECES = 256, ENOUGH_BYTES = 1 << 20 };

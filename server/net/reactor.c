@@ -1,6 +1,6 @@
-#include "server/reactor.h"
+#include "server/net/reactor.h"
 
-#include "server/connection.h"
+#include "server/net/connection.h"
 #include "server/scheduler.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "server/standard_streams.h"
+#include "server/net/standard_streams.h"
 
 #include "server/log.h"
 

@@ -1,6 +1,6 @@
-#include "server/websocket.h"
+#include "server/net/websocket.h"
 
-#include "server/handshake.h"
+#include "server/net/handshake.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef SINEWD_WEBSOCKET_H
 #define SINEWD_WEBSOCKET_H
 
+#include "server/net/outbox.h"
 #include "server/options.h"
-#include "server/outbox.h"
 
 typedef struct websocket websocket;
 

@@ -1,4 +1,4 @@
-#include "pool.h"
+#include "solver/base/pool.h"
 
 #include <stdint.h>
 #include <stdlib.h>

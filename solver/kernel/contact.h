@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_CONTACT_H
 #define SINEW_KERNEL_CONTACT_H
 
-#include "dynamics.h"
+#include "solver/kernel/dynamics.h"
 
 // One pass moves a bone by at most this share of its length. That also turns it by under 45
 // degrees.

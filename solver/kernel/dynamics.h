@@ -10,7 +10,7 @@
 #ifndef SINEW_KERNEL_DYNAMICS_H
 #define SINEW_KERNEL_DYNAMICS_H
 
-#include "scratch.h"
+#include "solver/kernel/scratch.h"
 
 // The shares of the frame that are left when a substep starts, and when it ends.
 typedef struct {

@@ -3,9 +3,9 @@
 #ifndef SINEW_KERNEL_FINISH_H
 #define SINEW_KERNEL_FINISH_H
 
-#include "contact.h"
-#include "limits.h"
-#include "search.h"
+#include "solver/kernel/contact.h"
+#include "solver/kernel/limits.h"
+#include "solver/kernel/search.h"
 
 // A kink loses 15% in 1/60 s.
 #define SMOOTHING_RATE 9.75f

@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_FRAMES_H
 #define SINEW_KERNEL_FRAMES_H
 
-#include "lanes.h"
+#include "solver/kernel/lanes.h"
 
 // How fast a bone's twist eases back to the animated one, per second.
 #define UNTWIST_RATE 6.0f

@@ -5,7 +5,7 @@
 #ifndef SINEW_KERNEL_JOINTS_H
 #define SINEW_KERNEL_JOINTS_H
 
-#include "finish.h"
+#include "solver/kernel/finish.h"
 
 typedef struct {
     float move[3], inverse_mass;

@@ -1,10 +1,10 @@
 // Runs a job. This file is built once for each instruction set, with WIDTH, KERNEL and KERNEL_SIMD
 // set; the headers beside it are its parts.
-#include "load.h"
-#include "self.h"
-#include "survey.h"
-#include "ties.h"
-#include "vrm.h"
+#include "solver/kernel/load.h"
+#include "solver/kernel/self.h"
+#include "solver/kernel/survey.h"
+#include "solver/kernel/ties.h"
+#include "solver/kernel/vrm.h"
 
 static moment moment_of(uint32_t substep, uint32_t substeps) {
     float left = (float)(substeps - substep);

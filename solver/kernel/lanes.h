@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_LANES_H
 #define SINEW_KERNEL_LANES_H
 
-#include "scratch.h"
+#include "solver/kernel/scratch.h"
 
 // Idle lanes repeat the first, with no rows of their own.
 static void open_pack(pack *vector, const lane_source *lanes, uint32_t count) {

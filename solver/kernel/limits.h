@@ -2,8 +2,8 @@
 #ifndef SINEW_KERNEL_LIMITS_H
 #define SINEW_KERNEL_LIMITS_H
 
-#include "dynamics.h"
-#include "frames.h"
+#include "solver/kernel/dynamics.h"
+#include "solver/kernel/frames.h"
 
 // Each of these takes a unit direction, and gives the nearest that is allowed.
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef SINEW_KERNEL_LOAD_H
 #define SINEW_KERNEL_LOAD_H
 
-#include "frames.h"
-#include "search.h"
+#include "solver/kernel/frames.h"
+#include "solver/kernel/search.h"
 
 // What a frame's forces are made of, for each lane.
 typedef struct {

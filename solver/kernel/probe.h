@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_PROBE_H
 #define SINEW_KERNEL_PROBE_H
 
-#include "scratch.h"
+#include "solver/kernel/scratch.h"
 
 enum { SWEEP_STEPS = 4, BISECTIONS = 7 };
 

@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_SCENE_H
 #define SINEW_KERNEL_SCENE_H
 
-#include "scratch.h"
+#include "solver/kernel/scratch.h"
 
 INLINE wmask is_kind(const obstacle *it, collider_kind kind) {
     return equal(it->moving.start.kind, (float)kind);

@@ -2,9 +2,9 @@
 #ifndef SINEW_KERNEL_SCRATCH_H
 #define SINEW_KERNEL_SCRATCH_H
 
-#include "../angle.h"
-#include "../kernel.h"
-#include "../shape.h"
+#include "solver/math/angle.h"
+#include "solver/step/kernel.h"
+#include "solver/step/shape.h"
 
 enum { MAX_CONTACTS = 4, LISTED_LEAVES = 118 };
 

@@ -2,8 +2,8 @@
 #ifndef SINEW_KERNEL_SEARCH_H
 #define SINEW_KERNEL_SEARCH_H
 
-#include "scene.h"
-#include "triangles.h"
+#include "solver/kernel/scene.h"
+#include "solver/kernel/triangles.h"
 
 // A surface within this share of a bar's radius counts as a contact, so that the passes cannot
 // push the bar into it unawares.

@@ -3,7 +3,7 @@
 #ifndef SINEW_KERNEL_SELF_H
 #define SINEW_KERNEL_SELF_H
 
-#include "joints.h"
+#include "solver/kernel/joints.h"
 
 // Room for this many pairs a body, near and touching. A denser pile loses the last.
 enum { NEAR_PAIRS = 32, TOUCHING_PAIRS = 8 };

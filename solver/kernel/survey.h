@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_SURVEY_H
 #define SINEW_KERNEL_SURVEY_H
 
-#include "load.h"
+#include "solver/kernel/load.h"
 
 typedef struct {
     contact_listener *listen;

@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_TIES_H
 #define SINEW_KERNEL_TIES_H
 
-#include "joints.h"
+#include "solver/kernel/joints.h"
 
 // A rigid tie that is off its length from before takes this many lengths a second to return.
 #define TIE_RECOVERY 10.0f

@@ -2,7 +2,7 @@
 #ifndef SINEW_KERNEL_TRIANGLES_H
 #define SINEW_KERNEL_TRIANGLES_H
 
-#include "probe.h"
+#include "solver/kernel/probe.h"
 
 typedef struct {
     float normal[3], surface[3], point[3], along, gap;

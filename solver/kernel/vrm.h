@@ -2,8 +2,8 @@
 #ifndef SINEW_KERNEL_VRM_H
 #define SINEW_KERNEL_VRM_H
 
-#include "lanes.h"
-#include "search.h"
+#include "solver/kernel/lanes.h"
+#include "solver/kernel/search.h"
 
 #define VRM_STEP (1.0f / 60)
 

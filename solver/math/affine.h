@@ -3,9 +3,9 @@
 #ifndef SINEW_AFFINE_H
 #define SINEW_AFFINE_H
 
-#include "algebra.h"
 #include "sinew/definition.h"
-#include "tree.h"
+#include "solver/math/algebra.h"
+#include "solver/math/tree.h"
 
 _Static_assert(WIDTH == 1, "scalar code only");
 

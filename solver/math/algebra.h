@@ -2,7 +2,7 @@
 #ifndef SINEW_ALGEBRA_H
 #define SINEW_ALGEBRA_H
 
-#include "wide.h"
+#include "solver/math/wide.h"
 
 // Keeps a divisor above zero. Far below the square of any usable length, and no denormal.
 #define TINY 1e-30f

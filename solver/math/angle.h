@@ -2,7 +2,7 @@
 #ifndef SINEW_ANGLE_H
 #define SINEW_ANGLE_H
 
-#include "algebra.h"
+#include "solver/math/algebra.h"
 
 #define RADIANS_PER_DEGREE (PI / 180)
 

@@ -1,4 +1,4 @@
-#include "tree.h"
+#include "solver/math/tree.h"
 
 typedef struct {
     tree *built;

@@ -2,7 +2,7 @@
 #ifndef SINEW_TREE_H
 #define SINEW_TREE_H
 
-#include "pool.h"
+#include "solver/base/pool.h"
 
 #include <stdint.h>
 

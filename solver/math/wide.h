@@ -52,11 +52,11 @@ typedef struct {
 
 // Each instruction set supplies: lane_bits, wide_pick, wide_min, wide_max, root, gather, scatter.
 #if WIDTH == 1
-#include "wide_scalar.h"
+#include "solver/math/wide_scalar.h"
 #elif defined(__aarch64__)
-#include "wide_neon.h"
+#include "solver/math/wide_neon.h"
 #else
-#include "wide_x86.h"
+#include "solver/math/wide_x86.h"
 #endif
 
 INLINE bool any(wmask mask) { return lane_bits(mask) != 0; }

@@ -1,7 +1,7 @@
 // Decides which colliders each strand meets, and lets off the part that is buried at rest.
-#include "compiler.h"
-#include "obstacle.h"
-#include "shape.h"
+#include "solver/rig/compiler.h"
+#include "solver/step/obstacle.h"
+#include "solver/step/shape.h"
 
 enum { SAMPLES_PER_SEGMENT = 8 };
 

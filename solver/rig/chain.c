@@ -1,5 +1,5 @@
 // Finds each chain's bones, their far ends, and the two lengths U and L.
-#include "compiler.h"
+#include "solver/rig/compiler.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // Compiles the colliders. Meshes are shared with the rig's last revision where they can be.
-#include "compiler.h"
+#include "solver/rig/compiler.h"
 
 enum { MAX_COLLIDERS = 4096 };
 

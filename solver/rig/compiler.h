@@ -2,8 +2,8 @@
 #ifndef SINEW_COMPILER_H
 #define SINEW_COMPILER_H
 
-#include "affine.h"
-#include "rig.h"
+#include "solver/math/affine.h"
+#include "solver/rig/rig.h"
 
 // What the stages have learnt of one bone.
 typedef struct {

@@ -1,6 +1,6 @@
 // Gravity, wind, and the other settings of a whole rig.
-#include "angle.h"
-#include "compiler.h"
+#include "solver/math/angle.h"
+#include "solver/rig/compiler.h"
 
 // Normalized forces are in metres a second squared on bones of this length.
 #define NOMINAL_LENGTH 0.1f

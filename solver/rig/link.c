@@ -1,7 +1,7 @@
 // Turns links into ties, and gives the ties an order that no vector width affects.
-#include "angle.h"
-#include "compiler.h"
-#include "sets.h"
+#include "solver/math/angle.h"
+#include "solver/math/sets.h"
+#include "solver/rig/compiler.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "mesh.h"
+#include "solver/rig/mesh.h"
 
 #include <math.h>
 

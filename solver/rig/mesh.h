@@ -2,8 +2,8 @@
 #ifndef SINEW_MESH_H
 #define SINEW_MESH_H
 
-#include "skeleton.h"
-#include "tree.h"
+#include "solver/math/tree.h"
+#include "solver/rig/skeleton.h"
 
 typedef struct {
     uint32_t corner[3];

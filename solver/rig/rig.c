@@ -1,6 +1,6 @@
 // Compiles a definition into a rig, stage by stage.
-#include "compiler.h"
-#include "kernel.h"
+#include "solver/rig/compiler.h"
+#include "solver/step/kernel.h"
 
 #include <stdarg.h>
 #include <stdio.h>

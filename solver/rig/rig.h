@@ -2,8 +2,8 @@
 #ifndef SINEW_RIG_H
 #define SINEW_RIG_H
 
-#include "mesh.h"
 #include "sinew/solver.h"
+#include "solver/rig/mesh.h"
 
 // The settings of one segment, free of scale, so that like strands share them.
 typedef struct {

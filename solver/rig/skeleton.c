@@ -1,4 +1,4 @@
-#include "skeleton.h"
+#include "solver/rig/skeleton.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef SINEW_SKELETON_H
 #define SINEW_SKELETON_H
 
-#include "pool.h"
 #include "sinew/definition.h"
+#include "solver/base/pool.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 // Finds the closed surfaces of a mesh. They have an inside, which a bone may leave but not enter.
-#include "mesh.h"
-#include "sets.h"
+#include "solver/math/sets.h"
+#include "solver/rig/mesh.h"
 
 #include <stdlib.h>
 

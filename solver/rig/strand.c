@@ -1,5 +1,5 @@
 // Cuts chains into strands, and their bones into segments.
-#include "compiler.h"
+#include "solver/rig/compiler.h"
 
 enum { MAX_DUMMIES = 50, MAX_STRAND_SEGMENTS = 32768 };
 

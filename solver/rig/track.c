@@ -1,5 +1,5 @@
 // Lists the bones whose place in the world matters. No other bone is ever posed.
-#include "compiler.h"
+#include "solver/rig/compiler.h"
 
 enum { WANTED = 0 };
 

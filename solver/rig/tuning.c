@@ -1,6 +1,6 @@
 // Turns a chain's settings into the numbers that the kernels use.
-#include "angle.h"
-#include "compiler.h"
+#include "solver/math/angle.h"
+#include "solver/rig/compiler.h"
 
 #define RADIANS_PER_STIFFNESS (2 * PI * 10)
 #define DECAY_PER_DAMPING 20.0f

@@ -1,7 +1,7 @@
 // Sorts strands into waves and islands. A strand runs after those that it hangs from, and after
 // those that carry its colliders, unless they wait for it in turn.
-#include "compiler.h"
-#include "sets.h"
+#include "solver/math/sets.h"
+#include "solver/rig/compiler.h"
 
 #include <stdlib.h>
 

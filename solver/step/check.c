@@ -1,5 +1,5 @@
 // Refuses a bad step before any of it runs.
-#include "obstacle.h"
+#include "solver/step/obstacle.h"
 
 enum { TRANSFORM_FLOATS = sizeof(sinew_transform) / sizeof(float) };
 

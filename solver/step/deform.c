@@ -1,5 +1,5 @@
 // Moves mesh colliders: rigidly, by skinning, or by streamed vertices.
-#include "obstacle.h"
+#include "solver/step/obstacle.h"
 
 int32_t sinew_find_mesh(const sinew_rig *rig, const char *name) {
     for (uint32_t i = 0; i < rig->collider_count; i++) {

@@ -1,6 +1,6 @@
-#include "frame.h"
+#include "solver/step/frame.h"
 
-#include "obstacle.h"
+#include "solver/step/obstacle.h"
 
 #define LONGEST_FRAME 0.5f
 

@@ -3,7 +3,7 @@
 #ifndef SINEW_FRAME_H
 #define SINEW_FRAME_H
 
-#include "state.h"
+#include "solver/step/state.h"
 
 // Takes up frame `done` of the step.
 void sinew_begin_frame(const sinew_step *step);

@@ -1,8 +1,8 @@
 #include "sinew/inspect.h"
 
-#include "frame.h"
-#include "obstacle.h"
-#include "team.h"
+#include "solver/step/frame.h"
+#include "solver/step/obstacle.h"
+#include "solver/step/team.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #define SINEW_KERNEL_H
 
 #include "sinew/inspect.h"
-#include "state.h"
+#include "solver/step/state.h"
 
 enum { MAX_WIDTH = 8 };
 

@@ -1,4 +1,4 @@
-#include "obstacle.h"
+#include "solver/step/obstacle.h"
 
 static vec3 plane_normal(mat3 m, vec3 normal) {
     mat3 cofactors = {cross(m.y, m.z), cross(m.z, m.x), cross(m.x, m.y)};

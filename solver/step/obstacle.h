@@ -2,8 +2,8 @@
 #ifndef SINEW_OBSTACLE_H
 #define SINEW_OBSTACLE_H
 
-#include "affine.h"
-#include "state.h"
+#include "solver/math/affine.h"
+#include "solver/step/state.h"
 
 // A collider that is no mesh, on its way between two places of its bone, relative to `base`.
 // `size` is the scale of `now`, which is not flat.

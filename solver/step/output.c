@@ -1,6 +1,6 @@
 // The rare parts of a strand's output, which are not worth a vector.
-#include "affine.h"
-#include "frame.h"
+#include "solver/math/affine.h"
+#include "solver/step/frame.h"
 
 static void change_translation(char *output, float scale, vec3 offset) {
     float translation[3];

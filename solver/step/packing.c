@@ -1,6 +1,6 @@
 // Packs the strands of several steps into jobs, frame by frame and wave by wave.
-#include "frame.h"
-#include "team.h"
+#include "solver/step/frame.h"
+#include "solver/step/team.h"
 
 // Reading the clock costs as much as a light job, so only some frames are timed.
 enum { OPEN_JOBS = 4, TIMED_EVERY = 16 };

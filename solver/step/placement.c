@@ -1,6 +1,6 @@
 // Forward kinematics for the tracked bones, and the colliders on them.
-#include "frame.h"
-#include "obstacle.h"
+#include "solver/step/frame.h"
+#include "solver/step/obstacle.h"
 
 static sinew_transform posed_transform(const sinew_state *state, uint32_t bone) {
     return read_transform(local_transform(state->rig->skeleton, bone, state->frame.pose));

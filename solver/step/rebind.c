@@ -1,6 +1,6 @@
 // Carries a state over to a revision of its rig, bone by bone.
-#include "affine.h"
-#include "frame.h"
+#include "solver/math/affine.h"
+#include "solver/step/frame.h"
 
 // Where a bone's state was.
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef SINEW_SHAPE_H
 #define SINEW_SHAPE_H
 
-#include "algebra.h"
-#include "state.h"
+#include "solver/math/algebra.h"
+#include "solver/step/state.h"
 
 // One collider a lane, as in collider_frame. For a triangle, the corners are `a`, `b` and `side`.
 typedef struct {

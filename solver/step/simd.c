@@ -1,5 +1,5 @@
 // Picks the kernels for this machine.
-#include "kernel.h"
+#include "solver/step/kernel.h"
 
 extern const kernel sinew_kernel_scalar, sinew_kernel_sse2, sinew_kernel_avx2, sinew_kernel_neon;
 

@@ -6,8 +6,8 @@
 //     a count u32, then for each streamed mesh: its name's hash u64, a vertex count u32, flags u32,
 //         the vertices before, and the newer ones if there are any
 //     a checksum u64 (FNV-1a) of all the above
-#include "affine.h"
-#include "frame.h"
+#include "solver/math/affine.h"
+#include "solver/step/frame.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "snapshots and poses are little-endian");
 _Static_assert(sizeof(state_clock) == 80 && sizeof(strand_memory) == 64 &&

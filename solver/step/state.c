@@ -1,6 +1,6 @@
-#include "state.h"
+#include "solver/step/state.h"
 
-#include "affine.h"
+#include "solver/math/affine.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef SINEW_STATE_H
 #define SINEW_STATE_H
 
-#include "rig.h"
+#include "solver/rig/rig.h"
 
 typedef struct {
     float edge[3], tension;  // from the near end to the far end

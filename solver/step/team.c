@@ -1,5 +1,5 @@
 // The threads, and how steps are shared out among them.
-#include "team.h"
+#include "solver/step/team.h"
 
 #include <omp.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SINEW_TEAM_H
 #define SINEW_TEAM_H
 
-#include "kernel.h"
+#include "solver/step/kernel.h"
 
 enum { QUEUED_JOBS = 1024 };
 

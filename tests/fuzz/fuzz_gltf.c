@@ -1,9 +1,9 @@
 // Reads a glTF as a bake does, and writes it back with a track replaced.
-#include "gltf/clip.h"
-#include "gltf/mesh.h"
-#include "gltf/retarget.h"
-#include "gltf/vrm.h"
-#include "json_file.h"
+#include "clients/assets/gltf/clip.h"
+#include "clients/assets/gltf/mesh.h"
+#include "clients/assets/json_file.h"
+#include "clients/assets/retarget.h"
+#include "clients/assets/vrm/vrm.h"
 
 #include <json_visit.h>
 #include <stdlib.h>

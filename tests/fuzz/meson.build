@@ -1,6 +1,6 @@
 # Built by tests/fuzz/run, with clang.
 fuzzers = {
-  'gltf': gltf_dep,
+  'gltf': assets_dep,
   'requests': embedded_dep,
   'scanner': protocol_dep,
   'snapshot': embedded_dep,

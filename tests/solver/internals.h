@@ -3,7 +3,7 @@
 #ifndef SINEW_TESTS_INTERNALS_H
 #define SINEW_TESTS_INTERNALS_H
 
-#include "../../solver/team.h"
+#include "solver/step/team.h"
 
 #include <string.h>
 

@@ -5,9 +5,9 @@
 #ifndef SINEW_CLI_GLTF_ASSET_H
 #define SINEW_CLI_GLTF_ASSET_H
 
-#include "file.h"
-#include "geometry.h"
-#include "json_tree.h"
+#include "clients/assets/file.h"
+#include "clients/assets/geometry.h"
+#include "clients/assets/json_tree.h"
 
 typedef struct {
     const char *label; // its name in the file, which may be shared; NULL if it has none

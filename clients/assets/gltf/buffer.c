@@ -1,4 +1,4 @@
-#include "gltf/storage.h"
+#include "clients/assets/gltf/storage.h"
 
 #include <stdlib.h>
 #include <string.h>

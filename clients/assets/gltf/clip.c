@@ -1,5 +1,5 @@
-#include "gltf/clip.h"
-#include "gltf/storage.h"
+#include "clients/assets/gltf/clip.h"
+#include "clients/assets/gltf/storage.h"
 
 #include <stdlib.h>
 #include <string.h>

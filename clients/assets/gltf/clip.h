@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_GLTF_CLIP_H
 #define SINEW_CLI_GLTF_CLIP_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 
 typedef enum { GLTF_TRANSLATION, GLTF_ROTATION, GLTF_SCALE, GLTF_PROPERTIES } gltf_property;
 typedef enum { GLTF_LINEAR, GLTF_STEP, GLTF_CUBICSPLINE, GLTF_INTERPOLATIONS } gltf_interpolation;

@@ -1,5 +1,5 @@
-#include "gltf/mesh.h"
-#include "gltf/storage.h"
+#include "clients/assets/gltf/mesh.h"
+#include "clients/assets/gltf/storage.h"
 
 enum { TRIANGLES = 4, STRIP = 5, FAN = 6, SETS = 2, SET_WIDTH = 4 };
 

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_GLTF_MESH_H
 #define SINEW_CLI_GLTF_MESH_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 
 // The mesh of one node. With a skin it is in the world at rest, and its joints are nodes. Without,
 // it is in the node's own space and has no joints.

@@ -1,4 +1,4 @@
-#include "gltf/storage.h"
+#include "clients/assets/gltf/storage.h"
 
 json_object *meshopt_extension(json_object *owner) {
     json_object *extension = gltf_extension(owner, "EXT_meshopt_compression");

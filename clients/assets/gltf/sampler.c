@@ -1,4 +1,4 @@
-#include "gltf/clip.h"
+#include "clients/assets/gltf/clip.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-#include "gltf/storage.h"
-#include "json_file.h"
+#include "clients/assets/gltf/storage.h"
+#include "clients/assets/json_file.h"
 
 #include <string.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_GLTF_STORAGE_H
 #define SINEW_CLI_GLTF_STORAGE_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 
 #define GLTF_FILE_BYTES ((size_t)UINT32_MAX)
 #define gltf_malformed(error, ...) sinew_fail(error, SINEW_INVALID_PARAMS, __VA_ARGS__)

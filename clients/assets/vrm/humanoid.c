@@ -1,4 +1,4 @@
-#include "gltf/vrm.h"
+#include "clients/assets/vrm/vrm.h"
 
 #include <string.h>
 

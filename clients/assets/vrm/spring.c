@@ -1,6 +1,6 @@
 // VRM's springs as chains. Both versions are first read into one form: runs of joints.
-#include "gltf/spring_collider.h"
-#include "gltf/vrm.h"
+#include "clients/assets/vrm/spring_collider.h"
+#include "clients/assets/vrm/vrm.h"
 
 // What VRM 0.x adds beyond a bone without children, in metres.
 #define IMPLIED_TIP 0.07

@@ -1,4 +1,4 @@
-#include "gltf/spring_collider.h"
+#include "clients/assets/vrm/spring_collider.h"
 
 vec3 vrm_read_vector(json_object *value, vec3 fallback) {
     if (json_object_is_type(value, json_type_object))

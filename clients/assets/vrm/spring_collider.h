@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_GLTF_SPRING_COLLIDER_H
 #define SINEW_CLI_GLTF_SPRING_COLLIDER_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 
 // Appends the colliders that `extension` puts in groups. Returns a new list with the name of each
 // group, or null for an empty one.

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_GLTF_VRM_H
 #define SINEW_CLI_GLTF_VRM_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 
 bool vrm_has_springs(const gltf_asset *asset);
 

@@ -1,7 +1,7 @@
 #include "bake/page.h"
 #include "bake/report.h"
-#include "gltf/vrm.h"
-#include "json_file.h"
+#include "clients/assets/json_file.h"
+#include "clients/assets/vrm/vrm.h"
 #include "preview/preview.h"
 
 #include <time.h>

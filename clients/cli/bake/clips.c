@@ -1,5 +1,5 @@
 #include "bake/job.h"
-#include "gltf/retarget.h"
+#include "clients/assets/retarget.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #define SINEW_CLI_BAKE_JOB_H
 
 #include "bake/bake.h"
-#include "gltf/clip.h"
+#include "clients/assets/gltf/clip.h"
 #include "sinew/client.h"
 
 // Clips in flight, each on a rig of its own. The daemon packs their chains into common vectors.

@@ -1,8 +1,8 @@
 // Jobs run in any order and on any machine, so none may touch a file that another writes.
 #include "batch/manifest.h"
 
-#include "file.h"
-#include "json_tree.h"
+#include "clients/assets/file.h"
+#include "clients/assets/json_tree.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 // its paths tell them apart.
 #include "batch/manifest.h"
 
-#include "gltf/clip.h"
-#include "json_tree.h"
+#include "clients/assets/gltf/clip.h"
+#include "clients/assets/json_tree.h"
 
 #include <ctype.h>
 #include <stdio.h>

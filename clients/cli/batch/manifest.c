@@ -1,6 +1,6 @@
 #include "batch/manifest.h"
 
-#include "json_file.h"
+#include "clients/assets/json_file.h"
 
 #include <stdlib.h>
 #include <string.h>

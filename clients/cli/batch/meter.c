@@ -1,6 +1,6 @@
 #include "batch/meter.h"
 
-#include "json_tree.h"
+#include "clients/assets/json_tree.h"
 #include "terminal.h"
 
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "batch/places.h"
 
-#include "file.h"
+#include "clients/assets/file.h"
 
 #include <ctype.h>
 #include <glob.h>

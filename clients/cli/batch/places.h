@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_BATCH_PLACES_H
 #define SINEW_CLI_BATCH_PLACES_H
 
-#include "arena.h"
+#include "clients/assets/arena.h"
 
 typedef struct {
     const char *folder; // the manifest's

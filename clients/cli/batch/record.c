@@ -1,7 +1,7 @@
 #include "batch/record.h"
 
 #include "batch/stamp.h"
-#include "json_file.h"
+#include "clients/assets/json_file.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "batch/stamp.h"
 
-#include "json_tree.h"
+#include "clients/assets/json_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

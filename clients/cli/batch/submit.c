@@ -2,7 +2,7 @@
 #include "batch/session.h"
 #include "batch/slurm.h"
 #include "batch/summary.h"
-#include "file.h"
+#include "clients/assets/file.h"
 #include "terminal.h"
 
 #include <math.h>

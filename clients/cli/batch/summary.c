@@ -1,7 +1,7 @@
 #include "batch/summary.h"
 
-#include "file.h"
-#include "json_tree.h"
+#include "clients/assets/file.h"
+#include "clients/assets/json_tree.h"
 
 #include <ctype.h>
 #include <fcntl.h>

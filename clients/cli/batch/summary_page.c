@@ -1,7 +1,7 @@
 // The summary as a page. It has no script, and every text from a file is escaped.
 #include "batch/summary.h"
 
-#include "json_tree.h"
+#include "clients/assets/json_tree.h"
 
 #include <math.h>
 #include <string.h>

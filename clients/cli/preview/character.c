@@ -1,6 +1,6 @@
 #include "preview/character.h"
 
-#include "gltf/vrm.h"
+#include "clients/assets/vrm/vrm.h"
 #include "preview/columns.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_PREVIEW_CHARACTER_H
 #define SINEW_CLI_PREVIEW_CHARACTER_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 
 // The PackedCharacter of page/bake.js. What cannot be read or would make the page too large is
 // left out, and its `omission` says why.

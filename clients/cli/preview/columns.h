@@ -4,7 +4,7 @@
 #ifndef SINEW_CLI_PREVIEW_COLUMNS_H
 #define SINEW_CLI_PREVIEW_COLUMNS_H
 
-#include "json_tree.h"
+#include "clients/assets/json_tree.h"
 #include "sinew/definition.h"
 
 #include <stdio.h>

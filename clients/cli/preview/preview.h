@@ -3,7 +3,7 @@
 #ifndef SINEW_CLI_PREVIEW_H
 #define SINEW_CLI_PREVIEW_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 #include "sinew/solver.h"
 
 #include <msgpack.h>

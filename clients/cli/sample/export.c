@@ -1,5 +1,5 @@
 // The sample as glTF. Bones are the first nodes, so a bone's index is its node's and its joint's.
-#include "gltf/clip.h"
+#include "clients/assets/gltf/clip.h"
 #include "sample/clips.h"
 #include "sample/figure.h"
 #include "sample/sample.h"

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_SAMPLE_H
 #define SINEW_CLI_SAMPLE_H
 
-#include "gltf/asset.h"
+#include "clients/assets/gltf/asset.h"
 #include "sample/skeleton.h"
 
 // Fills a new asset with the bones, the meshes and the clips.

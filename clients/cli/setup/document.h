@@ -3,8 +3,8 @@
 #ifndef SINEW_CLI_SETUP_DOCUMENT_H
 #define SINEW_CLI_SETUP_DOCUMENT_H
 
-#include "file.h"
-#include "json_tree.h"
+#include "clients/assets/file.h"
+#include "clients/assets/json_tree.h"
 #include "setup/vector.h"
 
 int document_count(json_object *object, const char *list);

@@ -1,8 +1,8 @@
 // `sinew init`: a physics document from what a character's file holds.
 #include "bake/bake.h"
-#include "gltf/mesh.h"
-#include "gltf/vrm.h"
-#include "json_file.h"
+#include "clients/assets/gltf/mesh.h"
+#include "clients/assets/json_file.h"
+#include "clients/assets/vrm/vrm.h"
 #include "protocol/schema.h"
 #include "setup/document.h"
 #include "setup/setup.h"

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_SETUP_VECTOR_H
 #define SINEW_CLI_SETUP_VECTOR_H
 
-#include "geometry.h"
+#include "clients/assets/geometry.h"
 
 #define HALF_TURN M_PI
 #define FULL_TURN (2 * M_PI)
