@@ -66,7 +66,7 @@ solver_libs = both_libraries(
   c_args: cc.get_supported_arguments('-fno-semantic-interposition'),
   include_directories: solver_include,
   dependencies: [math_dep, openmp_dep],
-  soversion: 0,
+  soversion: 1,
   install: true,
 )
 solver_dep = declare_dependency(

@@ -30,6 +30,11 @@ sinew_chain_def sinew_default_chain(void) {
         .bounce.value = 0.1f,
         .collision_only = true,
         .vrm = {.stiffness.value = 1, .drag.value = 0.5f, .gravity_dir.value = {0, -1, 0}},
+        .max_distance.value = -1,
+        .backstop.value = -1,
+        .max_speed = -1,
+        .max_turn = -1,
+        .world = true,
     };
 }
 
@@ -38,6 +43,18 @@ sinew_collider_def sinew_default_collider(void) {
 }
 
 sinew_link_def sinew_default_link(void) { return (sinew_link_def){.stiffness = 1, .feedback = 1}; }
+
+sinew_follow_def sinew_default_follow(void) { return (sinew_follow_def){.weight = 1}; }
+sinew_pin_def sinew_default_pin(void) { return (sinew_pin_def){.strength = 1}; }
+
+sinew_force_def sinew_default_force(void) {
+    return (sinew_force_def){.rotation = {0, 0, 0, 1}, .direction = {0, 1, 0}, .noise_scale = 1};
+}
+
+sinew_world_def sinew_default_world(void) {
+    return (sinew_world_def){.wind = sinew_default_physics().wind,
+                             .limits = sinew_default_limits()};
+}
 
 sinew_physics_def sinew_default_physics(void) {
     return (sinew_physics_def){

@@ -60,6 +60,21 @@ typedef enum {
     SINEW_VOLUME_SPHERE,
 } sinew_volume;
 
+// The chain's animated pose swings about its anchor with this share of the bone's swing from rest,
+// as far as the bone swings towards the chain.
+typedef struct {
+    const char *bone;
+    float weight;
+} sinew_follow_def;
+
+// Draws the far end of `bone` to a point in the space of `target`.
+typedef struct {
+    const char *bone;
+    const char *target; // NULL: `offset` is a point in the world
+    float offset[3];
+    float strength; // 0 to 1
+} sinew_pin_def;
+
 typedef struct {
     const char *name; // NULL: the name of `start`
     const char *start;
@@ -88,7 +103,22 @@ typedef struct {
         sinew_curve stiffness, drag, gravity_power, hit_radius;
         sinew_vector_curve gravity_dir;
     } vrm;
+    const char *group; // a label: the fields here already hold the group's settings
+    uint32_t follow_count, pin_count;
+    const sinew_follow_def *follow;
+    const sinew_pin_def *pins;
+    sinew_curve max_distance, backstop; // in U; negative: none
+    float max_speed, max_turn;          // in L and degrees a second; negative: none
+    int32_t layer; // 0: none. A chain stays outside the chains of lower layers, from 1 up
+    bool world;    // meets the colliders of the rig's world, and those that other rigs share
 } sinew_chain_def;
+
+// Settings that several chains share. The solver reads only the chains.
+typedef struct {
+    const char *name;
+    const char *preset;       // may be NULL
+    sinew_chain_def settings; // with the preset applied; it names no bones
+} sinew_group_def;
 
 typedef enum {
     SINEW_SHAPE_SPHERE,
@@ -124,6 +154,8 @@ typedef struct {
     float half_extents[3], rotation[4];
     float point[3], normal[3];
     sinew_mesh_def mesh;
+    int32_t priority; // where two colliders leave no room, the lower lets go
+    bool shared;      // the other rigs of the world meet it too
 } sinew_collider_def;
 
 typedef struct {
@@ -134,7 +166,42 @@ typedef struct {
     int32_t subdivision;
     float feedback;
     sinew_names exclude; // pairs of bones, back to back
+    bool surface;        // the cloth between neighbouring chains collides, with no bridges
 } sinew_link_def;
+
+typedef enum {
+    SINEW_ZONE_SPHERE,
+    SINEW_ZONE_CAPSULE,
+    SINEW_ZONE_BOX,
+    SINEW_ZONE_EVERYWHERE,
+} sinew_zone_shape;
+
+typedef enum {
+    SINEW_FORCE_DIRECTIONAL, // along `direction`
+    SINEW_FORCE_RADIAL,      // away from the zone's middle, or from a capsule's axis
+    SINEW_FORCE_VORTEX,      // round the line through the middle along `direction`, right-handed
+    SINEW_FORCE_TURBULENCE,  // smooth gusts with no mean
+} sinew_force_kind;
+
+// A zone that accelerates the joints within it. Chains feel it as they do the wind.
+typedef struct {
+    sinew_zone_shape shape;
+    sinew_force_kind kind;
+    const char *name; // may be NULL
+    const char *bone; // NULL: it stands in the world
+    float center[3], a[3], b[3];
+    float radius;
+    float half_extents[3], rotation[4];
+    float direction[3];
+    float strength;    // normalized, as the wind's; negative reverses it
+    float falloff;     // 0 to 1: the outer share of the zone, across which it fades to nothing
+    float noise_scale; // of turbulence, as the wind's
+} sinew_force_def;
+
+typedef struct {
+    float strength, direction[3], turbulence, noise_scale, period;
+    int32_t seed;
+} sinew_wind_def;
 
 typedef enum {
     SINEW_GRAVITY_NORMALIZED,
@@ -155,10 +222,7 @@ typedef struct {
         sinew_gravity_mode mode;
         float vector[3];
     } gravity;
-    struct {
-        float strength, direction[3], turbulence, noise_scale, period;
-        int32_t seed;
-    } wind;
+    sinew_wind_def wind;
     struct {
         float distance; // in L
         float angle;
@@ -172,6 +236,9 @@ typedef struct {
     const sinew_chain_def *chains;
     const sinew_collider_def *colliders;
     const sinew_link_def *links;
+    uint32_t group_count, force_count;
+    const sinew_group_def *groups;
+    const sinew_force_def *forces;
 } sinew_physics_def;
 
 // Beyond these, compiling fails with SINEW_LIMIT_EXCEEDED before the memory is taken.
@@ -189,10 +256,23 @@ typedef struct {
     sinew_limits limits;
 } sinew_rig_def;
 
+// What the rigs of a world have in common. Nothing in it has a `bone`, and no mesh is skinned.
+typedef struct {
+    uint32_t collider_count, force_count;
+    const sinew_collider_def *colliders;
+    const sinew_force_def *forces;
+    sinew_wind_def wind; // adds to each rig's own
+    sinew_limits limits;
+} sinew_world_def;
+
 sinew_bone_def sinew_default_bone(void);
 sinew_chain_def sinew_default_chain(void);
 sinew_collider_def sinew_default_collider(void);
 sinew_link_def sinew_default_link(void);
+sinew_follow_def sinew_default_follow(void);
+sinew_pin_def sinew_default_pin(void);
+sinew_force_def sinew_default_force(void);
+sinew_world_def sinew_default_world(void);
 sinew_physics_def sinew_default_physics(void);
 sinew_limits sinew_default_limits(void);
 sinew_rig_def sinew_default_rig(void);

@@ -61,6 +61,17 @@ void sinew_state_reset(sinew_state *state);
 // Shakes all chains. `velocity` is in world units a second; NULL picks one that is plain to see.
 void sinew_state_kick(sinew_state *state, const float velocity[3]);
 
+// A hit on a part of a rig: the joints of those chains, within that sphere.
+typedef struct {
+    const float *velocity; // as for sinew_state_kick
+    sinew_names chains;    // of chains or their groups; `names` NULL: all
+    double point[3];       // in the world
+    float radius;          // 0: everywhere. Otherwise the kick fades to nothing at this distance
+} sinew_kick;
+
+// Fails on an unknown chain, or a number that is not finite.
+bool sinew_state_kick_part(sinew_state *state, const sinew_kick *kick, sinew_error *error);
+
 // Frames stepped since creation or reset.
 uint64_t sinew_state_frame(const sinew_state *state);
 
@@ -85,6 +96,18 @@ typedef struct {
     int32_t bone; // -1 if nothing penetrates
 } sinew_penetration;
 
+enum { SINEW_MAX_PINS = 32 };
+
+// Draws a simulated bone's far end to a point in the world. Lengths hold.
+typedef struct {
+    uint32_t bone;
+    float strength; // 0 to 1
+    double target[3];
+} sinew_pin;
+
+// Marks a step's first frame as a jump, however short.
+typedef enum { SINEW_JUMP_NONE, SINEW_JUMP_KEEP, SINEW_JUMP_RESET } sinew_jump;
+
 // Some frames of one state, over the caller's buffers.
 typedef struct {
     sinew_state *state;
@@ -105,6 +128,13 @@ typedef struct {
     uint32_t teleports;  // frames in which a chain jumped
     uint32_t recoveries; // chains that blew up, and were laid on their pose
     double seconds;      // of work, over all threads
+
+    // These take effect at the first frame. Pins and detail last until they are set again.
+    sinew_jump teleport;
+    bool sets_pins, sets_detail;
+    uint32_t pin_count; // at most SINEW_MAX_PINS
+    const sinew_pin *pins;
+    float detail; // 1 is full, less is cheaper, and 0 returns the animation
 } sinew_step;
 
 // Refuses a step that would not run whole: a value that is not finite, an unknown mesh, a wrong
@@ -118,6 +148,7 @@ typedef enum {
     SINEW_SIMD_SSE2,
     SINEW_SIMD_AVX2,
     SINEW_SIMD_NEON,
+    SINEW_SIMD_AVX512,
 } sinew_simd;
 
 // "auto", "scalar", ..., or NULL past the last.
