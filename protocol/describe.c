@@ -81,11 +81,18 @@ static void pack_setting(sinew_writer *writer, const sinew_section *section,
     if (sinew_setting_is_curve(setting)) sinew_pack_bool(key(&map, "curve"), true);
     if (setting->may_be_auto) sinew_pack_bool(key(&map, "auto"), true);
     if (setting->applies) put_applies(&map, section->selector, setting->applies);
+    if (setting->own) sinew_pack_bool(key(&map, "own"), true);
+    if (setting->type == SINEW_TYPE_MAPS) {
+        const sinew_section *items = &sinew_sections[setting->items];
+        sinew_pack_list(key(&map, "items"), items->count);
+        for (uint32_t row = 0; row < items->count; row++)
+            pack_setting(writer, items, &items->settings[row]);
+    }
     sinew_close_map(writer, map.start, map.count);
 }
 
 static void put_settings(sinew_writer *writer) {
-    const sinew_section *end = sinew_sections + SINEW_SECTION_COUNT;
+    const sinew_section *end = sinew_sections + SINEW_FIRST_ITEM_SECTION;
     uint32_t count = 0;
     for (const sinew_section *section = sinew_sections; section < end; section++)
         count += section->count;

@@ -38,6 +38,7 @@ static const char *type_phrase(sinew_setting_type type) {
     case SINEW_TYPE_RANGE: return "[min, max]";
     case SINEW_TYPE_FLOATS: return "numbers, or a `bin` of f32";
     case SINEW_TYPE_INDICES: return "indices, or a `bin` of u32";
+    case SINEW_TYPE_MAPS: return "a list of maps, as below";
     case SINEW_TYPE_INTEGER:
     case SINEW_TYPE_INTEGER_CURVE: return "whole";
     default: return "";

@@ -16,9 +16,11 @@ bool sinew_decode_skeleton(const sinew_value *bones, const sinew_value *animated
                            sinew_rig_def *rig, sinew_arena *arena, sinew_error *error);
 
 typedef enum {
-    SINEW_PACK_CHANGED = 0,         // the settings that differ from their defaults
-    SINEW_PACK_DEFAULTS = 1 << 0,   // the others too
-    SINEW_PACK_NO_GEOMETRY = 1 << 1 // leaves out what meshes are made of
+    SINEW_PACK_CHANGED = 0,          // the settings that differ from their defaults
+    SINEW_PACK_DEFAULTS = 1 << 0,    // the others too
+    SINEW_PACK_NO_GEOMETRY = 1 << 1, // leaves out what meshes are made of
+    SINEW_PACK_FOR_PEOPLE =
+        1 << 2, // numbers as the doubles that their shortest spellings stand for
 } sinew_pack_flags;
 
 // Packs the settings that apply, so that decoding gives the same definition.

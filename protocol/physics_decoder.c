@@ -1,10 +1,11 @@
 #include "protocol/physics.h"
 #include "protocol/setting_reader.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // The keys of the top level that are no settings.
-static const char *const frame_keys[] = {"$schema",   "version", "chains",
+static const char *const frame_keys[] = {"$schema",   "version", "groups", "chains",
                                          "colliders", "links",   NULL};
 
 enum { MAX_KEYS = SINEW_MAX_SETTINGS + sizeof frame_keys / sizeof *frame_keys };
@@ -15,8 +16,27 @@ typedef struct {
     const sinew_section *section;
     const sinew_path *path;
     const sinew_value *values[SINEW_MAX_SETTINGS];
+    uint64_t inherited; // a bit for each row whose value is the group's
+    bool is_group;
+    sinew_arena *arena;
     sinew_error *error;
 } entry;
+
+// A group's map, to be read again for each of its chains.
+typedef struct {
+    const char *name;
+    const sinew_value *map;
+} group_source;
+
+typedef struct {
+    sinew_arena *arena;
+    sinew_error *error;
+    const group_source *groups; // sorted by name
+    uint32_t group_count;
+} decoder;
+
+static const void *read_list(const decoder *from, sinew_section_id id, const sinew_value *list,
+                             const sinew_path *path, uint32_t *count);
 
 // Groups are compared by text, since equal literals need not share an address.
 static bool is_in_group(const sinew_setting *setting, const char *group) {
@@ -79,6 +99,9 @@ static bool sort_values(entry *in, const sinew_value *map, const sinew_path *pat
                 return false;
             continue;
         }
+        if (setting->own && in->is_group)
+            return sinew_fail_at(in->error, SINEW_AT_KEY(path, setting->key),
+                                 "only a chain can have this, not a group");
         const sinew_value **slot = &in->values[setting - in->section->settings];
         if (*slot) return sinew_fail_at(in->error, SINEW_AT_KEY(path, setting->key), "given twice");
         *slot = value;
@@ -94,25 +117,113 @@ static bool refuse_misfit(const entry *in, const sinew_setting *setting, const v
                          selector->choices[sinew_section_selected(in->section, def)]);
 }
 
-static bool read_row(const entry *in, const sinew_setting *setting, void *def, sinew_arena *arena) {
-    const sinew_value *value = in->values[setting - in->section->settings];
-    if (!value && !setting->required) return true;
-    if (!sinew_setting_applies(in->section, setting, def))
-        return !value || refuse_misfit(in, setting, def);
-    const sinew_path *above = setting->group ? SINEW_AT_KEY(in->path, setting->group) : in->path;
-    return sinew_read_setting(value, SINEW_AT_KEY(above, setting->key), setting, def, arena,
-                              in->error);
+static bool read_maps(const entry *in, const sinew_value *list, const sinew_path *path,
+                      const sinew_setting *setting, char *def) {
+    const decoder from = {.arena = in->arena, .error = in->error};
+    uint32_t count = 0;
+    const void *items = read_list(&from, setting->items, list, path, &count);
+    memcpy(def + setting->offset, (const void *)&items, sizeof items);
+    memcpy(def + setting->count_offset, &count, sizeof count);
+    return items != NULL;
 }
 
-static bool read_entry(const sinew_section *section, const sinew_value *map, const sinew_path *path,
-                       void *def, sinew_arena *arena, sinew_error *error) {
-    entry in = {.section = section, .path = path, .error = error};
+static bool read_row(const entry *in, const sinew_setting *setting, void *def) {
+    size_t row = (size_t)(setting - in->section->settings);
+    const sinew_value *value = in->values[row];
+    if (!value && (!setting->required || in->is_group)) return true;
+    if (!sinew_setting_applies(in->section, setting, def))
+        return !value || (in->inherited >> row & 1) || refuse_misfit(in, setting, def);
+    const sinew_path *above = setting->group ? SINEW_AT_KEY(in->path, setting->group) : in->path;
+    const sinew_path *path = SINEW_AT_KEY(above, setting->key);
+    if (setting->type == SINEW_TYPE_MAPS) return read_maps(in, value, path, setting, def);
+    return sinew_read_setting(value, path, setting, def, in->arena, in->error);
+}
+
+static bool read_rows(const entry *in, void *def) {
+    const sinew_section *section = in->section;
     sinew_section_defaults(section, def);
-    if (!sort_values(&in, map, path, NULL)) return false;
     // The selector goes first, to decide what applies, and again in its turn, to override a preset.
-    if (section->selector && !read_row(&in, section->selector, def, arena)) return false;
+    if (section->selector && !read_row(in, section->selector, def)) return false;
     for (uint32_t row = 0; row < section->count; row++)
-        if (!read_row(&in, &section->settings[row], def, arena)) return false;
+        if (!read_row(in, &section->settings[row], def)) return false;
+    return true;
+}
+
+static int compare_groups(const void *a, const void *b) {
+    return strcmp(((const group_source *)a)->name, ((const group_source *)b)->name);
+}
+
+// Fills the rows that a chain leaves open from its group's map.
+static bool inherit(const decoder *from, entry *in, const sinew_value *name) {
+    const sinew_path *path = SINEW_AT_KEY(in->path, "group");
+    group_source wanted = {0};
+    if (!sinew_read_name(name, path, &wanted.name, in->arena, in->error)) return false;
+    const group_source *found =
+        from->group_count == 0
+            ? NULL
+            : bsearch(&wanted, from->groups, from->group_count, sizeof wanted, compare_groups);
+    if (!found) {
+        sinew_spelling spelling = {.wanted = wanted.name};
+        for (uint32_t i = 0; i < from->group_count; i++)
+            sinew_spelling_offer(&spelling, from->groups[i].name);
+        return sinew_fail_at(in->error, path, "no group is named '%s'%s%s%s", wanted.name,
+                             spelling.best ? "; did you mean '" : "",
+                             spelling.best ? spelling.best : "", spelling.best ? "'?" : "");
+    }
+    entry group = {.section = in->section, .error = in->error};
+    if (!sort_values(&group, found->map, path, NULL)) return false;
+    for (uint32_t row = 0; row < in->section->count; row++) {
+        if (in->values[row] || !group.values[row]) continue;
+        in->values[row] = group.values[row];
+        in->inherited |= (uint64_t)1 << row;
+    }
+    return true;
+}
+
+static bool read_entry(const decoder *from, sinew_section_id id, const sinew_value *map,
+                       const sinew_path *path, void *def) {
+    entry in = {
+        .section = &sinew_sections[id], .path = path, .arena = from->arena, .error = from->error};
+    const sinew_value *group = id == SINEW_SECTION_CHAIN ? sinew_get(map, "group") : NULL;
+    return sort_values(&in, map, path, NULL) && (!group || inherit(from, &in, group)) &&
+           read_rows(&in, def);
+}
+
+static bool read_group(const decoder *from, const msgpack_object_kv *pair, sinew_group_def *group) {
+    const sinew_path *groups = SINEW_AT_KEY(NULL, "groups");
+    *group = (sinew_group_def){0};
+    if (!sinew_read_name(&pair->key, groups, &group->name, from->arena, from->error)) return false;
+    entry in = {.section = &sinew_sections[SINEW_SECTION_CHAIN],
+                .path = SINEW_AT_KEY(groups, group->name),
+                .is_group = true,
+                .arena = from->arena,
+                .error = from->error};
+    if (!sort_values(&in, &pair->val, in.path, NULL) || !read_rows(&in, &group->settings))
+        return false;
+    const sinew_value *preset = sinew_get(&pair->val, "preset");
+    return !preset || sinew_read_name(preset, in.path, &group->preset, from->arena, from->error);
+}
+
+static bool read_groups(decoder *from, const sinew_value *map, sinew_physics_def *physics) {
+    const sinew_path *path = SINEW_AT_KEY(NULL, "groups");
+    if (!map) return true;
+    if (!sinew_is_map(map))
+        return sinew_refuse(from->error, path, map, "a map from names to chain settings");
+    uint32_t count = map->via.map.size;
+    sinew_group_def *groups = sinew_arena_take(from->arena, count, sizeof *groups, from->error);
+    group_source *sources = sinew_arena_take(from->arena, count, sizeof *sources, from->error);
+    if (!groups || !sources) return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!read_group(from, &map->via.map.ptr[i], &groups[i])) return false;
+        sources[i] = (group_source){groups[i].name, &map->via.map.ptr[i].val};
+    }
+    qsort(sources, count, sizeof *sources, compare_groups);
+    for (uint32_t i = 1; i < count; i++)
+        if (compare_groups(&sources[i - 1], &sources[i]) == 0)
+            return sinew_fail_at(from->error, SINEW_AT_KEY(path, sources[i].name), "given twice");
+    physics->groups = groups;
+    physics->group_count = from->group_count = count;
+    from->groups = sources;
     return true;
 }
 
@@ -144,25 +255,30 @@ static bool check_together(sinew_section_id id, const void *def, const sinew_pat
 }
 
 // NULL is failure: an absent list gives an empty array.
-static const void *read_list(sinew_section_id id, const sinew_value *document, uint32_t *count,
-                             sinew_arena *arena, sinew_error *error) {
+static const void *read_list(const decoder *from, sinew_section_id id, const sinew_value *list,
+                             const sinew_path *path, uint32_t *count) {
     const sinew_section *section = &sinew_sections[id];
-    const sinew_path *path = SINEW_AT_KEY(NULL, section->list);
-    const sinew_value *list = sinew_get(document, section->list);
     if (list && !sinew_is_list(list)) {
-        sinew_refuse(error, path, list, "a list of %s", section->list);
+        sinew_refuse(from->error, path, list, "a list of %s",
+                     section->list ? section->list : "maps");
         return NULL;
     }
     *count = sinew_count(list);
-    char *defs = sinew_arena_take(arena, *count, section->def_size, error);
+    char *defs = sinew_arena_take(from->arena, *count, section->def_size, from->error);
     for (uint32_t i = 0; defs && i < *count; i++) {
         void *def = defs + i * section->def_size;
         const sinew_path *place = SINEW_AT_INDEX(path, i);
-        if (!read_entry(section, sinew_item(list, i), place, def, arena, error) ||
-            !check_together(id, def, place, error))
+        if (!read_entry(from, id, sinew_item(list, i), place, def) ||
+            !check_together(id, def, place, from->error))
             return NULL;
     }
     return defs;
+}
+
+static const void *read_top_list(const decoder *from, sinew_section_id id,
+                                 const sinew_value *document, uint32_t *count) {
+    const char *key = sinew_sections[id].list;
+    return read_list(from, id, sinew_get(document, key), SINEW_AT_KEY(NULL, key), count);
 }
 
 static bool check_version(const sinew_value *value, sinew_error *error) {
@@ -190,15 +306,17 @@ bool sinew_decode_physics(const sinew_value *document, sinew_physics_def *physic
                           sinew_arena *arena, sinew_error *error) {
     if (!sinew_is_map(document))
         return sinew_refuse(error, SINEW_AT_KEY(NULL, "physics"), document, "a map of settings");
+    decoder from = {.arena = arena, .error = error};
     if (!check_version(sinew_get(document, "version"), error) ||
         !check_frame_keys(document, error) ||
-        !read_entry(&sinew_sections[SINEW_SECTION_RIG], document, NULL, physics, arena, error))
+        !read_entry(&from, SINEW_SECTION_RIG, document, NULL, physics) ||
+        !read_groups(&from, sinew_get(document, "groups"), physics))
         return false;
-    physics->chains = read_list(SINEW_SECTION_CHAIN, document, &physics->chain_count, arena, error);
+    physics->chains = read_top_list(&from, SINEW_SECTION_CHAIN, document, &physics->chain_count);
     if (!physics->chains) return false;
     physics->colliders =
-        read_list(SINEW_SECTION_COLLIDER, document, &physics->collider_count, arena, error);
+        read_top_list(&from, SINEW_SECTION_COLLIDER, document, &physics->collider_count);
     if (!physics->colliders) return false;
-    physics->links = read_list(SINEW_SECTION_LINK, document, &physics->link_count, arena, error);
+    physics->links = read_top_list(&from, SINEW_SECTION_LINK, document, &physics->link_count);
     return physics->links != NULL;
 }

@@ -60,6 +60,8 @@ static json_object *number(const sinew_setting *setting) {
     return schema;
 }
 
+static json_object *add_section(json_object *map, const sinew_section *section);
+
 // One value, which a curve may repeat in a list.
 static json_object *single_value(const sinew_setting *setting) {
     const char *choices[SINEW_MAX_CHOICES];
@@ -76,6 +78,8 @@ static json_object *single_value(const sinew_setting *setting) {
     case SINEW_TYPE_RANGE: return tuple_of(number(setting), 2);
     case SINEW_TYPE_FLOATS: return list_of(number(setting), 1);
     case SINEW_TYPE_INDICES: return list_of(with(typed("integer"), "minimum", bound(0)), 1);
+    case SINEW_TYPE_MAPS:
+        return list_of(add_section(closed_map(), &sinew_sections[setting->items]), 0);
     default: return number(setting);
     }
 }
@@ -107,6 +111,8 @@ static json_object *selector_rule(const sinew_section *section, unsigned choice)
     json_object *condition = map_of("properties", map_of(selector->key, is_chosen));
     if (selector->required || sinew_section_selected(section, &defaults) != (int)choice)
         with(condition, "required", texts((const char *[]){selector->key, NULL}));
+    else if (section == &sinew_sections[SINEW_SECTION_CHAIN]) // a group may choose the motion
+        with(condition, "not", map_of("required", texts((const char *[]){"group", NULL})));
 
     json_object *refused = json_object_new_object();
     json_object *required = json_object_new_array();
@@ -145,6 +151,18 @@ static json_object *add_section(json_object *map, const sinew_section *section) 
     return with(map, "allOf", rules);
 }
 
+// A group takes a chain's keys, less those that say which chain it is.
+static json_object *groups_schema(void) {
+    const sinew_section *section = &sinew_sections[SINEW_SECTION_CHAIN];
+    json_object *group = add_section(closed_map(), section);
+    json_object_object_del(group, "required");
+    for (uint32_t row = 0; row < section->count; row++)
+        if (section->settings[row].own)
+            json_object_object_del(properties(group), section->settings[row].key);
+    return with(with(typed("object"), "additionalProperties", group), "description",
+                text("Settings that several chains share, by the group's name"));
+}
+
 json_object *sinew_schema(void) {
     json_object *schema = map_of("$schema", text("http://json-schema.org/draft-07/schema#"));
     with(schema, "title", text("Sinew physics document"));
@@ -160,7 +178,8 @@ json_object *sinew_schema(void) {
               text("The far ends of bones, each in its own space, by the bone's name")));
     with(schema, "properties", top);
     add_section(schema, &sinew_sections[SINEW_SECTION_RIG]);
-    for (size_t id = SINEW_SECTION_CHAIN; id < SINEW_SECTION_COUNT; id++) {
+    with(top, "groups", groups_schema());
+    for (size_t id = SINEW_SECTION_CHAIN; id < SINEW_FIRST_ITEM_SECTION; id++) {
         const sinew_section *section = &sinew_sections[id];
         json_object *list = list_of(add_section(closed_map(), section), 0);
         with(top, section->list, with(list, "description", text(section->help)));

@@ -15,6 +15,7 @@ void sinew_section_defaults(const sinew_section *section, void *def) {
     case SINEW_SECTION_CHAIN: *(sinew_chain_def *)def = sinew_default_chain(); break;
     case SINEW_SECTION_COLLIDER: *(sinew_collider_def *)def = sinew_default_collider(); break;
     case SINEW_SECTION_LINK: *(sinew_link_def *)def = sinew_default_link(); break;
+    case SINEW_SECTION_FOLLOW: *(sinew_follow_def *)def = sinew_default_follow(); break;
     default: *(sinew_physics_def *)def = sinew_default_physics();
     }
 }
@@ -80,6 +81,9 @@ bool sinew_setting_is_given(const sinew_setting *setting, const void *def) {
     size_t at = setting->offset;
     switch (setting->type) {
     case SINEW_TYPE_NUMBER: return !setting->optional || FIELD(float, def, at) >= 0;
+    case SINEW_TYPE_CURVE:
+        return !setting->optional || FIELD(sinew_curve, def, at).count > 0 ||
+               FIELD(sinew_curve, def, at).value >= 0;
     case SINEW_TYPE_NAME: return FIELD(const char *, def, at) != NULL;
     case SINEW_TYPE_NAMES: return !setting->optional || FIELD(sinew_names, def, at).names != NULL;
     case SINEW_TYPE_RANGE: return FIELD(sinew_axis_limit, def, at).enabled;
@@ -96,8 +100,31 @@ static bool same_bits(const sinew_setting *setting, const void *a, const void *b
     return memcmp((const char *)a + setting->offset, (const char *)b + setting->offset, size) == 0;
 }
 
+static bool same_numbers(uint32_t count, const float *a, const float *b) {
+    return count == 0 || memcmp(a, b, count * sizeof *a) == 0;
+}
+
+static bool same_curve(const sinew_curve *a, const sinew_curve *b) {
+    return a->count == b->count && (a->count > 0 ? same_numbers(a->count, a->values, b->values)
+                                                 : same_numbers(1, &a->value, &b->value));
+}
+
+static bool same_vector_curve(const sinew_vector_curve *a, const sinew_vector_curve *b) {
+    return a->count == b->count && (a->count > 0 ? same_numbers(3 * a->count, a->values, b->values)
+                                                 : same_numbers(3, a->value, b->value));
+}
+
+static bool same_names(sinew_names a, sinew_names b) {
+    for (uint32_t i = 0; a.count == b.count && i < a.count; i++)
+        if (strcmp(a.names[i], b.names[i]) != 0) return false;
+    return a.count == b.count;
+}
+
 bool sinew_setting_is_default(const sinew_setting *setting, const void *def, const void *defaults) {
     size_t at = setting->offset;
+    bool is_given = sinew_setting_is_given(setting, def);
+    if (is_given != sinew_setting_is_given(setting, defaults)) return false;
+    if (!is_given) return true;
     switch (setting->type) {
     case SINEW_TYPE_BOOL: return same_bits(setting, def, defaults, sizeof(bool));
     case SINEW_TYPE_INTEGER:
@@ -107,18 +134,23 @@ bool sinew_setting_is_default(const sinew_setting *setting, const void *def, con
     case SINEW_TYPE_QUATERNION: return same_bits(setting, def, defaults, sizeof(float[4]));
     case SINEW_TYPE_CURVE:
     case SINEW_TYPE_INTEGER_CURVE:
-        return FIELD(sinew_curve, def, at).count == 0 &&
-               same_bits(setting, def, defaults, sizeof(float));
+        return same_curve(&FIELD(sinew_curve, def, at), &FIELD(sinew_curve, defaults, at));
     case SINEW_TYPE_VECTOR_CURVE:
-        return FIELD(sinew_vector_curve, def, at).count == 0 &&
-               same_bits(setting, def, defaults, sizeof(float[3]));
+        return same_vector_curve(&FIELD(sinew_vector_curve, def, at),
+                                 &FIELD(sinew_vector_curve, defaults, at));
+    case SINEW_TYPE_NAME:
+        return strcmp(FIELD(const char *, def, at), FIELD(const char *, defaults, at)) == 0;
     case SINEW_TYPE_NAMES:
     case SINEW_TYPE_NAME_PAIRS:
-        if (!setting->optional) return FIELD(sinew_names, def, at).count == 0;
-        break;
-    default: break;
+        return same_names(FIELD(sinew_names, def, at), FIELD(sinew_names, defaults, at));
+    case SINEW_TYPE_RANGE:
+        return same_numbers(2, FIELD(sinew_axis_limit, def, at).range,
+                            FIELD(sinew_axis_limit, defaults, at).range);
+    case SINEW_TYPE_MAPS:
+        return FIELD(uint32_t, def, setting->count_offset) == 0 &&
+               FIELD(uint32_t, defaults, setting->count_offset) == 0;
+    default: return false;
     }
-    return !sinew_setting_is_given(setting, def);
 }
 
 typedef struct {
@@ -173,6 +205,26 @@ static void pack_names(sinew_writer *writer, sinew_names names, bool in_pairs) {
     }
 }
 
+static void pack_maps(number_style style, const sinew_setting *setting, const void *def) {
+    const sinew_section *section = &sinew_sections[setting->items];
+    uint32_t count = FIELD(uint32_t, def, setting->count_offset);
+    sinew_pack_list(style.writer, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const void *item = FIELD(const char *, def, setting->offset) + i * section->def_size;
+        size_t map = sinew_open_map(style.writer);
+        uint32_t keys = 0;
+        for (const sinew_setting *row = section->settings; row < section->settings + section->count;
+             row++) {
+            if (!sinew_setting_applies(section, row, item) || !sinew_setting_is_given(row, item))
+                continue;
+            sinew_pack_text(style.writer, row->key);
+            sinew_pack_setting(style.writer, row, item, style.for_people);
+            keys++;
+        }
+        sinew_close_map(style.writer, map, keys);
+    }
+}
+
 void sinew_pack_setting(sinew_writer *writer, const sinew_setting *setting, const void *def,
                         bool for_people) {
     number_style style = {writer, for_people, sinew_setting_is_whole(setting)};
@@ -206,6 +258,7 @@ void sinew_pack_setting(sinew_writer *writer, const sinew_setting *setting, cons
         sinew_pack_bin(writer, FIELD(const uint32_t *, def, at),
                        sizeof(uint32_t) * FIELD(uint32_t, def, setting->count_offset));
         break;
+    case SINEW_TYPE_MAPS: pack_maps(style, setting, def); break;
     case SINEW_TYPE_PRESET:
     case SINEW_TYPE_NODE: sinew_pack_nil(writer); break;
     }

@@ -32,7 +32,8 @@ bool sinew_setting_is_curve(const sinew_setting *setting);
 uint32_t sinew_setting_choices(const sinew_setting *setting,
                                const char *choices[SINEW_MAX_CHOICES]);
 
-// Whether the definition holds a value for the setting, and whether two hold the same.
+// Whether the definition holds a value for the setting, and whether two hold the same. Geometry and
+// lists of maps count as the same only if both are empty.
 bool sinew_setting_is_given(const sinew_setting *setting, const void *def);
 bool sinew_setting_is_default(const sinew_setting *setting, const void *def, const void *defaults);
 

@@ -158,6 +158,7 @@ bool sinew_read_setting(const sinew_value *value, const sinew_path *path,
     case SINEW_TYPE_FLOATS: return sinew_read_floats(value, path, field, count, arena, error);
     case SINEW_TYPE_INDICES: return sinew_read_indices(value, path, field, count, arena, error);
     case SINEW_TYPE_PRESET: return read_preset(in, value, path, def);
+    case SINEW_TYPE_MAPS: return true; // the decoder reads each map as it does any other
     case SINEW_TYPE_NODE: break;
     }
     return sinew_fail_at(

@@ -10,6 +10,8 @@
 #define MESH_ROW(field, kind) \
     .key = #field, .type = SINEW_TYPE_##kind, .offset = offsetof(DEF, mesh.field), \
     .count_offset = offsetof(DEF, mesh.field##_count), .applies = MESH
+#define MAPS_ROW(field, count, section) \
+    ROW(field, MAPS), .count_offset = offsetof(DEF, count), .items = SINEW_SECTION_##section
 #define RANGE(low, high) .min = (low), .max = (high)
 #define FROM(low) RANGE(low, SINEW_UNBOUNDED)
 #define SLIDER(low, high) .slider = {low, high}
@@ -67,16 +69,18 @@ static const sinew_setting rig_settings[] = {
 #define VRM_MOTION .applies = (1 << SINEW_MOTION_VRM)
 
 #define DEF sinew_chain_def
-enum { MOTION_ROW = 5 };
+enum { MOTION_ROW = 6 };
 static const sinew_setting chain_settings[] = {
-    {ROW(name, NAME),
+    {ROW(name, NAME), .own = true,
      .help = "What links call this chain; without it, the name of its first bone"},
-    {ROW(start, NAME), .required = true,
+    {ROW(start, NAME), .required = true, .own = true,
      .help = "The first simulated bone. Its head is the anchor, and follows the animation"},
-    {ROW(end, NAME),
+    {ROW(end, NAME), .own = true,
      .help = "The last simulated bone; without it, the chain takes the whole subtree"},
-    {ROW(skip, NAMES),
+    {ROW(skip, NAMES), .own = true,
      .help = "Bones between start and end that ride along, and are not output"},
+    {ROW(group, NAME), .own = true,
+     .help = "One of groups, whose settings the chain takes. Its own keys override the group's, and those the preset's"},
     {.key = "preset", .type = SINEW_TYPE_PRESET, OWN_MOTION,
      .help = "Values that the chain's own keys override"},
     [MOTION_ROW] =
@@ -108,6 +112,12 @@ static const sinew_setting chain_settings[] = {
      .help = "The share of gravity that the rest pose already includes; at 1 a sculpted shape does not sag while upright"},
     {ROW(inertia, CURVE), RANGE(0, 1), OWN_MOTION,
      .help = "How much of the anchor's travel the chain feels"},
+    {ROW(max_speed, NUMBER), RANGE(0, 1e6), SLIDER(0, 100), .optional = true, OWN_MOTION,
+     .help = "In L a second: the anchor's speed beyond this carries the chain along unfelt, so a dash does not whip it"},
+    {ROW(max_turn, NUMBER), RANGE(0, 1e6), SLIDER(0, 1440), .optional = true, OWN_MOTION,
+     .help = "In degrees a second: the same for the anchor's turning"},
+    {MAPS_ROW(follow, follow_count, FOLLOW),
+     .help = "Bones that swing the chain's animated pose, as a thigh lifts the columns of a skirt that hang before it"},
     {ROW(center, NAME),
      .help = "A bone whose motion the chain does not feel at all"},
     {ROW(tip_length, NUMBER), RANGE(0.001, 10000), SLIDER(0.1, 3),
@@ -120,6 +130,10 @@ static const sinew_setting chain_settings[] = {
      .help = "The swing about the bone's own X, in degrees; [0, 0] makes a hinge"},
     {ROW(limit_z, RANGE), RANGE(-180, 180), OWN_MOTION,
      .help = "The swing about the bone's own Z, in degrees; [0, 0] makes a hinge"},
+    {ROW(max_distance, CURVE), RANGE(0, 10000), SLIDER(0, 5), .optional = true, OWN_MOTION,
+     .help = "In U: the farthest that a joint may go from its animated place. Contact outranks it"},
+    {ROW(backstop, CURVE), RANGE(0, 10000), SLIDER(0, 2), .optional = true, OWN_MOTION,
+     .help = "In U: the farthest that a joint may go from its animated place towards the body that it covers"},
     {ROW_IN(head, simulate, BOOL), OWN_MOTION,
      .help = "A floating head: the anchor is itself on a spring"},
     {ROW_IN(head, stiffness, NUMBER), RANGE(0, 1), OWN_MOTION,
@@ -130,6 +144,8 @@ static const sinew_setting chain_settings[] = {
      .help = "Off passes through every collider"},
     {ROW(colliders, NAMES), .optional = true,
      .help = "The colliders, or groups of them, that the chain meets; without it, all"},
+    {ROW(layer, INTEGER), RANGE(0, 100), SLIDER(0, 4), OWN_MOTION,
+     .help = "The chain stays outside the chains and surfaces of lower layers, from 1 up; 0 takes no part"},
     {ROW(shape, CHOICE), .choices = volumes, OWN_MOTION,
      .help = "The bone's volume. A box is square, along the bone's own axes; a sphere is at the joints only"},
     {ROW(radius, CURVE), RANGE(0, 100), SLIDER(0, 1), OWN_MOTION,
@@ -180,6 +196,8 @@ static const sinew_setting collider_settings[] = {
      .help = "Further names, which colliders may share"},
     {ROW(bone, NAME),
      .help = "Sizes are in this bone's space, and follow its final pose; without it, the collider stands in the world"},
+    {ROW(priority, INTEGER), RANGE(-100, 100), SLIDER(-2, 2),
+     .help = "Where two colliders leave no room, or the lower would drag a garment off the body, the lower lets go until it is clear"},
     {ROW(center, VECTOR), .applies = SPHERE | BOX,
      .help = "The middle"},
     {ROW(a, VECTOR), .applies = CAPSULE | CYLINDER,
@@ -225,12 +243,23 @@ static const sinew_setting link_settings[] = {
      .help = "How firmly a tie resists stretching"},
     {ROW(compression, NUMBER), RANGE(0, 1),
      .help = "How firmly a tie resists squeezing"},
+    {ROW(surface, BOOL),
+     .help = "The cloth between neighbouring chains collides as a surface, with no bridges and no gaps"},
     {ROW(subdivision, INTEGER), RANGE(0, 10),
      .help = "Bridge dummies along each tie, which only collide; none where the ends' spheres already meet"},
     {ROW(feedback, NUMBER), RANGE(0, 2),
      .help = "How much of a bridge's push reaches the tie's ends; at 1 the contact is resolved"},
     {ROW(exclude, NAME_PAIRS),
      .help = "Pairs of bones whose ties get no bridges"},
+};
+#undef DEF
+
+#define DEF sinew_follow_def
+static const sinew_setting follow_settings[] = {
+    {ROW(bone, NAME), .required = true,
+     .help = "Its swing from rest counts as far as it is towards the chain"},
+    {ROW(weight, NUMBER), RANGE(0, 1),
+     .help = "The share of that swing by which the chain's animated pose turns about its anchor"},
 };
 #undef DEF
 
@@ -249,15 +278,27 @@ const sinew_section sinew_sections[SINEW_SECTION_COUNT] = {
      .help = "Shapes that bones cannot pass"},
     {.name = "link", .list = "links", ROWS(link_settings), .def_size = sizeof(sinew_link_def),
      .help = "Ties between neighbouring chains, which make them one cloth"},
+    {.name = "follow", ROWS(follow_settings), .def_size = sizeof(sinew_follow_def),
+     .help = "A bone that a chain follows"},
 };
 
 // clang-format on
 
 const char *sinew_preset_help(const char *name) {
     static const char *const lines[][2] = {
-        {"hair", "Soft and flowing"},       {"cloth", "Loose"},          {"tail", "A round swing"},
-        {"accessory", "A firm swing"},      {"antenna", "Barely bends"}, {"jelly", "Wobbly"},
-        {"jiggle", "Heavy sag and wobble"}, {"spring", "Bouncy"},
+        {"hair", "Soft and flowing"},
+        {"cloth", "Loose"},
+        {"tail", "A round swing"},
+        {"accessory", "A firm swing"},
+        {"antenna", "Barely bends"},
+        {"jelly", "Wobbly"},
+        {"jiggle", "Heavy sag and wobble"},
+        {"spring", "Bouncy"},
+        {"skirt", "Sways, and keeps its flare"},
+        {"coat", "Heavy, and hangs straight"},
+        {"cape", "Trails in the air"},
+        {"sleeve", "Hangs from a moving arm"},
+        {"long_hair", "Flows, and keeps its style"},
     };
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
         if (strcmp(name, lines[i][0]) == 0) return lines[i][1];

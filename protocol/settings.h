@@ -29,12 +29,24 @@ enum { SINEW_DOCUMENT_VERSION = 1, SINEW_MAX_SETTINGS = 64, SINEW_MAX_CHOICES = 
     X(SINEW_TYPE_RANGE, "range")           /* sinew_axis_limit */    \
     X(SINEW_TYPE_FLOATS, "floats")         /* a pointer and count */ \
     X(SINEW_TYPE_INDICES, "indices")       /* a pointer and count */ \
+    X(SINEW_TYPE_MAPS, "maps")             /* a pointer and count */ \
     X(SINEW_TYPE_PRESET, "choice")         /* none: sets others */   \
     X(SINEW_TYPE_NODE, "name")             /* none: for files only */
 
 #define SINEW_TYPE_ENUMERATOR(type, name) type,
 typedef enum { SINEW_TYPES(SINEW_TYPE_ENUMERATOR) } sinew_setting_type;
 #undef SINEW_TYPE_ENUMERATOR
+
+// The document's top level and its three lists, and then the items of settings that list maps.
+typedef enum {
+    SINEW_SECTION_RIG,
+    SINEW_SECTION_CHAIN,
+    SINEW_SECTION_COLLIDER,
+    SINEW_SECTION_LINK,
+    SINEW_SECTION_FOLLOW,
+    SINEW_SECTION_COUNT,
+    SINEW_FIRST_ITEM_SECTION = SINEW_SECTION_FOLLOW,
+} sinew_section_id;
 
 typedef struct {
     const char *group; // NULL, or the map that holds the key. A group's rows are adjacent
@@ -45,7 +57,9 @@ typedef struct {
     double slider[2];           // zeros: the whole range
     const char *const *choices; // by enum value, then NULL
     unsigned applies;           // a bit for each value of the section's selector; 0: all
+    sinew_section_id items;     // of a list of maps: the section that describes each
     bool required;
+    bool own;         // of a chain: a group cannot hold it
     bool optional;    // it has no default: a NULL list or a negative number stands for "not given"
     bool may_be_auto; // "auto" is stored as 0
     bool nonzero;     // of a vector
@@ -58,25 +72,18 @@ typedef union {
     sinew_chain_def chain;
     sinew_collider_def collider;
     sinew_link_def link;
+    sinew_follow_def follow;
 } sinew_section_def;
 
 typedef struct {
     const char *name;
-    const char *list; // the document's key for a list of these; NULL for the top level
+    const char *list; // the document's key for a list of these; NULL for the top level and items
     const char *help;
     const sinew_setting *settings;
     uint32_t count;
     const sinew_setting *selector; // the choice that decides which keys apply, if any
     size_t def_size;
 } sinew_section;
-
-typedef enum {
-    SINEW_SECTION_RIG,
-    SINEW_SECTION_CHAIN,
-    SINEW_SECTION_COLLIDER,
-    SINEW_SECTION_LINK,
-    SINEW_SECTION_COUNT,
-} sinew_section_id;
 
 extern const sinew_section sinew_sections[SINEW_SECTION_COUNT];
 

@@ -88,6 +88,11 @@ static const struct preset {
     {"jelly", SINEW_MOTION_SPRING, 0.42f, 0.1f, 0.01f, 1, 1, 50, 0.3f, 0.5f},
     {"jiggle", SINEW_MOTION_SPRING, 0.33f, 0.17f, 0.01f, 1.5f, 0, 50, 0.2f, 0.5f},
     {"spring", SINEW_MOTION_SPRING, 0.7f, 0.14f, 0, 1, 0.8f, 70, 0, 0.5f},
+    {"skirt", SINEW_MOTION_SPRING, 0.3f, 0.4f, 0.03f, 1, 1, 180, 0, 0},
+    {"coat", SINEW_MOTION_CHAIN, 0.14f, 0.25f, 0.04f, 1, 1, 180, 0, 0},
+    {"cape", SINEW_MOTION_CHAIN, 0.06f, 0.15f, 0.1f, 1, 0.9f, 180, 0, 0},
+    {"sleeve", SINEW_MOTION_CHAIN, 0.1f, 0.3f, 0.05f, 1, 0.6f, 90, 0, 0},
+    {"long_hair", SINEW_MOTION_CHAIN, 0.12f, 0.15f, 0.04f, 1, 1, 180, 0, 0.05f},
 };
 enum { PRESET_COUNT = sizeof presets / sizeof *presets };
 

@@ -56,6 +56,15 @@ static void errors_give_the_path_the_value_and_what_is_allowed(void **state) {
         {"{'chains': [{'start': 'a', 'motion': 'vrm', 'preset': 'hair'}]}",
          "chains[0].preset: does not apply"},
         {"{'chains': [{'start': 'a', 'vrm': {'drag': 1}}]}", "chains[0].vrm.drag: does not apply"},
+        {"{'groups': {'skirt': {}}, 'chains': [{'start': 'a', 'group': 'skrit'}]}",
+         "chains[0].group: no group is named 'skrit'; did you mean 'skirt'?"},
+        {"{'groups': {'g': {'start': 'a'}}}", "groups.g.start: only a chain can have this"},
+        {"{'groups': {'g': {'drag': 2}}}", "groups.g.drag: 2 is not allowed"},
+        {"{'groups': []}", "groups: [] is not allowed"},
+        {"{'chains': [{'start': 'a', 'follow': [{'weight': 1}]}]}",
+         "chains[0].follow[0].bone: missing"},
+        {"{'chains': [{'start': 'a', 'follow': 'b'}]}", "chains[0].follow: \"b\" is not allowed"},
+        {"{'chains': [{'start': 'a', 'backstop': -1}]}", "chains[0].backstop: -1 is not allowed"},
         {"{'chains': {}}", "chains: a map is not allowed; expected a list of chains"},
         {"{'chain': []}", "chain: unknown setting; did you mean chains?"},
         {"{'solver': {'substeps': 2.5}}",
@@ -102,6 +111,21 @@ static void a_chains_own_keys_override_its_preset_in_any_order(void **state) {
     assert_null(physics.chains[0].end);
 }
 
+static void a_group_stands_between_the_chain_and_the_preset(void **state) {
+    (void)state;
+    assert_true(decode(
+        "{'groups': {'g': {'preset': 'hair', 'drag': 0.7, 'damping': 0.6, 'influence': 0.5}}, "
+        "'chains': [{'start': 'a', 'group': 'g', 'drag': 0.9}, "
+        "{'start': 'b', 'group': 'g', 'preset': 'spring'}, "
+        "{'start': 'c', 'group': 'g', 'motion': 'vrm'}]}"));
+    const sinew_chain_def *chains = physics.chains;
+    assert_true(chains[0].drag.value == 0.9f && chains[0].damping.value == 0.6f);
+    assert_true(chains[0].stiffness.value == 0.09f);
+    assert_true(chains[1].stiffness.value == 0.7f && chains[1].drag.value == 0.7f);
+    assert_true(chains[2].motion == SINEW_MOTION_VRM && chains[2].influence.value == 0.5f);
+    assert_string_equal(physics.groups[0].preset, "hair");
+}
+
 static void a_version_1_document_fills_its_fields(void **state) {
     (void)state;
     assert_true(decode_json(json_object_from_file(FIXTURES "/every-key-v1.sinew.json")));
@@ -122,11 +146,14 @@ static void a_version_1_document_fills_its_fields(void **state) {
 
 static void packing_loses_nothing(void **state) {
     (void)state;
-    for (unsigned flags = SINEW_PACK_CHANGED; flags <= SINEW_PACK_DEFAULTS; flags++) {
+    static const char *const files[] = {FIXTURES "/every-key-v1.sinew.json",
+                                        FIXTURES "/later-keys.sinew.json"};
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned flags = i % 2 ? SINEW_PACK_DEFAULTS : SINEW_PACK_CHANGED;
         sinew_writer before = {0};
         sinew_writer carrier = {0};
         sinew_writer after = {0};
-        assert_true(decode_json(json_object_from_file(FIXTURES "/every-key-v1.sinew.json")));
+        assert_true(decode_json(json_object_from_file(files[i / 2])));
         sinew_pack_physics(&before, &physics, SINEW_PACK_DEFAULTS);
         sinew_pack_physics(&carrier, &physics, flags);
         assert_true(decode_packed(&carrier));
@@ -168,6 +195,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_give_the_path_the_value_and_what_is_allowed),
         cmocka_unit_test(a_chains_own_keys_override_its_preset_in_any_order),
+        cmocka_unit_test(a_group_stands_between_the_chain_and_the_preset),
         cmocka_unit_test(a_version_1_document_fills_its_fields),
         cmocka_unit_test(packing_loses_nothing),
         cmocka_unit_test(every_preset_has_help_and_values_in_range),

@@ -40,9 +40,11 @@ def test_describe_the_schema_and_the_manual_agree(client, root):
     described = client.call("describe")
     document = json.loads(EVERY_KEY.read_text())
     settings = {(setting["section"], setting["key"]) for setting in described["settings"]}
-    assert settings - set(keys_of(document)) == {("collider", "node")}
+    later = json.loads(EVERY_KEY.with_name("later-keys.sinew.json").read_text())
+    assert settings - {*keys_of(document), *keys_of(later)} == {("collider", "node")}
     schema = json.loads((root / "docs" / "sinew.schema.json").read_text())
     jsonschema.validate(document, schema)
+    jsonschema.validate(later, schema)
     manual = (root / "docs" / "protocol.md").read_text()
     assert all(f"`{method['name']}`" in manual for method in described["methods"])
     assert all(f'"{key}"' in manual for key in client.call("stats"))

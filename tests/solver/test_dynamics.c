@@ -353,7 +353,7 @@ TEST(presets_differ_from_each_other) {
                                   swaying_chain(sinew_preset_name(other)), 2),
                         0.2 * BONE);
         }
-    expect_equal(count, 8);
+    expect_equal(count, 13);
     expect(!sinew_apply_preset(&(sinew_chain_def){0}, "fur"));
 }
 

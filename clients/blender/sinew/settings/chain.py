@@ -122,6 +122,11 @@ class SinewChain(bpy.types.PropertyGroup):
             "JELLY": ("Jelly", "Wobbly"),
             "JIGGLE": ("Jiggle", "Heavy sag and wobble"),
             "SPRING": ("Spring", "Bouncy"),
+            "SKIRT": ("Skirt", "Sways, and keeps its flare"),
+            "COAT": ("Coat", "Heavy, and hangs straight"),
+            "CAPE": ("Cape", "Trails in the air"),
+            "SLEEVE": ("Sleeve", "Hangs from a moving arm"),
+            "LONG_HAIR": ("Long Hair", "Flows, and keeps its style"),
         },
         update=_preset_chosen,
         options=NOT_KEYABLE,
@@ -168,6 +173,7 @@ class SinewChain(bpy.types.PropertyGroup):
 
     collide: flag("Collide", "Off passes through every collider", True)
     colliders: text("Only", "Colliders or groups to meet, separated by commas. Empty: all")
+    layer: integer("Layer", "Stay outside lower layers; 0 takes no part", 0, min=0, max=100)
     collision_object: mesh_object("Object", "A mesh to collide with. It may deform")
     collision_collection: PointerProperty(
         name="Collection",

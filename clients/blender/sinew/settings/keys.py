@@ -21,7 +21,7 @@ OWN_MOTION = (
     *("stiffness", "damping", "drag", "taper", "stretch", "gravity_scale", "wind_scale", "mass"),
     *("keep_shape", "inertia", "cone_limit", "bend_limit"),
     *("head.simulate", "head.stiffness", "head.max_offset"),
-    *("shape", "radius", "margin", "friction", "bounce"),
+    *("shape", "radius", "margin", "friction", "bounce", "layer"),
     *("subdivision", "collision_only", "densify"),
 )
 VRM_MOTION = ("vrm.stiffness", "vrm.drag", "vrm.gravity_power", "vrm.gravity_dir", "vrm.hit_radius")
@@ -49,7 +49,7 @@ COLLIDER = {
     "mesh": (),
 }
 
-LINK = ("closed", "stiffness", "compression", "subdivision", "feedback")
+LINK = ("closed", "stiffness", "compression", "surface", "subdivision", "feedback")
 
 
 def attribute(key: str) -> str:

@@ -11,6 +11,7 @@ class SinewLink(bpy.types.PropertyGroup):
     closed: flag("Closed", "Tie the last chain to the first too", False, options=NOT_KEYABLE)
     stiffness: number("Stiffness", "How firmly a tie resists stretching", 1, **FACTOR)
     compression: number("Compression", "How firmly a tie resists squeezing", 0, **FACTOR)
+    surface: flag("Surface", "The cloth between chains collides, with no gaps", False)
     subdivision: integer(
         "Bridges", "Dummies along each tie, which keep legs from slipping through", 0, min=0, max=10
     )

@@ -119,9 +119,12 @@ export class SettingsPanel {
 
   #valueOf(item: Settings, section: string, key: string): unknown {
     const { settings, presets } = this.#description;
-    const preset = presets.find(({ name }) => name === item.preset)?.values ?? {};
+    const groups = (this.#draft.groups ?? {}) as Record<string, Settings | undefined>;
+    const group = (typeof item.group === "string" ? groups[item.group] : undefined) ?? {};
+    const preset = presets.find(({ name }) => name === (item.preset ?? group.preset))?.values ?? {};
     const setting = settings.find((other) => other.section === section && other.key === key);
-    return readKey(item, key) ?? readKey(preset, key) ?? preset[key] ?? setting?.default;
+    const given = readKey(item, key) ?? readKey(group, key);
+    return given ?? readKey(preset, key) ?? preset[key] ?? setting?.default;
   }
 
   #applies({ section, applies }: Setting, item: Settings): boolean {

@@ -14,6 +14,8 @@ RESHAPED = {
     "collider": {"rotation", "vertices", "triangles", "joints", "weights", "node"},
     "link": set(),
 }
+# Keys of the document that the add-on does not offer.
+ABSENT = {"group", "follow", "max_distance", "backstop", "max_speed", "max_turn", "priority"}
 Y_UP = {"gravity.vector", "wind.direction", "vrm.gravity_dir", "normal"}
 TYPES = {"bool": "BOOLEAN", "integer": "INT", "choice": "ENUM"} | dict.fromkeys(
     ("name", "names", "name_pairs"), "STRING"
@@ -61,7 +63,7 @@ def test_every_setting_has_its_property(part, described):
     wrong = [
         f"{setting['section']} {setting['key']}: {fault}"
         for setting in described["settings"]
-        if setting["key"] not in RESHAPED[setting["section"]]
+        if setting["key"] not in RESHAPED[setting["section"]] | ABSENT
         for fault in faults(setting, property_for(part, setting))
     ]
     assert wrong == []
@@ -70,6 +72,7 @@ def test_every_setting_has_its_property(part, described):
 def test_the_lists_of_keys(part, described):
     keys = part("settings.keys")
     chain = {each["key"]: each for each in described["settings"] if each["section"] == "chain"}
+    chain = {key: each for key, each in chain.items() if key not in ABSENT}
     assert set(keys.RAMPED) == {key for key, each in chain.items() if each.get("curve")}
     assert all("applies" not in chain[key] for key in keys.ANY_CHAIN)
     assert all(chain[key]["applies"] == ["chain", "spring"] for key in keys.OWN_MOTION)
