@@ -2,8 +2,8 @@
 #ifndef SINEW_PROTOCOL_FIELD_H
 #define SINEW_PROTOCOL_FIELD_H
 
-#include "protocol/arena.h"
 #include "protocol/path.h"
+#include "solver/base/arena.h"
 
 // A map whose keys are among `known`, which ends with NULL, and are each there once.
 bool sinew_read_keys(const sinew_value *map, const sinew_path *path, const char *const *known,

@@ -5,7 +5,6 @@ protocol_include = include_directories('..')
 protocol_lib = static_library(
   'sinew-protocol',
   'address.c',
-  'arena.c',
   'describe.c',
   'field.c',
   'message.c',
@@ -30,6 +29,12 @@ protocol_dep = declare_dependency(
   link_with: protocol_lib,
   include_directories: protocol_include,
   dependencies: [base_dep, msgpack_dep, math_dep],
+)
+
+# The programs' command lines. Apart, so that the installed client library lacks it.
+options_dep = declare_dependency(
+  link_with: static_library('sinew-options', 'options.c', dependencies: protocol_dep),
+  dependencies: protocol_dep,
 )
 
 # Apart, so that the daemon and the client library need no json-c.

@@ -2,9 +2,9 @@
 #ifndef SINEW_PROTOCOL_PHYSICS_H
 #define SINEW_PROTOCOL_PHYSICS_H
 
-#include "protocol/arena.h"
 #include "protocol/writer.h"
 #include "sinew/definition.h"
+#include "solver/base/arena.h"
 
 // Checks every key, type and range; names of bones, chains and colliders are the solver's to check.
 // The definition's pointers lead into `arena`.

@@ -75,7 +75,7 @@ int main(int argc, char **argv) {
         fprintf(stderr, "sinewd: %s\n", error.message);
         return exit_code(&error);
     }
-    if (flags.wants_help) options_print_help(stdout);
+    if (flags.wants_help) options_print_usage();
     if (flags.wants_version) puts("sinewd " SINEW_VERSION);
     if (flags.wants_help || flags.wants_version) return 0;
     log_set_level((log_level)flags.log_level);

@@ -2,9 +2,9 @@
 #ifndef SINEWD_MODEL_H
 #define SINEWD_MODEL_H
 
-#include "protocol/arena.h"
 #include "server/block.h"
 #include "sinew/solver.h"
+#include "solver/base/arena.h"
 
 typedef struct geometry geometry;
 

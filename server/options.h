@@ -30,6 +30,6 @@ typedef struct {
 options options_default(void);
 
 bool options_parse(options *chosen, int argc, char **argv, sinew_error *error);
-void options_print_help(FILE *out);
+void options_print_usage(void);
 
 #endif

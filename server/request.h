@@ -2,12 +2,12 @@
 #ifndef SINEWD_REQUEST_H
 #define SINEWD_REQUEST_H
 
-#include "protocol/arena.h"
 #include "protocol/message.h"
 #include "protocol/methods.h"
 #include "server/model.h"
 #include "server/net/inbox.h"
 #include "server/server.h"
+#include "solver/base/arena.h"
 
 typedef STAILQ_HEAD(, request) request_queue;
 

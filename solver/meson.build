@@ -1,8 +1,8 @@
 solver_include = include_directories('include', '..')
 openmp_dep = dependency('openmp')
 
-# Errors and definitions, for programs that do no physics.
-base_sources = files('rig/definition.c', 'base/error.c')
+# Arenas, errors and definitions, for programs that do no physics.
+base_sources = files('rig/definition.c', 'base/arena.c', 'base/error.c')
 base_lib = static_library('sinew-base', base_sources, include_directories: solver_include, pic: true)
 base_dep = declare_dependency(link_with: base_lib, include_directories: solver_include)
 
@@ -34,7 +34,6 @@ endforeach
 
 solver_libs = both_libraries(
   'sinew-solver',
-  'base/pool.c',
   'math/tree.c',
   'rig/burial.c',
   'rig/chain.c',

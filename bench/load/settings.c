@@ -1,6 +1,7 @@
 #include "settings.h"
 
-#include <getopt.h>
+#include "protocol/options.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,58 +16,57 @@ static const char help[] =
     "  live      One paced character's round trip, beside bakes that fill all cores\n"
     "  chaos     Clients that misbehave, beside honest ones whose every reply is checked\n"
     "\n"
-    "Options:\n"
-    "  --clients N         Connections (default 1; chaos 500)\n"
-    "  --characters N      Characters of each connection (load; default 20)\n"
-    "  --fps N             Pace the frames (load: default flat out; capacity, live: 60)\n"
-    "  --batch N           Frames in a step (load: default 1; the bakes of live: 240)\n"
-    "  --in-flight N       Steps that a character sends ahead when flat out (load; default 1,\n"
-    "                      or 2 with --batch)\n"
-    "  --motion full|vrm   Default quality, or the VRM algorithm\n"
-    "  --root-only         Send only the bone that moves, not the whole pose\n"
-    "  --seconds N         Length of the measurement, or of each trial (default 5; chaos 30)\n"
-    "  --seed N            Of the chaos (default 1)\n"
-    "  --json              Print JSON in place of the table\n"
-    "  --server ADDRESS    Use a running daemon, not a private one\n"
-    "  --token-file FILE   Its token (default $SINEW_TOKEN_FILE)\n"
-    "  --threads N, --simd NAME, --daemon-flag WORD\n"
-    "                      Passed to the private daemon; the last may repeat\n"
-    "  --help, --version\n"
-    "\n"
-    "Exit codes: 0 done, 1 chaos found a fault, 2 usage, 3 refused by the daemon, 4 connection.\n";
+    "Options:";
 
 static const char *const mode_names[] = {"load", "capacity", "live", "chaos"};
 
-static const struct option flags[] = {
-    {"clients", required_argument, NULL, 'c'},     {"characters", required_argument, NULL, 'n'},
-    {"fps", required_argument, NULL, 'f'},         {"batch", required_argument, NULL, 'b'},
-    {"in-flight", required_argument, NULL, 'i'},   {"motion", required_argument, NULL, 'm'},
-    {"root-only", no_argument, NULL, 'r'},         {"seconds", required_argument, NULL, 's'},
-    {"seed", required_argument, NULL, 'e'},        {"json", no_argument, NULL, 'j'},
-    {"server", required_argument, NULL, 'a'},      {"token-file", required_argument, NULL, 'k'},
-    {"threads", required_argument, NULL, 't'},     {"simd", required_argument, NULL, 'w'},
-    {"daemon-flag", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},           {0},
+// Zero stands for an option that was not given.
+typedef struct {
+    size_t clients, characters, batch, in_flight, seed;
+    double fps, seconds;
+    const char *motion, *server, *token_file, *threads, *simd;
+    text_list daemon_flags;
+    bool root_only, json, help, version;
+} arguments;
+
+#define FIELD(name) offsetof(arguments, name)
+
+// clang-format off
+static const option rows[] = {
+    {"clients", OPTION_COUNT, FIELD(clients), "N", "Connections (default 1; chaos 500)", .min = 1, .max = 10000},
+    {"characters", OPTION_COUNT, FIELD(characters), "N", "Characters of each connection (load; default 20)", .min = 1, .max = 100000},
+    {"fps", OPTION_NUMBER, FIELD(fps), "N", "Pace the frames (load: default flat out; capacity, live: 60)", .min = 1, .max = 10000},
+    {"batch", OPTION_COUNT, FIELD(batch), "N", "Frames in a step (load: default 1; the bakes of live: 240)", .min = 1, .max = 100000},
+    {"in-flight", OPTION_COUNT, FIELD(in_flight), "N", "Steps sent ahead when flat out (load; default 1, or 2 with --batch)", .min = 1, .max = 1000},
+    {"motion", OPTION_TEXT, FIELD(motion), .help = "Default quality, or the VRM algorithm", .choices = "full|vrm"},
+    {"root-only", OPTION_FLAG, FIELD(root_only), .help = "Send only the bone that moves, not the whole pose"},
+    {"seconds", OPTION_NUMBER, FIELD(seconds), "N", "Length of the measurement, or of each trial (default 5; chaos 30)", .min = 0.1, .max = 86400},
+    {"seed", OPTION_COUNT, FIELD(seed), "N", "Of the chaos (default 1)", .min = 1, .max = UINT32_MAX},
+    {"json", OPTION_FLAG, FIELD(json), .help = "Print JSON in place of the table"},
+    {"server", OPTION_TEXT, FIELD(server), "ADDRESS", .help = "Use a running daemon, not a private one"},
+    {"token-file", OPTION_TEXT, FIELD(token_file), "FILE", .help = "Its token (default $SINEW_TOKEN_FILE)"},
+    {"threads", OPTION_TEXT, FIELD(threads), "N", .help = "Passed to the private daemon"},
+    {"simd", OPTION_TEXT, FIELD(simd), "NAME", .help = "Passed to the private daemon"},
+    {"daemon-flag", OPTION_TEXTS, FIELD(daemon_flags), "WORD", .help = "Passed to the private daemon"},
+    {"help", OPTION_FLAG, FIELD(help), .help = "Print this", .letter = 'h'},
+    {"version", OPTION_FLAG, FIELD(version), .help = "Print the version"},
+    {0},
 };
+// clang-format on
+static const option_table table = {.rows = rows, .size = sizeof(arguments), .is_lenient = true};
 
-// For each mode, the letters of the flags that would do nothing there.
-static const char *const idle_flags[] = {"e", "nbie", "cnie", "nfbimr"};
-
-static bool read_number(const char *name, double min, double max, double *value,
-                        sinew_error *error) {
-    char *end;
-    *value = strtod(optarg, &end);
-    return (end != optarg && !*end && *value >= min && *value <= max) ||
-           sinew_fail(error, SINEW_INVALID_PARAMS, "--%s: \"%s\" is not a number from %g to %.0f",
-                      name, optarg, min, max);
-}
-
-static bool read_count(const char *name, double max, uint32_t *count, sinew_error *error) {
-    double value;
-    if (!read_number(name, 1, max, &value, error)) return false;
-    *count = (uint32_t)value;
-    return *count == value ||
-           sinew_fail(error, SINEW_INVALID_PARAMS, "--%s: %s is not a whole number", name, optarg);
+// The first given flag that would do nothing in the mode, or NULL.
+static const char *idle_flag(const arguments *given, bench_mode mode) {
+    if (given->seed && mode != MODE_CHAOS) return "seed";
+    if (given->characters && mode != MODE_LOAD) return "characters";
+    if (given->in_flight && mode != MODE_LOAD) return "in-flight";
+    if (given->batch && mode != MODE_LOAD && mode != MODE_LIVE) return "batch";
+    if (given->clients && mode == MODE_LIVE) return "clients";
+    if (mode != MODE_CHAOS) return NULL;
+    return given->fps > 0     ? "fps"
+           : given->motion    ? "motion"
+           : given->root_only ? "root-only"
+                              : NULL;
 }
 
 static bool pass_on(bench_settings *settings, const char *word, sinew_error *error) {
@@ -78,33 +78,33 @@ static bool pass_on(bench_settings *settings, const char *word, sinew_error *err
     return true;
 }
 
-static bool read_motion(workload *work, sinew_error *error) {
-    work->motion = strcmp(optarg, "vrm") == 0 ? REFERENCE_VRM : REFERENCE_FULL;
-    return work->motion == REFERENCE_VRM || strcmp(optarg, "full") == 0 ||
-           sinew_fail(error, SINEW_INVALID_PARAMS, "--motion: \"%s\" is not full or vrm", optarg);
-}
-
-static bool take_flag(bench_settings *settings, const struct option *flag, sinew_error *error) {
+static bool apply(bench_settings *settings, const arguments *given, sinew_error *error) {
+    const char *idle = idle_flag(given, settings->mode);
+    if (idle)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "--%s does nothing in the mode %s", idle,
+                          mode_names[settings->mode]);
     workload *work = &settings->work;
-    switch (flag->val) {
-    case 'c': return read_count(flag->name, 10000, &work->clients, error);
-    case 'n': return read_count(flag->name, 100000, &work->characters, error);
-    case 'b': return read_count(flag->name, 100000, &work->batch, error);
-    case 'i': return read_count(flag->name, 1000, &work->in_flight, error);
-    case 'e': return read_count(flag->name, UINT32_MAX, &settings->seed, error);
-    case 'f': return read_number(flag->name, 1, 10000, &work->fps, error);
-    case 's': return read_number(flag->name, 0.1, 86400, &settings->seconds, error);
-    case 'm': return read_motion(work, error);
-    case 't': return pass_on(settings, "--threads", error) && pass_on(settings, optarg, error);
-    case 'w': return pass_on(settings, "--simd", error) && pass_on(settings, optarg, error);
-    case 'd': return pass_on(settings, optarg, error);
-    case 'r': work->root_only = true; break;
-    case 'j': settings->json = true; break;
-    case 'a': settings->connection.address = optarg; break;
-    case 'k': settings->connection.token_file = optarg; break;
-    case 'v': puts("sinew-bench " SINEW_VERSION); exit(0);
-    default: fputs(help, stdout); exit(0);
-    }
+    if (given->clients) work->clients = (uint32_t)given->clients;
+    if (given->characters) work->characters = (uint32_t)given->characters;
+    if (given->batch) work->batch = (uint32_t)given->batch;
+    if (given->fps > 0) work->fps = given->fps;
+    if (given->motion)
+        work->motion = strcmp(given->motion, "vrm") == 0 ? REFERENCE_VRM : REFERENCE_FULL;
+    work->in_flight = (uint32_t)given->in_flight;
+    work->root_only = given->root_only;
+    if (given->seed) settings->seed = (uint32_t)given->seed;
+    if (given->seconds > 0) settings->seconds = given->seconds;
+    settings->json = given->json;
+    if (given->server) settings->connection.address = given->server;
+    if (given->token_file) settings->connection.token_file = given->token_file;
+    if (given->threads &&
+        !(pass_on(settings, "--threads", error) && pass_on(settings, given->threads, error)))
+        return false;
+    if (given->simd &&
+        !(pass_on(settings, "--simd", error) && pass_on(settings, given->simd, error)))
+        return false;
+    for (uint32_t i = 0; i < given->daemon_flags.count; i++)
+        if (!pass_on(settings, given->daemon_flags.items[i], error)) return false;
     return true;
 }
 
@@ -140,24 +140,25 @@ static bool check_together(bench_settings *settings, sinew_error *error) {
     return true;
 }
 
-bool settings_parse(bench_settings *settings, int count, char **arguments, sinew_error *error) {
+static void print_help(void) {
+    puts(help);
+    options_print_rows(&table);
+    puts("\nExit codes: 0 done, 1 chaos found a fault, 2 usage, 3 refused by the daemon, 4 "
+         "connection.");
+}
+
+bool settings_parse(bench_settings *settings, int count, char **words, sinew_error *error) {
     *settings = (bench_settings){0};
-    if (count > 1 && arguments[1][0] != '-') {
-        if (!read_mode(settings, arguments[1], error)) return false;
-        optind = 2;
-    }
+    int first = count > 1 && words[1][0] != '-' ? 2 : 1;
+    if (first == 2 && !read_mode(settings, words[1], error)) return false;
     set_defaults(settings);
-    while (optind < count) {
-        const char *word = arguments[optind];
-        int index = -1, letter = getopt_long(count, arguments, "+:h", flags, &index);
-        if (letter == 'h') return take_flag(settings, &(struct option){.val = 'h'}, error);
-        if (letter == ':') return sinew_fail(error, SINEW_INVALID_PARAMS, "%s needs a value", word);
-        if (letter == '?' || index < 0)
-            return sinew_fail(error, SINEW_INVALID_PARAMS, "unknown option: %s", word);
-        if (strchr(idle_flags[settings->mode], letter))
-            return sinew_fail(error, SINEW_INVALID_PARAMS, "--%s does nothing in the mode %s",
-                              flags[index].name, mode_names[settings->mode]);
-        if (!take_flag(settings, &flags[index], error)) return false;
-    }
-    return check_together(settings, error);
+    sinew_arena memory = {0};
+    const arguments *given =
+        options_from_arguments(&table, count - first, words + first, &memory, error);
+    if (given && given->help) print_help();
+    if (given && given->version) puts("sinew-bench " SINEW_VERSION);
+    if (given && (given->help || given->version)) exit(0);
+    bool ok = given && apply(settings, given, error) && check_together(settings, error);
+    sinew_arena_release(&memory);
+    return ok;
 }

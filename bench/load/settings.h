@@ -31,6 +31,6 @@ typedef struct {
 } bench_settings;
 
 // Exits after --help or --version.
-bool settings_parse(bench_settings *settings, int count, char **arguments, sinew_error *error);
+bool settings_parse(bench_settings *settings, int count, char **words, sinew_error *error);
 
 #endif

@@ -22,7 +22,7 @@ static bool fail_reading(const char *path, sinew_error *error) {
                       strerror(errno));
 }
 
-static bool read_open_file(int file, const char *path, size_t limit, arena *memory,
+static bool read_open_file(int file, const char *path, size_t limit, sinew_arena *memory,
                            byte_span *content, sinew_error *error) {
     struct stat status;
     if (fstat(file, &status) != 0) return fail_reading(path, error);
@@ -33,7 +33,7 @@ static bool read_open_file(int file, const char *path, size_t limit, arena *memo
     if (size > limit)
         return sinew_fail(error, SINEW_LIMIT_EXCEEDED, "%s is larger than the limit of %zu MiB",
                           path, limit >> 20);
-    char *data = arena_take(memory, size + 1, 1, error);
+    char *data = sinew_arena_take(memory, size + 1, 1, error);
     if (!data) return false;
     size_t done = 0;
     while (done < size) {
@@ -46,7 +46,7 @@ static bool read_open_file(int file, const char *path, size_t limit, arena *memo
     return true;
 }
 
-bool file_read(const char *path, size_t limit, arena *memory, byte_span *content,
+bool file_read(const char *path, size_t limit, sinew_arena *memory, byte_span *content,
                sinew_error *error) {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer.
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -87,12 +87,13 @@ static void make_folders(char *path) {
     }
 }
 
-static int open_temporary(struct staged_file *staged, arena *memory) {
+static int open_temporary(struct staged_file *staged, sinew_arena *memory) {
     // Random, since workers on several machines may write one output at once.
     unsigned long long tag = 0;
     if (getrandom(&tag, sizeof tag, 0) != sizeof tag) return -1;
     int folder = (int)(path_file_name(staged->path) - staged->path);
-    char *name = arena_format(memory, NULL, "%.*s.sinew-%016llx.tmp", folder, staged->path, tag);
+    char *name =
+        sinew_arena_format(memory, NULL, "%.*s.sinew-%016llx.tmp", folder, staged->path, tag);
     if (!name) return -1;
     int file = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0 && errno == ENOENT) {
@@ -105,10 +106,10 @@ static int open_temporary(struct staged_file *staged, arena *memory) {
 
 bool file_set_add(file_set *set, const char *path, const byte_span *parts, size_t part_count,
                   sinew_error *error) {
-    struct staged_file *staged = arena_take(&set->memory, 1, sizeof *staged, error);
+    struct staged_file *staged = sinew_arena_take(&set->memory, 1, sizeof *staged, error);
     // Resolved, so that a link to the output stays a link.
     if (!staged || !(staged->path = path_resolve(path, &set->memory, error))) return false;
-    if (!text_list_add(&set->paths, staged->path, &set->memory, error)) return false;
+    if (!sinew_text_list_add(&set->paths, staged->path, &set->memory, error)) return false;
     struct staged_file **last = &set->files;
     while (*last) last = &(*last)->next;
     *last = staged;
@@ -135,7 +136,7 @@ bool file_set_commit(file_set *set, sinew_error *error) {
 void file_set_close(file_set *set) {
     for (struct staged_file *staged = set->files; staged; staged = staged->next)
         if (staged->temporary) unlink(staged->temporary);
-    arena_release(&set->memory);
+    sinew_arena_release(&set->memory);
     *set = (file_set){0};
 }
 
@@ -148,11 +149,11 @@ bool file_write(const char *path, const void *data, size_t size, sinew_error *er
 }
 
 bool path_same_file(const char *a, const char *b) {
-    arena memory = {0};
+    sinew_arena memory = {0};
     const char *first = path_resolve(a, &memory, NULL);
     const char *second = path_resolve(b, &memory, NULL);
     bool same = first && second && strcmp(first, second) == 0;
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return same;
 }
 
@@ -167,10 +168,10 @@ const char *path_extension(const char *path) {
     return dot && dot != name ? dot : name + strlen(name);
 }
 
-char *path_with_extension(const char *path, const char *extension, arena *memory,
+char *path_with_extension(const char *path, const char *extension, sinew_arena *memory,
                           sinew_error *error) {
-    return arena_format(memory, error, "%.*s%s", (int)(path_extension(path) - path), path,
-                        extension);
+    return sinew_arena_format(memory, error, "%.*s%s", (int)(path_extension(path) - path), path,
+                              extension);
 }
 
 // Follows one part of a path from `resolved`, where the root is the empty text.
@@ -188,7 +189,7 @@ static bool follow_part(char resolved[PATH_MAX], const char *part, size_t length
     return true;
 }
 
-char *path_resolve(const char *path, arena *memory, sinew_error *error) {
+char *path_resolve(const char *path, sinew_arena *memory, sinew_error *error) {
     char resolved[PATH_MAX] = "";
     if (path[0] != '/' && !getcwd(resolved, sizeof resolved)) {
         sinew_fail(error, SINEW_IO, "cannot find the current folder: %s", strerror(errno));
@@ -203,10 +204,11 @@ char *path_resolve(const char *path, arena *memory, sinew_error *error) {
         }
         part += length + (part[length] == '/');
     }
-    return arena_format(memory, error, "%s", resolved[0] ? resolved : "/");
+    return sinew_arena_format(memory, error, "%s", resolved[0] ? resolved : "/");
 }
 
-char *path_folder(const char *path, arena *memory, sinew_error *error) {
-    char *folder = arena_format(memory, error, "%.*s", (int)(path_file_name(path) - path), path);
+char *path_folder(const char *path, sinew_arena *memory, sinew_error *error) {
+    char *folder =
+        sinew_arena_format(memory, error, "%.*s", (int)(path_file_name(path) - path), path);
     return folder ? path_resolve(folder, memory, error) : NULL;
 }

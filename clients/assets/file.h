@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_FILE_H
 #define SINEW_CLI_FILE_H
 
-#include "clients/assets/arena.h"
+#include "solver/base/arena.h"
 
 typedef struct {
     const void *data;
@@ -10,14 +10,14 @@ typedef struct {
 } byte_span;
 
 // A zero follows the bytes. A missing file is bad input; other failures are SINEW_IO.
-bool file_read(const char *path, size_t limit, arena *memory, byte_span *content,
+bool file_read(const char *path, size_t limit, sinew_arena *memory, byte_span *content,
                sinew_error *error);
 
 // Files that appear together or not at all. Start from {0}, and always end with file_set_close.
 typedef struct {
     struct staged_file *files;
     text_list paths; // resolved
-    arena memory;
+    sinew_arena memory;
 } file_set;
 
 // Writes `parts` back to back into a temporary file beside `path`, and makes missing folders.
@@ -36,11 +36,11 @@ bool path_same_file(const char *a, const char *b);
 const char *path_file_name(const char *path);
 // With its dot; the empty end of `path` if it has none.
 const char *path_extension(const char *path);
-char *path_with_extension(const char *path, const char *extension, arena *memory,
+char *path_with_extension(const char *path, const char *extension, sinew_arena *memory,
                           sinew_error *error);
 // Absolute, without links and dots, as far as the path exists. NULL on failure.
-char *path_resolve(const char *path, arena *memory, sinew_error *error);
+char *path_resolve(const char *path, sinew_arena *memory, sinew_error *error);
 // The folder that holds `path`, resolved.
-char *path_folder(const char *path, arena *memory, sinew_error *error);
+char *path_folder(const char *path, sinew_arena *memory, sinew_error *error);
 
 #endif

@@ -90,11 +90,11 @@ static const char *utf16_order(byte_span text) {
     return NULL;
 }
 
-static bool convert_to_utf8(byte_span *text, arena *memory, sinew_error *error) {
+static bool convert_to_utf8(byte_span *text, sinew_arena *memory, sinew_error *error) {
     const char *encoding = utf16_order(*text);
     if (!encoding) return true;
     size_t left = text->size, room = text->size * 2;
-    char *converted = arena_take(memory, room + 1, 1, error);
+    char *converted = sinew_arena_take(memory, room + 1, 1, error);
     if (!converted) return false;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
@@ -120,7 +120,7 @@ static const char *token_end(const char *at) {
 }
 
 // json-c keeps the last of two equal keys, and the user would never learn why the first is ignored.
-static bool check_keys_differ(byte_span text, arena *memory, sinew_error *error) {
+static bool check_keys_differ(byte_span text, sinew_arena *memory, sinew_error *error) {
     json_object *seen = json_object_new_object();
     const char *start = text.data, *objects[SETTINGS_DEPTH + 1] = {start}, *key = start;
     size_t depth = 0;
@@ -130,8 +130,8 @@ static bool check_keys_differ(byte_span text, arena *memory, sinew_error *error)
         if (*at == '}' && depth > 0) depth--;
         if (*at == '"' || *at == '\'') key = at;
         if (*at != ':') continue;
-        char *entry = arena_format(memory, error, "%td %.*s", objects[depth] - start,
-                                   (int)(token_end(key) - key), key);
+        char *entry = sinew_arena_format(memory, error, "%td %.*s", objects[depth] - start,
+                                         (int)(token_end(key) - key), key);
         ok = entry && !json_member(seen, entry);
         if (entry && !ok) fail_at(text, (size_t)(key - start), "this key is given twice", error);
         if (ok) json_set_integer(seen, entry, 1);
@@ -141,7 +141,7 @@ static bool check_keys_differ(byte_span text, arena *memory, sinew_error *error)
 }
 
 json_object *json_read_settings(const char *path, sinew_error *error) {
-    arena memory = {0};
+    sinew_arena memory = {0};
     byte_span text;
     json_object *value = NULL;
     if (file_read(path, SETTINGS_BYTES, &memory, &text, error)) {
@@ -153,7 +153,7 @@ json_object *json_read_settings(const char *path, sinew_error *error) {
         }
         if (!value) sinew_fail(error, error->code, "%s: %s", path, error->message);
     }
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return value;
 }
 

@@ -6,9 +6,7 @@ if meshopt_lib.found()
 endif
 
 assets_sources = files(
-  'arena.c',
   'file.c',
-  'geometry.c',
   'gltf/accessor.c',
   'gltf/asset.c',
   'gltf/buffer.c',

@@ -47,8 +47,8 @@ static void match_humanoids(importer *im) {
 
 static bool match_nodes(importer *im) {
     gltf_asset *source = im->source;
-    im->match = arena_take(&source->memory, source->node_count, sizeof *im->match, im->error);
-    im->is_human = arena_take(&source->memory, source->node_count, sizeof(bool), im->error);
+    im->match = sinew_arena_take(&source->memory, source->node_count, sizeof *im->match, im->error);
+    im->is_human = sinew_arena_take(&source->memory, source->node_count, sizeof(bool), im->error);
     if (!im->match || !im->is_human) return false;
     for (uint32_t node = 0; node < source->node_count; node++) im->match[node] = -1;
     match_humanoids(im);
@@ -94,8 +94,9 @@ static quat target_rotation(const importer *im, uint32_t node, quat turn) {
 // Appends a track like `model` for the matching node, and returns its values to fill.
 static float *add_track(importer *im, const gltf_track *model, size_t *value_count) {
     *value_count = (size_t)model->key_count * (model->interpolation == GLTF_CUBICSPLINE ? 3 : 1);
-    float *values = arena_take(&im->source->memory, *value_count,
-                               gltf_property_width(model->property) * sizeof(float), im->error);
+    float *values =
+        sinew_arena_take(&im->source->memory, *value_count,
+                         gltf_property_width(model->property) * sizeof(float), im->error);
     gltf_track *track = &im->out[im->out_count++];
     *track = *model;
     track->node = (uint32_t)im->match[model->node];
@@ -141,7 +142,7 @@ static bool merge_rotations(importer *im, uint32_t node) {
         return sinew_fail(im->error, SINEW_LIMIT_EXCEEDED, "clip %s has more than %d frames",
                           clip->name, MOST_KEYS);
     size_t count = (size_t)steps + 1;
-    float *times = arena_take(&im->source->memory, count, sizeof *times, im->error);
+    float *times = sinew_arena_take(&im->source->memory, count, sizeof *times, im->error);
     gltf_track model = {node, GLTF_ROTATION, GLTF_LINEAR, (uint32_t)count, times, NULL};
     float *values = times ? add_track(im, &model, &count) : NULL;
     for (size_t key = 0; values && key < count; key++) {
@@ -186,7 +187,8 @@ static bool retarget_travel(importer *im, const gltf_track *track) {
 
 static bool retarget_humanoid(importer *im) {
     gltf_asset *source = im->source;
-    im->rotation_of = arena_take(&source->memory, source->node_count, sizeof(void *), im->error);
+    im->rotation_of =
+        sinew_arena_take(&source->memory, source->node_count, sizeof(void *), im->error);
     if (!im->rotation_of) return false;
     const gltf_track *travel = NULL;
     for (uint32_t i = 0; i < im->clip.track_count; i++) {
@@ -226,7 +228,7 @@ static const char *choose_name(const importer *im) {
     if (wanted && !sinew_is_utf8((sinew_bytes){wanted, strlen(wanted)})) wanted = "clip";
     const char *name = wanted;
     for (unsigned number = 2; name && has_clip(im->target, name); number++)
-        name = arena_format(&source->memory, im->error, "%s.%u", wanted, number);
+        name = sinew_arena_format(&source->memory, im->error, "%s.%u", wanted, number);
     if (name && name != wanted)
         json_append_text(im->target->warnings, "%s: there is a clip %s already, so this one is %s",
                          source->path, wanted, name);
@@ -244,7 +246,7 @@ static bool import_clip(importer *im, uint32_t index) {
     gltf_asset *source = im->source;
     if (!gltf_read_clip(source, index, &im->clip, im->error)) return false;
     size_t room = im->clip.track_count + (im->humanoid ? (size_t)source->node_count : 0);
-    im->out = arena_take(&source->memory, room, sizeof *im->out, im->error);
+    im->out = sinew_arena_take(&source->memory, room, sizeof *im->out, im->error);
     im->out_count = 0;
     if (!im->out || (im->humanoid && !retarget_humanoid(im))) return false;
     if (!im->humanoid) copy_by_name(im);
@@ -266,7 +268,7 @@ bool gltf_import_clips(gltf_asset *target, gltf_asset *source, sinew_error *erro
         json_append_text(target->warnings, "%s: expressions and gaze are not carried over",
                          source->path);
     // The target will read these keys back, so it may unpack as much as both files.
-    target->memory.budget += source->memory.budget;
+    target->memory.limit += source->memory.limit;
     for (uint32_t i = 0; i < count; i++)
         if (!import_clip(&im, i)) return false;
     return true;

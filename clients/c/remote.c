@@ -34,7 +34,7 @@ static bool read_warnings(const sinew_value *list, sinew_rig_info *info, sinew_a
 
 static bool read_info(sinew_remote *rig, const sinew_reply *reply) {
     const sinew_value *listed = sinew_reply_at(reply, "outputs");
-    sinew_arena memory = {.limit = SIZE_MAX};
+    sinew_arena memory = {0};
     sinew_rig_info info = rig->info;
     info.output_count = sinew_count(listed);
     uint32_t *outputs = sinew_arena_take(&memory, info.output_count + 1, sizeof *outputs, NULL);

@@ -3,10 +3,10 @@
 #define SINEW_CLIENT_STATE_H
 
 #include "protocol/address.h"
-#include "protocol/arena.h"
 #include "protocol/message.h"
 #include "queue.h"
 #include "sinew/client.h"
+#include "solver/base/arena.h"
 
 #include <sys/queue.h>
 #include <sys/types.h>

@@ -66,7 +66,6 @@ static sinew_feed *add_feed(sinew_client *client, const char *name, sinew_error 
         sinew_out_of_memory(error);
         return NULL;
     }
-    feed->memory.limit = SIZE_MAX;
     LIST_INSERT_HEAD(&client->feeds, feed, link);
     return feed;
 }

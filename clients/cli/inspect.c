@@ -32,7 +32,7 @@ static const char *node_remark(const gltf_asset *asset, uint32_t index) {
 static bool print_tree(gltf_asset *asset, sinew_error *error) {
     // Deeper bones are not indented further, or the output would grow with the square.
     enum { DEEPEST = 40 };
-    uint32_t *depths = arena_take(&asset->memory, asset->node_count, sizeof *depths, error);
+    uint32_t *depths = sinew_arena_take(&asset->memory, asset->node_count, sizeof *depths, error);
     if (!depths) return false;
     printf("Bones (%u)\n", asset->node_count);
     for (uint32_t i = 0; i < asset->node_count; i++) {
@@ -58,11 +58,11 @@ static bool print_clips(gltf_asset *asset, sinew_error *error) {
 }
 
 // As the flags that would bake it.
-static void print_chain(json_object *chain, arena *memory) {
+static void print_chain(json_object *chain, sinew_arena *memory) {
     const char *start = json_text(json_member(chain, "start"));
     const char *end = json_text(json_member(chain, "end"));
     const char *preset = json_text(json_member(chain, "preset"));
-    const char *span = end ? arena_format(memory, NULL, "%s..%s", start, end) : start;
+    const char *span = end ? sinew_arena_format(memory, NULL, "%s..%s", start, end) : start;
     char *word = span ? terminal_shell_word(span) : NULL;
     if (word && preset)
         terminal_line(stdout, "  --chain %s --preset %s", word, preset);
@@ -111,6 +111,6 @@ static exit_code run_inspect(const void *given, sinew_error *error) {
     return ok ? EXIT_DONE : exit_code_of(error);
 }
 
-static const option_table table = {rows, sizeof(inspect_options), NULL};
+static const option_table table = {.rows = rows, .size = sizeof(inspect_options)};
 const command inspect_command = {"inspect", "List a file's bones, clips and likely chains", &table,
                                  run_inspect};

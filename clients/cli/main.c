@@ -49,14 +49,14 @@ static bool asks_for_help(int count, char **arguments) {
 }
 
 static exit_code run_command(const command *chosen, int count, char **arguments) {
-    arena memory = {0};
+    sinew_arena memory = {0};
     sinew_error error = {0};
     void *options = options_from_arguments(chosen->options, count, arguments, &memory, &error);
     exit_code code = options ? chosen->run(options, &error) : EXIT_USAGE;
     if (code != EXIT_DONE && error.message[0])
         terminal_line(stderr, "sinew %s: %s", chosen->name, error.message);
     if (!options) fprintf(stderr, "See `sinew %s --help`.\n", chosen->name);
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return code;
 }
 

@@ -91,5 +91,6 @@ static exit_code run_status(const void *given, sinew_error *error) {
 }
 
 static const status_options defaults = {.server = "default"};
-static const option_table table = {rows, sizeof(status_options), &defaults};
+static const option_table table = {
+    .rows = rows, .size = sizeof(status_options), .defaults = &defaults};
 const command status_command = {"status", "Show a running daemon's figures", &table, run_status};

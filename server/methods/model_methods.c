@@ -9,7 +9,7 @@
 // `paid` is what the budget holds already for a model that the new one replaces.
 static sinew_limits limits_for(request *call, size_t paid) {
     const server *owner = call->owner;
-    call->scratch.limit = budget_left(&owner->account);
+    call->scratch = sinew_arena_within(budget_left(&owner->account), "the request");
     return (sinew_limits){.bones = (uint32_t)owner->flags.max_bones,
                           .triangles = (uint32_t)owner->flags.max_triangles,
                           .bytes = budget_left_to_keep(&owner->account) + paid};
@@ -127,7 +127,7 @@ const handler update_handler = {
     .work = revise, .simulate = rebind, .end = end_update, .names_rig = true, .is_exclusive = true};
 
 static bool get(request *call) {
-    call->scratch.limit = budget_left(&call->owner->account);
+    call->scratch = sinew_arena_within(budget_left(&call->owner->account), "the request");
     sinew_pack_map(&call->reply, 1);
     sinew_pack_text(&call->reply, "physics");
     return model_pack_physics(&call->target->current, &call->reply, &call->scratch, &call->error) &&

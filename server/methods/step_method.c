@@ -39,7 +39,8 @@ static bool prepare(request *call) {
     const model *simulated = &call->target->current;
     sinew_step *step = &call->step.frames;
     step->state = call->target->state;
-    call->scratch.limit = BUDGET_PETTY_BYTES + budget_left(&call->owner->account);
+    call->scratch =
+        sinew_arena_within(BUDGET_PETTY_BYTES + budget_left(&call->owner->account), "the request");
     if (!step_read_params(call->params, simulated, step, &call->scratch, &call->error) ||
         !lay_out_reply(call))
         return false;

@@ -61,7 +61,7 @@ static void build_node(builder *build, uint32_t low, uint32_t high) {
 }
 
 bool sinew_tree_build(tree *built, uint32_t *order, const float4 *centers, uint32_t count,
-                      pool *memory, sinew_error *error) {
+                      sinew_arena *memory, sinew_error *error) {
     *built = (tree){.item_count = count};
     if (!TAKE(memory, built->nodes, ((size_t)count / LEAF_SIZE + 1) * 2, error)) return false;
     for (uint32_t i = 0; i < count; i++) order[i] = i;

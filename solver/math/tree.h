@@ -2,7 +2,7 @@
 #ifndef SINEW_TREE_H
 #define SINEW_TREE_H
 
-#include "solver/base/pool.h"
+#include "solver/base/arena.h"
 
 #include <stdint.h>
 
@@ -29,7 +29,7 @@ typedef struct {
 
 // Fills `order` with the items' indices as the leaves hold them.
 bool sinew_tree_build(tree *built, uint32_t *order, const float4 *centers, uint32_t count,
-                      pool *memory, sinew_error *error);
+                      sinew_arena *memory, sinew_error *error);
 
 // Fits the inner nodes' boxes round the leaves'.
 void sinew_tree_refit(const tree *shape, box *bounds);

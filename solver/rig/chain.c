@@ -81,7 +81,7 @@ static bool claim_chain(compiler *build, uint32_t chain) {
     if (start == NONE) return false;
     build->chains[chain] = (chain_facts){.start = (uint32_t)start, .main_strand = NONE};
     const char **name = &build->rig->chain_names[chain];
-    *name = def->name ? sinew_pool_copy_text(&build->rig->memory, def->name, build->error)
+    *name = def->name ? sinew_arena_copy_text(&build->rig->memory, def->name, build->error)
                       : bone_name(build, (uint32_t)start);
     return *name && (def->end ? claim_path(build, chain) : claim_subtree(build, chain)) &&
            mark_skipped(build, chain) && find_center(build, chain);

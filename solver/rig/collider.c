@@ -14,7 +14,7 @@ static mesh *previous_mesh(const compiler *build, const char *name) {
 static bool obtain_mesh(compiler *build, uint32_t index, uint32_t *triangles) {
     const sinew_collider_def *def = &build->physics->colliders[index];
     collider *made = &build->rig->colliders[index];
-    pool *memory = &build->rig->memory;
+    sinew_arena *memory = &build->rig->memory;
     mesh *kept = def->mesh.vertices_count || def->mesh.triangles_count
                      ? NULL
                      : previous_mesh(build, def->name);
@@ -29,9 +29,9 @@ static bool obtain_mesh(compiler *build, uint32_t index, uint32_t *triangles) {
     made->mesh = kept ? kept
                       : sinew_mesh_create(&def->mesh, build->skeleton->count,
                                           sinew_path(build, "colliders", index, ""),
-                                          memory->budget - memory->bytes, build->error);
+                                          memory->limit - memory->used, build->error);
     made->mesh_index = build->rig->mesh_count++;
-    return made->mesh && sinew_pool_charge(memory, made->mesh->memory.bytes, build->error);
+    return made->mesh && sinew_arena_charge(memory, made->mesh->memory.used, build->error);
 }
 
 static bool bind_skin(compiler *build, uint32_t index) {
@@ -96,7 +96,7 @@ static bool compile_collider(compiler *build, uint32_t index, uint32_t *triangle
                 : NONE;
     if (def->bone && *bone == NONE) return false;
     if (def->name) {
-        made->name = sinew_pool_copy_text(&build->rig->memory, def->name, build->error);
+        made->name = sinew_arena_copy_text(&build->rig->memory, def->name, build->error);
         if (!made->name) return false;
     }
     if (def->shape == SINEW_SHAPE_PLANE && !(square(load3(def->normal)) > TINY))

@@ -48,7 +48,7 @@ typedef struct {
     const skeleton *skeleton;
     sinew_limits limits;
     sinew_error *error;
-    pool temporary;
+    sinew_arena temporary;
     bone_facts *bones;
     chain_facts *chains;
     strand_facts *strands;

@@ -70,7 +70,7 @@ static bool copy_vertices(mesh *geometry, const sinew_mesh_def *def, sinew_error
     return true;
 }
 
-static bool sort_triangles(mesh *geometry, const sinew_mesh_def *def, pool *temporary,
+static bool sort_triangles(mesh *geometry, const sinew_mesh_def *def, sinew_arena *temporary,
                            sinew_error *error) {
     uint32_t count = def->triangles_count / 3, *order = NULL;
     float4 *centers = NULL;
@@ -91,7 +91,7 @@ static bool sort_triangles(mesh *geometry, const sinew_mesh_def *def, pool *temp
 }
 
 static bool copy_skin(mesh *geometry, const sinew_mesh_def *def, uint32_t bone_count,
-                      pool *temporary, sinew_error *error) {
+                      sinew_arena *temporary, sinew_error *error) {
     uint32_t each = def->joints_count / geometry->vertex_count, *joint_after = NULL;
     if (each == 0) return true;
     geometry->influences_per_vertex = each;
@@ -119,7 +119,7 @@ static bool copy_skin(mesh *geometry, const sinew_mesh_def *def, uint32_t bone_c
 
 mesh *sinew_mesh_create(const sinew_mesh_def *def, uint32_t bone_count, const char *path,
                         size_t budget, sinew_error *error) {
-    pool memory = {.budget = budget}, temporary = memory;
+    sinew_arena memory = sinew_arena_within(budget, "the rig"), temporary = memory;
     mesh *geometry = NULL;
     if (!check_surface(def, path, error) || !check_skin(def, bone_count, path, error) ||
         !TAKE(&memory, geometry, 1, error))
@@ -130,14 +130,15 @@ mesh *sinew_mesh_create(const sinew_mesh_def *def, uint32_t bone_count, const ch
                  sort_triangles(geometry, def, &temporary, error) &&
                  copy_skin(geometry, def, bone_count, &temporary, error) &&
                  sinew_mesh_find_solids(geometry, &temporary, error);
-    sinew_pool_free(&temporary);
+    sinew_arena_release(&temporary);
     if (built) return geometry;
     sinew_mesh_release(geometry);
     return NULL;
 }
 
 void sinew_mesh_release(mesh *geometry) {
-    if (geometry && atomic_fetch_sub(&geometry->owners, 1) == 1) sinew_pool_free(&geometry->memory);
+    if (geometry && atomic_fetch_sub(&geometry->owners, 1) == 1)
+        sinew_arena_release(&geometry->memory);
 }
 
 void sinew_mesh_refit(const mesh *geometry, const float4 *before, const float4 *now, box *bounds) {

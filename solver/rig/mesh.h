@@ -16,7 +16,7 @@ typedef struct {
 } mesh_influence;
 
 typedef struct {
-    pool memory;
+    sinew_arena memory;
     atomic_uint owners;
     uint32_t vertex_count, joint_count, influences_per_vertex;
     float center[3];
@@ -45,6 +45,6 @@ static inline bool follows_any(const mesh *geometry, uint32_t vertex, const bool
 }
 
 // Marks the triangles of closed surfaces as solid, and winds them outwards.
-bool sinew_mesh_find_solids(mesh *geometry, pool *temporary, sinew_error *error);
+bool sinew_mesh_find_solids(mesh *geometry, sinew_arena *temporary, sinew_error *error);
 
 #endif

@@ -21,7 +21,7 @@ bool sinew_warn(compiler *build, const char *format, ...) {
     if (!build->warnings && !KEEP(build, build->warnings, MAX_WARNINGS)) return false;
     info->warnings = build->warnings;
     build->warnings[info->warning_count] =
-        sinew_pool_copy_text(&build->rig->memory, cut.message, build->error);
+        sinew_arena_copy_text(&build->rig->memory, cut.message, build->error);
     return build->warnings[info->warning_count++] != NULL;
 }
 
@@ -68,20 +68,20 @@ static bool weigh_rig(compiler *build) {
     }
     rig->substep_cost += 20e-9f * (float)(rig->tie_count + 2 * rig->self_count) +
                          10e-9f * (float)rig->info.dummies.bridge;
-    if (!sinew_pool_charge(&rig->memory, sinew_state_bytes(rig), build->error)) return false;
-    rig->info.bytes = rig->memory.bytes;
+    if (!sinew_arena_charge(&rig->memory, sinew_state_bytes(rig), build->error)) return false;
+    rig->info.bytes = rig->memory.used;
     // Scratch memory belongs to a team, but a rig that could never be stepped is refused here.
-    return sinew_pool_charge(&rig->memory, sinew_best_kernel()->scratch_bytes(&rig->extent),
-                             build->error);
+    return sinew_arena_charge(&rig->memory, sinew_best_kernel()->scratch_bytes(&rig->extent),
+                              build->error);
 }
 
 // Takes over one reference to `bones`.
 static sinew_rig *compile(skeleton *bones, const sinew_rig *previous,
                           const sinew_physics_def *physics, sinew_limits limits,
                           sinew_error *error) {
-    pool memory = {.budget = limits.bytes};
+    sinew_arena memory = sinew_arena_within(limits.bytes, "the rig");
     sinew_rig *rig = NULL;
-    if (!sinew_pool_charge(&memory, bones->memory.bytes, error) || !TAKE(&memory, rig, 1, error)) {
+    if (!sinew_arena_charge(&memory, bones->memory.used, error) || !TAKE(&memory, rig, 1, error)) {
         sinew_skeleton_release(bones);
         return NULL;
     }
@@ -94,14 +94,14 @@ static sinew_rig *compile(skeleton *bones, const sinew_rig *previous,
                       .skeleton = bones,
                       .limits = limits,
                       .error = error,
-                      .temporary.budget = limits.bytes};
+                      .temporary = sinew_arena_within(limits.bytes, "the rig")};
     bool compiled =
         study_skeleton(&build) && sinew_trace_chains(&build) && sinew_compile_forces(&build) &&
         sinew_form_strands(&build) && sinew_tune_strands(&build) &&
         sinew_compile_colliders(&build) && sinew_choose_contacts(&build) &&
         sinew_compile_links(&build) && sinew_schedule_strands(&build) && sinew_order_ties(&build) &&
         sinew_track_bones(&build) && sinew_list_self_bodies(&build) && weigh_rig(&build);
-    sinew_pool_free(&build.temporary);
+    sinew_arena_release(&build.temporary);
     if (compiled) return rig;
     sinew_rig_destroy(rig);
     return NULL;
@@ -122,7 +122,7 @@ void sinew_rig_destroy(sinew_rig *rig) {
     if (!rig) return;
     for (uint32_t i = 0; i < rig->collider_count; i++) sinew_mesh_release(rig->colliders[i].mesh);
     sinew_skeleton_release(rig->skeleton);
-    sinew_pool_free(&rig->memory);
+    sinew_arena_release(&rig->memory);
 }
 
 const sinew_rig_info *sinew_rig_describe(const sinew_rig *rig) { return &rig->info; }

@@ -147,7 +147,7 @@ typedef struct {
 } job_extent;
 
 struct sinew_rig {
-    pool memory;
+    sinew_arena memory;
     sinew_rig_info info;
     skeleton *skeleton;
 

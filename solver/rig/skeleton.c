@@ -83,7 +83,7 @@ static bool refuse_loop(const skeleton *bones, const bool *reached, sinew_error 
                       bones->bones[bone].name);
 }
 
-static bool order_bones(skeleton *bones, pool *temporary, sinew_error *error) {
+static bool order_bones(skeleton *bones, sinew_arena *temporary, sinew_error *error) {
     int32_t *child = NULL, *sibling = NULL, first_root = NONE;
     bool *reached = NULL;
     if (!TAKE(temporary, child, bones->count, error) ||
@@ -119,7 +119,7 @@ static int compare_names(const void *a, const void *b) {
     return order ? order : (left->bone > right->bone) - (left->bone < right->bone);
 }
 
-static bool index_names(skeleton *bones, pool *temporary, sinew_error *error) {
+static bool index_names(skeleton *bones, sinew_arena *temporary, sinew_error *error) {
     named_bone *sorted = NULL;
     if (!TAKE(temporary, sorted, bones->count, error)) return false;
     for (uint32_t i = 0; i < bones->count; i++) sorted[i] = (named_bone){bones->bones[i].name, i};
@@ -138,7 +138,7 @@ skeleton *sinew_skeleton_create(const sinew_rig_def *def, sinew_error *error) {
                    def->limits.bones);
         return NULL;
     }
-    pool memory = {.budget = def->limits.bytes}, temporary = memory;
+    sinew_arena memory = sinew_arena_within(def->limits.bytes, "the rig"), temporary = memory;
     skeleton *bones = NULL;
     if (!TAKE(&memory, bones, 1, error)) return NULL;
     bones->memory = memory;
@@ -149,14 +149,14 @@ skeleton *sinew_skeleton_create(const sinew_rig_def *def, sinew_error *error) {
                  TAKE(&bones->memory, bones->by_name, bones->count, error) &&
                  copy_bones(bones, def, error) && assign_pose_slots(bones, def, error) &&
                  order_bones(bones, &temporary, error) && index_names(bones, &temporary, error);
-    sinew_pool_free(&temporary);
+    sinew_arena_release(&temporary);
     if (built) return bones;
     sinew_skeleton_release(bones);
     return NULL;
 }
 
 void sinew_skeleton_release(skeleton *bones) {
-    if (bones && atomic_fetch_sub(&bones->owners, 1) == 1) sinew_pool_free(&bones->memory);
+    if (bones && atomic_fetch_sub(&bones->owners, 1) == 1) sinew_arena_release(&bones->memory);
 }
 
 static bool is_named(const skeleton *bones, uint32_t rank, const char *name) {

@@ -3,7 +3,7 @@
 #define SINEW_SKELETON_H
 
 #include "sinew/definition.h"
-#include "solver/base/pool.h"
+#include "solver/base/arena.h"
 
 #include <stdatomic.h>
 
@@ -19,7 +19,7 @@ typedef struct {
 } skeleton_bone;
 
 typedef struct {
-    pool memory;
+    sinew_arena memory;
     atomic_uint owners;
     uint32_t count, pose_count;
     skeleton_bone *bones;

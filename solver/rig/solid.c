@@ -33,7 +33,8 @@ static int compare_edges(const void *a, const void *b) {
 }
 
 // Exporters split vertices along seams; those at one place get one number.
-static bool weld(const mesh *geometry, uint32_t *welded, pool *temporary, sinew_error *error) {
+static bool weld(const mesh *geometry, uint32_t *welded, sinew_arena *temporary,
+                 sinew_error *error) {
     placed_vertex *sorted = NULL;
     if (!TAKE(temporary, sorted, geometry->vertex_count, error)) return false;
     for (uint32_t i = 0; i < geometry->vertex_count; i++)
@@ -65,7 +66,7 @@ static void find_open(edge *edges, size_t count, uint32_t *sets, surface *surfac
     }
 }
 
-bool sinew_mesh_find_solids(mesh *geometry, pool *temporary, sinew_error *error) {
+bool sinew_mesh_find_solids(mesh *geometry, sinew_arena *temporary, sinew_error *error) {
     size_t count = geometry->tree.item_count;
     uint32_t *welded = NULL, *sets = NULL;
     edge *edges = NULL;

@@ -11,7 +11,7 @@ enum { CONTACTS_PER_SEGMENT = 4 };
 
 typedef struct {
     sinew_inspection shown;
-    pool memory;
+    sinew_arena memory;
     sinew_state *state;
     vec3 base;    // less the origin
     vec3 *joints; // the near end of each segment
@@ -207,7 +207,7 @@ static bool show_rest(inspector *look, const sinew_rig *rig, sinew_team *team, s
 }
 
 sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
-    pool memory = {.budget = SIZE_MAX};
+    sinew_arena memory = {0};
     inspector *look = NULL;
     if (!TAKE(&memory, look, 1, error)) return NULL;
     look->memory = memory;
@@ -225,10 +225,10 @@ sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
     }
     sinew_team_destroy(team);
     if (shown) return &look->shown;
-    sinew_pool_free(&look->memory);
+    sinew_arena_release(&look->memory);
     return NULL;
 }
 
 void sinew_inspection_destroy(sinew_inspection *inspection) {
-    if (inspection) sinew_pool_free(&((inspector *)inspection)->memory);
+    if (inspection) sinew_arena_release(&((inspector *)inspection)->memory);
 }

@@ -126,7 +126,7 @@ static bool same_topology(const sinew_rig *a, const sinew_rig *b) {
 }
 
 static bool rebuild(sinew_state *state, const sinew_rig *revision, sinew_error *error) {
-    pool temporary = {.budget = SIZE_MAX};
+    sinew_arena temporary = {0};
     former_bone *former = NULL;
     if (!TAKE(&temporary, former, revision->skeleton->count, error)) return false;
     sinew_state *made = sinew_state_create(revision, error);
@@ -146,7 +146,7 @@ static bool rebuild(sinew_state *state, const sinew_rig *revision, sinew_error *
         *made = old;
         sinew_state_destroy(made);
     }
-    sinew_pool_free(&temporary);
+    sinew_arena_release(&temporary);
     return state->rig == revision;
 }
 

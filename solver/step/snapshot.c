@@ -243,7 +243,7 @@ bool sinew_state_restore(sinew_state *state, const void *snapshot, size_t size,
     const sinew_rig *rig = state->rig;
     if (size == 0) return sinew_fail(error, SINEW_INVALID_PARAMS, "state: it is empty");
     reader in = {.at = snapshot, .end = (const char *)snapshot + size, .state = state};
-    pool temporary = {.budget = SIZE_MAX};
+    sinew_arena temporary = {0};
     header found;
     if (!check_header(&in, &found, error) ||
         !TAKE(&temporary, in.placement_after, FIRST_BONE_PLACEMENT + rig->skeleton->count, error))
@@ -258,6 +258,6 @@ bool sinew_state_restore(sinew_state *state, const void *snapshot, size_t size,
     state->clock = found.clock;
     state->stale = in.applies = true;
     get_body(in);
-    sinew_pool_free(&temporary);
+    sinew_arena_release(&temporary);
     return true;
 }

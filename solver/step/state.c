@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-static bool take_mesh(pool *memory, mesh_state *moving, const collider *def, sinew_error *error) {
+static bool take_mesh(sinew_arena *memory, mesh_state *moving, const collider *def,
+                      sinew_error *error) {
     const mesh *geometry = def->mesh;
     // A mesh without a name cannot be streamed.
     if (!def->joints && !def->name) return true;
@@ -35,8 +36,7 @@ sinew_state *sinew_state_create(const sinew_rig *rig, sinew_error *error) {
         return NULL;
     }
     state->rig = rig;
-    pool *memory = &state->memory;
-    memory->budget = SIZE_MAX;
+    sinew_arena *memory = &state->memory;
     bool taken =
         TAKE(memory, state->segments, rig->segment_count, error) &&
         TAKE(memory, state->strands, rig->strand_count, error) &&
@@ -55,7 +55,7 @@ sinew_state *sinew_state_create(const sinew_rig *rig, sinew_error *error) {
 }
 
 void sinew_state_destroy(sinew_state *state) {
-    if (state) sinew_pool_free(&state->memory);
+    if (state) sinew_arena_release(&state->memory);
     free(state);
 }
 

@@ -108,7 +108,7 @@ typedef struct {
 
 struct sinew_state {
     const sinew_rig *rig;
-    pool memory;
+    sinew_arena memory;
     state_clock clock;
     frame_plan frame;
     atomic_uint recoveries; // in the frame at hand

@@ -125,7 +125,7 @@ def test_chaos_notices_one_wrong_bit(bench, daemon):
         (["--clients", "1.5"], 2, "whole number"),
         (["--fps", "nan"], 2, "--fps"),
         (["--seconds"], 2, "needs a value"),
-        (["--fast"], 2, "unknown option: --fast"),
+        (["--fast"], 2, "unknown option --fast"),
         (["load", "more"], 2, "more"),
         (["walk"], 2, "unknown mode"),
         (["chaos", "--batch", "2"], 2, "does nothing"),

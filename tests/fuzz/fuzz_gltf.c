@@ -14,7 +14,8 @@ enum { MOST_ITEMS = 8 };
 
 static void play_clip(gltf_asset *asset, uint32_t index, sinew_error *error) {
     gltf_clip clip;
-    sinew_transform *pose = arena_take(&asset->memory, asset->node_count, sizeof *pose, error);
+    sinew_transform *pose =
+        sinew_arena_take(&asset->memory, asset->node_count, sizeof *pose, error);
     if (!pose || !gltf_read_clip(asset, index, &clip, error)) return;
     if (!(clip.rate > 0 && clip.rate < 2000 && clip.start <= clip.end)) abort();
     for (int step = -1; step <= 4; step++)

@@ -40,7 +40,7 @@ static sinew_rig *compile(void) {
     msgpack_unpacked document;
     msgpack_unpacked_init(&document);
     msgpack_unpack_next(&document, packed.data, packed.size, NULL);
-    sinew_arena arena = {.limit = SIZE_MAX};
+    sinew_arena arena = {0};
     sinew_rig_def def = sinew_default_rig();
     def.bones = every_key_bones();
     def.bone_count = EVERY_KEY_BONES;

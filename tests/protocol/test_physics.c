@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-static sinew_arena arena = {.limit = 1 << 20};
+static sinew_arena arena = {.limit = 1 << 20, .subject = "the request"};
 static sinew_physics_def physics;
 static sinew_error error;
 

@@ -35,9 +35,9 @@ def run(sinewd, *flags, **options):
 @pytest.mark.parametrize(
     ("flags", "code", "words"),
     [
-        (["--treads", "2"], 2, "try --threads"),
+        (["--treads", "2"], 2, "did you mean --threads"),
         (["--threads", "0"], 2, "from 1 to"),
-        (["--threads"], 2, "--threads takes N"),
+        (["--threads"], 2, "--threads needs a value"),
         (["--max-memory", "3X"], 2, "--max-memory"),
         (["--simd", "avx"], 2, "did you mean avx2"),
         (["--listen", "unix:/" + "x" * 107], 2, "107 bytes"),

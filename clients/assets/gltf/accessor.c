@@ -106,7 +106,7 @@ static bool decode(gltf_asset *asset, json_object *accessor, uint32_t width, glt
     // Without a view the elements are zeros, and only the asset's budget bounds them.
     if (json_member(accessor, "bufferView") && !locate_run(asset, accessor, &run, error))
         return false;
-    float *values = arena_take(&asset->memory, run.count, width * sizeof *values, error);
+    float *values = sinew_arena_take(&asset->memory, run.count, width * sizeof *values, error);
     if (!values) return false;
     for (size_t i = 0; run.data && i < run.count; i++)
         for (size_t part = 0; part < width; part++)

@@ -18,10 +18,10 @@ json_object *gltf_extension(json_object *owner, const char *name) {
 }
 
 static gltf_asset *new_asset(sinew_error *error) {
-    arena memory = {.budget = 2 * GLTF_FILE_BYTES};
-    gltf_asset *asset = arena_take(&memory, 1, sizeof *asset, error);
-    if (!asset || !(asset->storage = arena_take(&memory, 1, sizeof *asset->storage, error))) {
-        arena_release(&memory);
+    sinew_arena memory = sinew_arena_within(2 * GLTF_FILE_BYTES, "the unpacked data");
+    gltf_asset *asset = sinew_arena_take(&memory, 1, sizeof *asset, error);
+    if (!asset || !(asset->storage = sinew_arena_take(&memory, 1, sizeof *asset->storage, error))) {
+        sinew_arena_release(&memory);
         return NULL;
     }
     asset->memory = memory;
@@ -37,8 +37,8 @@ void gltf_destroy(gltf_asset *asset) {
     json_object_put(asset->warnings);
     json_object_put(asset->node_by_name);
     free(asset->storage->added);
-    arena memory = asset->memory;
-    arena_release(&memory);
+    sinew_arena memory = asset->memory;
+    sinew_arena_release(&memory);
 }
 
 gltf_asset *gltf_create(sinew_error *error) {
@@ -135,7 +135,7 @@ static bool read_content(gltf_asset *asset, byte_span content, sinew_error *erro
     }
     if (!check_outline(asset, error) || !gltf_read_buffers(asset, error)) return false;
     size_t size = content.size + asset->memory.used;
-    asset->memory.budget = UNPACKED_BYTES + UNPACKED_RATIO * size;
+    asset->memory.limit = UNPACKED_BYTES + UNPACKED_RATIO * size;
     return gltf_read_nodes(asset, error);
 }
 
@@ -147,11 +147,11 @@ gltf_asset *gltf_parse(byte_span content, sinew_error *error) {
 }
 
 static bool read_file(gltf_asset *asset, const char *path, sinew_error *error) {
-    arena *memory = &asset->memory;
+    sinew_arena *memory = &asset->memory;
     byte_span content;
     if (!(asset->storage->folder = path_folder(path, memory, error)) ||
-        !(asset->path = arena_format(memory, error, "%s", path)) ||
-        !text_list_add(&asset->files, asset->path, memory, error) ||
+        !(asset->path = sinew_arena_format(memory, error, "%s", path)) ||
+        !sinew_text_list_add(&asset->files, asset->path, memory, error) ||
         !file_read(path, GLTF_FILE_BYTES, memory, &content, error))
         return false;
     return read_content(asset, content, error) ||

@@ -6,8 +6,8 @@
 #define SINEW_CLI_GLTF_ASSET_H
 
 #include "clients/assets/file.h"
-#include "clients/assets/geometry.h"
 #include "clients/assets/json_tree.h"
+#include "solver/math/geometry.h"
 
 typedef struct {
     const char *label; // its name in the file, which may be shared; NULL if it has none
@@ -20,7 +20,7 @@ typedef struct {
     const char *path;      // empty unless it was loaded
     text_list files;       // every file read so far
     json_object *warnings; // a list of texts
-    arena memory;
+    sinew_arena memory;
 
     // A bone for each node, at the node's index. A shared name becomes NAME#INDEX, a missing one
     // #INDEX.

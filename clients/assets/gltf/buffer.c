@@ -62,13 +62,14 @@ static bool check_view(const gltf_asset *asset, json_object *view, sinew_error *
 
 bool gltf_read_buffers(gltf_asset *asset, sinew_error *error) {
     struct gltf_storage *storage = asset->storage;
-    arena *memory = &asset->memory;
+    sinew_arena *memory = &asset->memory;
     storage->buffer_count = json_count(gltf_list(asset, "buffers"));
     storage->view_count = json_count(gltf_list(asset, "bufferViews"));
     storage->accessor_count = json_count(gltf_list(asset, "accessors"));
-    storage->buffers = arena_take(memory, storage->buffer_count, sizeof(byte_span), error);
-    storage->unpacked = arena_take(memory, storage->view_count, sizeof(byte_span), error);
-    storage->accessors = arena_take(memory, storage->accessor_count, sizeof(gltf_decoded), error);
+    storage->buffers = sinew_arena_take(memory, storage->buffer_count, sizeof(byte_span), error);
+    storage->unpacked = sinew_arena_take(memory, storage->view_count, sizeof(byte_span), error);
+    storage->accessors =
+        sinew_arena_take(memory, storage->accessor_count, sizeof(gltf_decoded), error);
     if (!storage->buffers || !storage->unpacked || !storage->accessors) return false;
     for (uint32_t i = 0; i < storage->buffer_count; i++)
         if (!read_buffer(asset, i, error))

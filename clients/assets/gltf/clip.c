@@ -26,7 +26,7 @@ static json_object *channel_node(json_object *channel) {
 const char *gltf_clip_name(gltf_asset *asset, uint32_t index, sinew_error *error) {
     json_object *animation = json_item(gltf_list(asset, "animations"), index);
     const char *name = json_text(json_member(animation, "name"));
-    return name && name[0] ? name : arena_format(&asset->memory, error, "#%u", index);
+    return name && name[0] ? name : sinew_arena_format(&asset->memory, error, "#%u", index);
 }
 
 static bool read_values(gltf_asset *asset, json_object *sampler, gltf_track *track,
@@ -123,7 +123,8 @@ bool gltf_read_clip(gltf_asset *asset, uint32_t index, gltf_clip *clip, sinew_er
     json_object *animation = json_item(gltf_list(asset, "animations"), index);
     json_object *channels = json_member(animation, "channels");
     *clip = (gltf_clip){.index = index, .name = gltf_clip_name(asset, index, error)};
-    clip->tracks = arena_take(&asset->memory, json_count(channels), sizeof *clip->tracks, error);
+    clip->tracks =
+        sinew_arena_take(&asset->memory, json_count(channels), sizeof *clip->tracks, error);
     if (!clip->name || !clip->tracks) return false;
     gltf_floats densest = {0};
     for (uint32_t i = 0; i < json_count(channels); i++) {
@@ -165,15 +166,16 @@ typedef struct {
     uint32_t old_samplers;
 } clip_editor;
 
-static bool open_editor(const gltf_asset *asset, uint32_t index, clip_editor *editor, arena *memory,
-                        sinew_error *error) {
+static bool open_editor(const gltf_asset *asset, uint32_t index, clip_editor *editor,
+                        sinew_arena *memory, sinew_error *error) {
     json_object *animation = json_item(gltf_list(asset, "animations"), index);
     uint32_t node_count = json_count(gltf_list(asset, "nodes"));
     editor->channels = json_ensure_list(animation, "channels");
     editor->samplers = json_ensure_list(animation, "samplers");
     editor->old_samplers = json_count(editor->samplers);
-    editor->channel_of = arena_take(memory, node_count, sizeof(void *) * GLTF_PROPERTIES, error);
-    editor->users = arena_take(memory, editor->old_samplers, sizeof *editor->users, error);
+    editor->channel_of =
+        sinew_arena_take(memory, node_count, sizeof(void *) * GLTF_PROPERTIES, error);
+    editor->users = sinew_arena_take(memory, editor->old_samplers, sizeof *editor->users, error);
     if (!editor->channel_of || !editor->users) return false;
     for (uint32_t i = 0; i < json_count(editor->channels); i++) {
         json_object *channel = json_item(editor->channels, i);
@@ -224,7 +226,7 @@ static bool write_track(gltf_asset *asset, clip_editor *editor, const gltf_track
 bool gltf_write_tracks(gltf_asset *asset, uint32_t index, const gltf_track *tracks, uint32_t count,
                        sinew_error *error) {
     if (count == 0) return true;
-    arena memory = {0};
+    sinew_arena memory = {0};
     clip_editor editor;
     bool ok = open_editor(asset, index, &editor, &memory, error);
     int32_t input = -1;
@@ -234,6 +236,6 @@ bool gltf_write_tracks(gltf_asset *asset, uint32_t index, const gltf_track *trac
             input = -1;
         ok = write_track(asset, &editor, &tracks[i], &input, error);
     }
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return ok;
 }

@@ -59,7 +59,7 @@ static bool add_part(mesh_reader *r, uint32_t node, json_object *primitive) {
     json_object *indices = json_member(primitive, "indices");
     int mode = given_mode ? (int)json_index(given_mode, FAN + 1) : TRIANGLES;
     if (mode < TRIANGLES || !positions) return true;
-    mesh_part *part = arena_take(&r->asset->memory, 1, sizeof *part, r->error);
+    mesh_part *part = sinew_arena_take(&r->asset->memory, 1, sizeof *part, r->error);
     if (!part) return false;
     *part = (mesh_part){.node = node, .primitive = primitive, .mode = mode};
     if (!gltf_read_floats(r->asset, positions, 3, &part->positions, r->error) ||
@@ -138,8 +138,9 @@ static bool read_skin(const mesh_reader *r, json_object *skin, skin_joints *join
     json_object *index = json_member(skin, "inverseBindMatrices");
     gltf_floats binds = {0};
     joints->count = json_count(list);
-    joints->nodes = arena_take(&asset->memory, joints->count, sizeof *joints->nodes, r->error);
-    joints->to_rest = arena_take(&asset->memory, joints->count, sizeof(affine), r->error);
+    joints->nodes =
+        sinew_arena_take(&asset->memory, joints->count, sizeof *joints->nodes, r->error);
+    joints->to_rest = sinew_arena_take(&asset->memory, joints->count, sizeof(affine), r->error);
     if (!joints->nodes || !joints->to_rest) return false;
     if (index && !gltf_read_floats(asset, index, 16, &binds, r->error)) return false;
     if (index && binds.count < joints->count)
@@ -199,12 +200,12 @@ static bool join_parts(mesh_reader *r, sinew_mesh_def *mesh) {
     if (r->vertex_count > MOST || r->triangle_count > MOST)
         return sinew_fail(r->error, SINEW_LIMIT_EXCEEDED,
                           "the mesh has more than %d vertices or triangles", MOST);
-    arena *memory = &r->asset->memory;
+    sinew_arena *memory = &r->asset->memory;
     size_t weight_count = r->vertex_count * r->influences;
-    r->vertices = arena_take(memory, r->vertex_count * 3, sizeof(float), r->error);
-    r->triangles = arena_take(memory, r->triangle_count * 3, sizeof(uint32_t), r->error);
-    r->joints = arena_take(memory, weight_count, sizeof(uint32_t), r->error);
-    r->weights = arena_take(memory, weight_count, sizeof(float), r->error);
+    r->vertices = sinew_arena_take(memory, r->vertex_count * 3, sizeof(float), r->error);
+    r->triangles = sinew_arena_take(memory, r->triangle_count * 3, sizeof(uint32_t), r->error);
+    r->joints = sinew_arena_take(memory, weight_count, sizeof(uint32_t), r->error);
+    r->weights = sinew_arena_take(memory, weight_count, sizeof(float), r->error);
     if (!r->vertices || !r->triangles || !r->joints || !r->weights) return false;
     size_t vertex = 0, triangle = 0;
     for (const mesh_part *part = r->parts; part; part = part->next) {

@@ -45,7 +45,7 @@ bool meshopt_unpack(gltf_asset *asset, json_object *extension, byte_span *bytes,
     const char *filter = json_text(json_member(extension, "filter"));
     if (count <= 0 || stride <= 0 || !mode)
         return gltf_malformed(error, "its meshopt count, byteStride or mode is wrong");
-    void *data = arena_take(&asset->memory, (size_t)count, (size_t)stride, error);
+    void *data = sinew_arena_take(&asset->memory, (size_t)count, (size_t)stride, error);
     if (!data) return false;
     if (!decode(mode, data, (size_t)count, (size_t)stride, packed))
         return gltf_malformed(error, "its meshopt data is damaged, or newer than the "

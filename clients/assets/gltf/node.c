@@ -68,7 +68,7 @@ static bool name_bones(gltf_asset *asset, sinew_error *error) {
     for (uint32_t i = 0; i < asset->node_count; i++) {
         const char *name = asset->nodes[i].label;
         if (!name || json_number(json_member(names, name), -1) < 0) {
-            do name = arena_format(&asset->memory, error, "%s#%u", name ? name : "", i);
+            do name = sinew_arena_format(&asset->memory, error, "%s#%u", name ? name : "", i);
             while (name && json_member(names, name));
             if (!name) return false;
             json_set_integer(names, name, i);
@@ -81,7 +81,7 @@ static bool name_bones(gltf_asset *asset, sinew_error *error) {
 static bool mark_joints(gltf_asset *asset, sinew_error *error) {
     json_object *skins = gltf_list(asset, "skins");
     if (json_count(skins) == 0) return true;
-    asset->is_joint = arena_take(&asset->memory, asset->node_count, sizeof(bool), error);
+    asset->is_joint = sinew_arena_take(&asset->memory, asset->node_count, sizeof(bool), error);
     if (!asset->is_joint) return false;
     for (uint32_t skin = 0; skin < json_count(skins); skin++) {
         json_object *joints = json_member(json_item(skins, skin), "joints");
@@ -97,9 +97,9 @@ static bool mark_joints(gltf_asset *asset, sinew_error *error) {
 bool gltf_read_nodes(gltf_asset *asset, sinew_error *error) {
     json_object *nodes = gltf_list(asset, "nodes");
     uint32_t count = asset->node_count = json_count(nodes);
-    asset->bones = arena_take(&asset->memory, count, sizeof *asset->bones, error);
-    asset->nodes = arena_take(&asset->memory, count, sizeof *asset->nodes, error);
-    asset->order = arena_take(&asset->memory, count, sizeof *asset->order, error);
+    asset->bones = sinew_arena_take(&asset->memory, count, sizeof *asset->bones, error);
+    asset->nodes = sinew_arena_take(&asset->memory, count, sizeof *asset->nodes, error);
+    asset->order = sinew_arena_take(&asset->memory, count, sizeof *asset->order, error);
     if (!asset->bones || !asset->nodes || !asset->order) return false;
     for (uint32_t i = 0; i < count; i++) {
         const char *label = json_text(json_member(json_item(nodes, i), "name"));

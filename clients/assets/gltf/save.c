@@ -83,9 +83,10 @@ static bool merge_buffers(saver *s) {
     gltf_asset *asset = s->asset;
     const struct gltf_storage *storage = asset->storage;
     size_t count = storage->buffer_count + 1;
-    s->parts = arena_take(&asset->memory, HEADER_PARTS + 2 * count + 1, sizeof *s->parts, s->error);
-    s->new_index = arena_take(&asset->memory, count, sizeof *s->new_index, s->error);
-    s->new_offset = arena_take(&asset->memory, count, sizeof *s->new_offset, s->error);
+    s->parts =
+        sinew_arena_take(&asset->memory, HEADER_PARTS + 2 * count + 1, sizeof *s->parts, s->error);
+    s->new_index = sinew_arena_take(&asset->memory, count, sizeof *s->new_index, s->error);
+    s->new_offset = sinew_arena_take(&asset->memory, count, sizeof *s->new_offset, s->error);
     if (!s->parts || !s->new_index || !s->new_offset) return false;
     s->part_count = HEADER_PARTS;
 
@@ -124,18 +125,18 @@ static bool was_read(const gltf_asset *asset, const char *path) {
 
 // Never one of the input's own files, which must stay whole whatever becomes of this output.
 static const char *binary_path(const saver *s) {
-    arena *memory = &s->asset->memory;
+    sinew_arena *memory = &s->asset->memory;
     const char *stem = path_with_extension(path_file_name(s->path), "", memory, s->error);
     if (!stem) return NULL;
     const char *folder = s->folder[1] ? s->folder : "";
-    const char *path = arena_format(memory, s->error, "%s/%s.bin", folder, stem);
+    const char *path = sinew_arena_format(memory, s->error, "%s/%s.bin", folder, stem);
     for (unsigned number = 2; path && was_read(s->asset, path); number++)
-        path = arena_format(memory, s->error, "%s/%s.%u.bin", folder, stem, number);
+        path = sinew_arena_format(memory, s->error, "%s/%s.%u.bin", folder, stem, number);
     return path;
 }
 
 static bool save_json(const saver *s, file_set *files) {
-    arena *memory = &s->asset->memory;
+    sinew_arena *memory = &s->asset->memory;
     const byte_span *parts = s->parts + HEADER_PARTS;
     size_t count = s->part_count - HEADER_PARTS;
     if (s->size) {
@@ -174,7 +175,7 @@ bool gltf_save(gltf_asset *asset, const char *path, file_set *files, sinew_error
     saver s = {.asset = asset, .path = path, .error = error};
     s.as_json = strcasecmp(path_extension(path), ".gltf") == 0;
     // The budget guards against what a file unpacks to, and textures are no part of that.
-    asset->memory.budget = asset->memory.used + 2 * GLTF_FILE_BYTES;
+    asset->memory.limit = asset->memory.used + 2 * GLTF_FILE_BYTES;
     s.folder = path_folder(path, &asset->memory, error);
     if (!s.folder) return false;
     for (uint32_t i = 0; i < json_count(gltf_list(asset, "images")); i++)

@@ -54,7 +54,7 @@ bool uri_read(gltf_asset *asset, const char *uri, byte_span *bytes, sinew_error 
 // The resolved path of a URI that names a file.
 char *uri_path(gltf_asset *asset, const char *uri, sinew_error *error);
 // The relative URI of `path` from `folder`, both resolved.
-char *uri_from_path(const char *path, const char *folder, arena *memory, sinew_error *error);
-char *uri_from_data(const byte_span *parts, size_t count, arena *memory, sinew_error *error);
+char *uri_from_path(const char *path, const char *folder, sinew_arena *memory, sinew_error *error);
+char *uri_from_data(const byte_span *parts, size_t count, sinew_arena *memory, sinew_error *error);
 
 #endif

@@ -22,11 +22,12 @@ bool uri_is_remote(const char *uri) {
     return strncmp(uri, "//", 2) == 0 || (scheme > 1 && uri[scheme] == ':' && !uri_is_data(uri));
 }
 
-static bool decode_data(const char *uri, arena *memory, byte_span *bytes, sinew_error *error) {
+static bool decode_data(const char *uri, sinew_arena *memory, byte_span *bytes,
+                        sinew_error *error) {
     const char *text = strstr(uri, ";base64,");
     if (!text) return gltf_malformed(error, "its data URI is not base64");
     text += strlen(";base64,");
-    unsigned char *data = arena_take(memory, strlen(text) / 4 + 1, 3, error);
+    unsigned char *data = sinew_arena_take(memory, strlen(text) / 4 + 1, 3, error);
     if (!data) return false;
     signed char values[256];
     memset(values, -1, sizeof values);
@@ -44,11 +45,11 @@ static bool decode_data(const char *uri, arena *memory, byte_span *bytes, sinew_
     return true;
 }
 
-char *uri_from_data(const byte_span *parts, size_t count, arena *memory, sinew_error *error) {
+char *uri_from_data(const byte_span *parts, size_t count, sinew_arena *memory, sinew_error *error) {
     static const char prefix[] = "data:application/octet-stream;base64,";
     size_t size = 0;
     for (size_t i = 0; i < count; i++) size += parts[i].size;
-    char *uri = arena_take(memory, sizeof prefix + (size + 2) / 3 * 4, 1, error);
+    char *uri = sinew_arena_take(memory, sizeof prefix + (size + 2) / 3 * 4, 1, error);
     if (!uri) return NULL;
     char *end = stpcpy(uri, prefix);
     uint32_t bits = 0, bit_count = 0;
@@ -83,11 +84,11 @@ char *uri_path(gltf_asset *asset, const char *uri, sinew_error *error) {
         gltf_malformed(error, "%s is a file, and the asset has no folder", uri);
         return NULL;
     }
-    char *path = arena_format(&asset->memory, error, "%s", without_file_scheme(uri));
+    char *path = sinew_arena_format(&asset->memory, error, "%s", without_file_scheme(uri));
     if (!path) return NULL;
     unescape(path);
     if (path[0] != '/')
-        path = arena_format(&asset->memory, error, "%s/%s", asset->storage->folder, path);
+        path = sinew_arena_format(&asset->memory, error, "%s/%s", asset->storage->folder, path);
     return path ? path_resolve(path, &asset->memory, error) : NULL;
 }
 
@@ -106,12 +107,12 @@ bool uri_read(gltf_asset *asset, const char *uri, byte_span *bytes, sinew_error 
         return gltf_malformed(
             error, "%s lies outside the asset's folder; --allow-outside permits that", uri);
     return file_read(path, GLTF_FILE_BYTES, &asset->memory, bytes, error) &&
-           text_list_add(&asset->files, path, &asset->memory, error);
+           sinew_text_list_add(&asset->files, path, &asset->memory, error);
 }
 
-char *uri_from_path(const char *path, const char *folder, arena *memory, sinew_error *error) {
-    char *uri = arena_take(memory, strlen(path) + strlen(folder) + 1, 3, error);
-    char *common = arena_format(memory, error, "%s", folder);
+char *uri_from_path(const char *path, const char *folder, sinew_arena *memory, sinew_error *error) {
+    char *uri = sinew_arena_take(memory, strlen(path) + strlen(folder) + 1, 3, error);
+    char *common = sinew_arena_format(memory, error, "%s", folder);
     if (!uri || !common) return NULL;
     char *end = uri;
     while (common[0] && !lies_within(path, common)) {

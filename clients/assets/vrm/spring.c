@@ -134,9 +134,9 @@ static bool read_runs(spring_reader *r) {
     gltf_asset *asset = r->asset;
     r->is_old = !modern_extension(asset);
     r->extension = r->is_old ? old_extension(asset) : modern_extension(asset);
-    r->runs = arena_take(&asset->memory, asset->node_count, sizeof *r->runs, r->error);
-    r->joints = arena_take(&asset->memory, asset->node_count, sizeof *r->joints, r->error);
-    r->taken = arena_take(&asset->memory, asset->node_count, sizeof *r->taken, r->error);
+    r->runs = sinew_arena_take(&asset->memory, asset->node_count, sizeof *r->runs, r->error);
+    r->joints = sinew_arena_take(&asset->memory, asset->node_count, sizeof *r->joints, r->error);
+    r->taken = sinew_arena_take(&asset->memory, asset->node_count, sizeof *r->taken, r->error);
     if (!r->runs || !r->joints || !r->taken) return false;
     json_object *springs = json_member(r->extension, r->is_old ? "boneGroups" : "springs");
     for (uint32_t i = 0; i < json_count(springs); i++) {

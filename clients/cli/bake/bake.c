@@ -105,7 +105,7 @@ exit_code bake_run(const bake_options *options, const bake_host *host, bake_resu
     json_object_put(job.clip_reports);
     json_object_put(job.physics);
     gltf_destroy(job.asset);
-    arena_release(&job.memory);
+    sinew_arena_release(&job.memory);
     return code;
 }
 

@@ -45,9 +45,9 @@ bool bake_choose_clips(const char *const *names, uint32_t count, const char *wan
 
 static bool read_chosen(bake_job *job, uint32_t count) {
     const text_list *wanted = &job->options->clips;
-    const char **names = arena_take(&job->memory, count, sizeof *names, job->error);
-    bool *chosen = arena_take(&job->memory, count, sizeof *chosen, job->error);
-    job->clips = arena_take(&job->memory, count, sizeof *job->clips, job->error);
+    const char **names = sinew_arena_take(&job->memory, count, sizeof *names, job->error);
+    bool *chosen = sinew_arena_take(&job->memory, count, sizeof *chosen, job->error);
+    job->clips = sinew_arena_take(&job->memory, count, sizeof *job->clips, job->error);
     if (!names || !chosen || !job->clips) return false;
     for (uint32_t i = 0; i < count; i++)
         if (!(names[i] = gltf_clip_name(job->asset, i, job->error))) return false;
@@ -63,8 +63,8 @@ static bool read_chosen(bake_job *job, uint32_t count) {
 
 static bool list_animated(bake_job *job) {
     uint32_t count = job->asset->node_count;
-    bool *moved = arena_take(&job->memory, count, sizeof *moved, job->error);
-    job->animated = arena_take(&job->memory, count + 1, sizeof *job->animated, job->error);
+    bool *moved = sinew_arena_take(&job->memory, count, sizeof *moved, job->error);
+    job->animated = sinew_arena_take(&job->memory, count + 1, sizeof *job->animated, job->error);
     if (!moved || !job->animated) return false;
     for (const gltf_clip *clip = job->clips; clip < job->clips + job->clip_count; clip++)
         for (uint32_t i = 0; i < clip->track_count; i++) moved[clip->tracks[i].node] = true;

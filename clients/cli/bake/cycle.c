@@ -153,24 +153,25 @@ static cycle_carrier describe_carrier(const study *s, uint32_t node, bool open) 
     return carrier;
 }
 
-static bool sample_ends(study *s, arena *memory) {
+static bool sample_ends(study *s, sinew_arena *memory) {
     const gltf_clip *clip = s->clip;
     double step = 1 / clip->rate;
     double times[END_FRAMES] = {clip->start, clip->start + step, clip->end - step, clip->end};
     for (int frame = 0; frame < END_FRAMES; frame++) {
-        s->ends[frame] =
-            arena_take(memory, s->job->asset->node_count, sizeof(sinew_transform), s->job->error);
+        s->ends[frame] = sinew_arena_take(memory, s->job->asset->node_count,
+                                          sizeof(sinew_transform), s->job->error);
         if (!s->ends[frame]) return false;
         gltf_sample_clip(s->job->asset, clip, times[frame], s->ends[frame]);
     }
     return true;
 }
 
-bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip, arena *memory) {
+bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip,
+                 sinew_arena *memory) {
     uint32_t count = job->asset->node_count;
     study s = {.job = job, .clip = clip};
-    s.nodes = arena_take(memory, count, sizeof *s.nodes, job->error);
-    cycle->carriers = arena_take(memory, count, sizeof *cycle->carriers, job->error);
+    s.nodes = sinew_arena_take(memory, count, sizeof *s.nodes, job->error);
+    cycle->carriers = sinew_arena_take(memory, count, sizeof *cycle->carriers, job->error);
     if (!s.nodes || !cycle->carriers || !sample_ends(&s, memory)) return false;
     for (uint32_t i = 0; i < clip->track_count; i++)
         if (clip->tracks[i].property != GLTF_SCALE) measure_steps(&s, &clip->tracks[i]);

@@ -24,7 +24,8 @@ typedef struct {
     cycle_carrier *carriers;
 } bake_cycle;
 
-bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip, arena *memory);
+bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip,
+                 sinew_arena *memory);
 
 // Moves the carrier's local transform on by whole cycles, or back.
 void cycle_carry(const cycle_carrier *carrier, int cycles, sinew_transform *local);

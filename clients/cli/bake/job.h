@@ -16,7 +16,7 @@ typedef struct {
     sinew_error *error;
     bool misused; // the failure is one of usage
     double started;
-    arena memory;
+    sinew_arena memory;
 
     gltf_asset *asset;
     uint32_t clip_count;

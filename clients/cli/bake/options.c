@@ -58,7 +58,8 @@ static const option rows[] = {
 
 static const bake_options defaults = {.preroll = 2, .max_penetration = -1};
 
-const option_table bake_option_table = {rows, sizeof(bake_options), &defaults};
+const option_table bake_option_table = {
+    .rows = rows, .size = sizeof(bake_options), .defaults = &defaults};
 
 bool bake_check_preset(const char *name, sinew_error *error) {
     sinew_chain_def chain = sinew_default_chain();

@@ -47,8 +47,8 @@ bool bake_page_open(bake_job *job) {
 bool bake_page_add_clip(bake_take *take, uint32_t order) {
     const bake_job *job = take->job;
     if (!job->page) return true;
-    sinew_transform *poses = arena_take(&take->memory, take->frame_count,
-                                        job->animated_count * sizeof *poses, job->error);
+    sinew_transform *poses = sinew_arena_take(&take->memory, take->frame_count,
+                                              job->animated_count * sizeof *poses, job->error);
     if (!poses) return false;
     for (uint32_t frame = 0; frame < take->frame_count; frame++) {
         const sinew_transform *animation = take_animation(take, frame);

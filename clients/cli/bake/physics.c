@@ -101,7 +101,7 @@ static bool split_chain(bake_job *job, const char *text, const char **start, con
     *end = NULL;
     if (json_member(job->asset->node_by_name, text)) return true;
     for (const char *dots = strstr(text, ".."); dots; dots = strstr(dots + 1, "..")) {
-        *start = arena_format(&job->memory, job->error, "%.*s", (int)(dots - text), text);
+        *start = sinew_arena_format(&job->memory, job->error, "%.*s", (int)(dots - text), text);
         *end = dots + 2;
         if (!*start) return false;
         if (json_member(job->asset->node_by_name, *start) &&
@@ -224,7 +224,8 @@ static bool add_mesh_collider(const bake_job *job, const char *node) {
 
 static bool read_meshes(bake_job *job) {
     json_object *colliders = json_member(job->physics, "colliders");
-    job->meshes = arena_take(&job->memory, json_count(colliders), sizeof *job->meshes, job->error);
+    job->meshes =
+        sinew_arena_take(&job->memory, json_count(colliders), sizeof *job->meshes, job->error);
     if (!job->meshes) return false;
     for (uint32_t i = 0; i < json_count(colliders); i++) {
         json_object *collider = json_item(colliders, i);

@@ -51,11 +51,12 @@ static bool add_rig(bake_job *job) {
 
 static bool mark_outputs(bake_job *job, const sinew_rig_info *info) {
     const gltf_asset *asset = job->asset;
-    arena *memory = &job->memory;
-    job->outputs = arena_take(memory, info->output_count, sizeof *job->outputs, job->error);
-    job->output_of = arena_take(memory, asset->node_count, sizeof *job->output_of, job->error);
-    job->bears_chain = arena_take(memory, asset->node_count, sizeof(bool), job->error);
-    job->baked = arena_take(memory, asset->node_count, sizeof(bool), job->error);
+    sinew_arena *memory = &job->memory;
+    job->outputs = sinew_arena_take(memory, info->output_count, sizeof *job->outputs, job->error);
+    job->output_of =
+        sinew_arena_take(memory, asset->node_count, sizeof *job->output_of, job->error);
+    job->bears_chain = sinew_arena_take(memory, asset->node_count, sizeof(bool), job->error);
+    job->baked = sinew_arena_take(memory, asset->node_count, sizeof(bool), job->error);
     if (!job->outputs || !job->output_of || !job->bears_chain || !job->baked) return false;
     for (uint32_t node = 0; node < asset->node_count; node++) job->output_of[node] = -1;
     for (uint32_t i = 0; i < info->output_count; i++) {
@@ -198,7 +199,7 @@ static bool handle_event(stream *s) {
 
 static bool plan(stream *s) {
     bake_job *job = s->job;
-    s->takes = arena_take(&job->memory, job->clip_count, sizeof *s->takes, job->error);
+    s->takes = sinew_arena_take(&job->memory, job->clip_count, sizeof *s->takes, job->error);
     if (!s->takes) return false;
     for (uint32_t i = 0; i < job->clip_count; i++) {
         if (!take_plan(&s->takes[i], job, &job->clips[i])) return false;
@@ -213,9 +214,9 @@ static bool run(stream *s) {
     s->step_frames = (uint32_t)fmax(
         fmin(fmin(STEP_FRAMES, fitting), sinew_remote_max_frames(job->rigs[0], 0)), 1);
     size_t row = s->step_frames * sizeof(sinew_transform);
-    s->poses = arena_take(&job->memory, job->animated_count, row, job->error);
-    s->discarded = arena_take(&job->memory, job->output_count, row, job->error);
-    s->lanes = arena_take(&job->memory, BAKE_RIGS, sizeof *s->lanes, job->error);
+    s->poses = sinew_arena_take(&job->memory, job->animated_count, row, job->error);
+    s->discarded = sinew_arena_take(&job->memory, job->output_count, row, job->error);
+    s->lanes = sinew_arena_take(&job->memory, BAKE_RIGS, sizeof *s->lanes, job->error);
     if (!s->poses || !s->discarded || !s->lanes || !add_more_rigs(job)) return false;
     for (uint32_t i = 0; i < job->rig_count; i++) {
         s->lanes[i].rig = job->rigs[i];

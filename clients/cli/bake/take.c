@@ -46,10 +46,10 @@ bool take_plan(bake_take *take, const bake_job *job, const gltf_clip *clip) {
 
 static bool allocate_pass(bake_take *take, bake_pass *pass) {
     const bake_job *job = take->job;
-    pass->transforms = arena_take(&take->memory, take->slot_count,
-                                  job->output_count * sizeof(sinew_transform), job->error);
+    pass->transforms = sinew_arena_take(&take->memory, take->slot_count,
+                                        job->output_count * sizeof(sinew_transform), job->error);
     pass->penetration =
-        arena_take(&take->memory, take->slot_count, sizeof(sinew_penetration), job->error);
+        sinew_arena_take(&take->memory, take->slot_count, sizeof(sinew_penetration), job->error);
     return pass->transforms && pass->penetration;
 }
 
@@ -57,7 +57,8 @@ bool take_begin(bake_take *take) {
     const bake_job *job = take->job;
     take->started = bake_clock();
     take->warnings = json_object_new_array();
-    take->pose = arena_take(&take->memory, job->asset->node_count, sizeof *take->pose, job->error);
+    take->pose =
+        sinew_arena_take(&take->memory, job->asset->node_count, sizeof *take->pose, job->error);
     if (!take->pose) return false;
     if (job->options->loop && take->frame_count > 1) {
         if (!cycle_study(&take->cycle, job, take->clip, &take->memory)) return false;
@@ -72,7 +73,7 @@ bool take_begin(bake_take *take) {
 }
 
 void take_release(bake_take *take) {
-    arena_release(&take->memory);
+    sinew_arena_release(&take->memory);
     json_object_put(take->warnings);
     take->warnings = NULL;
 }

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     const bake_job *job;
     const gltf_clip *clip;
-    arena memory;
+    sinew_arena memory;
     json_object *warnings;
     double started, seconds;
 

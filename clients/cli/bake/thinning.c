@@ -98,9 +98,9 @@ static void keep_needed(const gltf_track *track, size_t first, size_t last, doub
 static bool thin_track(bake_take *take, gltf_track *track, double allowed) {
     size_t count = track->key_count, width = gltf_property_width(track->property);
     sinew_error *error = take->job->error;
-    bool *kept = arena_take(&take->memory, count, sizeof *kept, error);
-    float *times = arena_take(&take->memory, count, sizeof *times, error);
-    float *values = arena_take(&take->memory, count, width * sizeof *values, error);
+    bool *kept = sinew_arena_take(&take->memory, count, sizeof *kept, error);
+    float *times = sinew_arena_take(&take->memory, count, sizeof *times, error);
+    float *values = sinew_arena_take(&take->memory, count, width * sizeof *values, error);
     if (!kept || !times || !values) return false;
     for (size_t first = 0; first < count; first += LONGEST_SPAN)
         keep_needed(track, first, first + LONGEST_SPAN < count ? first + LONGEST_SPAN : count - 1,
@@ -120,7 +120,7 @@ static bool thin_track(bake_take *take, gltf_track *track, double allowed) {
 bool bake_thin_tracks(bake_take *take, gltf_track *tracks, uint32_t count) {
     const bake_job *job = take->job;
     node_extent *nodes =
-        arena_take(&take->memory, job->asset->node_count, sizeof *nodes, job->error);
+        sinew_arena_take(&take->memory, job->asset->node_count, sizeof *nodes, job->error);
     if (!nodes) return false;
     for (uint32_t i = 0; i < count; i++) nodes[tracks[i].node].tracks++;
     measure_locals(take, nodes);

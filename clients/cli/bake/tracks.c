@@ -39,8 +39,8 @@ static uint32_t find_changes(const bake_take *take, bool *changed) {
 
 static float *gather_values(bake_take *take, uint32_t output, gltf_property property) {
     size_t width = gltf_property_width(property);
-    float *values =
-        arena_take(&take->memory, take->frame_count, width * sizeof *values, take->job->error);
+    float *values = sinew_arena_take(&take->memory, take->frame_count, width * sizeof *values,
+                                     take->job->error);
     for (uint32_t frame = 0; values && frame < take->frame_count; frame++) {
         float *key = values + frame * width;
         memcpy(key, property_of(&take_row(take, &take->pass, frame)[output], property),
@@ -56,11 +56,11 @@ static float *gather_values(bake_take *take, uint32_t output, gltf_property prop
 bool bake_write_tracks(bake_take *take) {
     const bake_job *job = take->job;
     uint32_t candidates = job->output_count * GLTF_PROPERTIES, count = 0;
-    bool *changed = arena_take(&take->memory, candidates, sizeof *changed, job->error);
-    float *times = arena_take(&take->memory, take->frame_count, sizeof *times, job->error);
+    bool *changed = sinew_arena_take(&take->memory, candidates, sizeof *changed, job->error);
+    float *times = sinew_arena_take(&take->memory, take->frame_count, sizeof *times, job->error);
     if (!changed || !times) return false;
     gltf_track *tracks =
-        arena_take(&take->memory, find_changes(take, changed), sizeof *tracks, job->error);
+        sinew_arena_take(&take->memory, find_changes(take, changed), sizeof *tracks, job->error);
     if (!tracks) return false;
     for (uint32_t frame = 0; frame < take->frame_count; frame++)
         times[frame] = (float)take_time(take, frame);

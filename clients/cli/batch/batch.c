@@ -135,4 +135,5 @@ static exit_code run_batch(const void *values, sinew_error *error) {
 }
 
 const command batch_command = {"batch", "Bake the jobs of a manifest, and skip what is unchanged",
-                               &(option_table){rows, sizeof(batch_options), NULL}, run_batch};
+                               &(option_table){.rows = rows, .size = sizeof(batch_options)},
+                               run_batch};

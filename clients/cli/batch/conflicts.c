@@ -12,7 +12,7 @@ typedef struct {
     manifest *plan;
     json_object *folders; // as spelled: resolved
     json_object *writers; // a resolved path: the first job that writes it
-    arena *memory;
+    sinew_arena *memory;
 } survey;
 
 // Like path_resolve, which is slow enough to matter when it runs for every file of every job.
@@ -20,7 +20,7 @@ static const char *resolve(survey *files, const char *path) {
     char probe;
     if (readlink(path, &probe, 1) >= 0) return path_resolve(path, files->memory, NULL);
     const char *name = path_file_name(path);
-    const char *folder = arena_format(files->memory, NULL, "%.*s", (int)(name - path), path);
+    const char *folder = sinew_arena_format(files->memory, NULL, "%.*s", (int)(name - path), path);
     if (!folder) return NULL;
     const char *resolved = json_text(json_member(files->folders, folder));
     if (!resolved) {
@@ -28,7 +28,7 @@ static const char *resolve(survey *files, const char *path) {
         if (!resolved) return NULL;
         json_set_text(files->folders, folder, resolved);
     }
-    return arena_format(files->memory, NULL, "%s/%s", resolved[1] ? resolved : "", name);
+    return sinew_arena_format(files->memory, NULL, "%s/%s", resolved[1] ? resolved : "", name);
 }
 
 static int64_t writer_of(survey *files, const char *path) {
@@ -86,17 +86,17 @@ static void visit_jobs(survey *files, void (*visit)(survey *, uint32_t, const ba
 }
 
 static bool is_output_of_another(survey *files, const batch_job *job) {
-    arena memory = {0};
+    sinew_arena memory = {0};
     files->memory = &memory;
     int64_t writer = writer_of(files, places_local(&files->plan->map, job->input, &memory, NULL));
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return writer >= 0 && strcmp(files->plan->jobs[writer].input, job->input) != 0;
 }
 
 // A pattern also matches what an earlier run wrote beside the inputs. Those are no jobs.
 static bool drop_own_outputs(survey *files, sinew_error *error) {
     manifest *plan = files->plan;
-    bool *drop = arena_take(&plan->memory, plan->job_count, sizeof *drop, error);
+    bool *drop = sinew_arena_take(&plan->memory, plan->job_count, sizeof *drop, error);
     if (!drop) return false;
     for (uint32_t i = 0; i < plan->job_count; i++)
         drop[i] = plan->jobs[i].from_pattern && is_output_of_another(files, &plan->jobs[i]);

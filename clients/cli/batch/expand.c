@@ -22,13 +22,13 @@ typedef struct {
     const char *values[PLACEHOLDERS];
     const char *input;
     text_list anims;
-    arena memory;
+    sinew_arena memory;
     sinew_error cause; // why the job at hand cannot be made
     sinew_error *error;
 } expansion;
 
 static const char *keep_text(manifest *plan, const char *text, sinew_error *error) {
-    return arena_format(&plan->memory, error, "%s", text ? text : "");
+    return sinew_arena_format(&plan->memory, error, "%s", text ? text : "");
 }
 
 static batch_job *add_job(manifest *plan, uint32_t entry, json_object *settings,
@@ -137,19 +137,20 @@ static bool uses(const expansion *x, int placeholder) {
 static bool choose_clips(expansion *x, gltf_asset *asset, text_list *names) {
     uint32_t count = json_count(gltf_list(asset, "animations"));
     if (count == 0) return sinew_fail(&x->cause, SINEW_NOT_FOUND, "%s has no clips", x->input);
-    const char **all = arena_take(&x->memory, count, sizeof *all, &x->cause);
-    bool *chosen = arena_take(&x->memory, count, sizeof *chosen, &x->cause);
+    const char **all = sinew_arena_take(&x->memory, count, sizeof *all, &x->cause);
+    bool *chosen = sinew_arena_take(&x->memory, count, sizeof *chosen, &x->cause);
     if (!all || !chosen) return false;
     for (uint32_t i = 0; i < count; i++) {
         const char *name = gltf_clip_name(asset, i, &x->cause);
-        if (!name || !(all[i] = arena_format(&x->memory, &x->cause, "%s", name))) return false;
+        if (!name || !(all[i] = sinew_arena_format(&x->memory, &x->cause, "%s", name)))
+            return false;
     }
     text_list wanted = x->written->clips;
     for (uint32_t i = 0; i < wanted.count; i++)
         if (!bake_choose_clips(all, count, wanted.items[i], chosen, &x->cause)) return false;
     for (uint32_t i = 0; i < count; i++)
         if ((chosen[i] || wanted.count == 0) &&
-            !text_list_add(names, all[i], &x->memory, &x->cause))
+            !sinew_text_list_add(names, all[i], &x->memory, &x->cause))
             return false;
     return true;
 }
@@ -196,7 +197,7 @@ static bool find_anims(expansion *x) {
     x->anims = (text_list){0};
     for (uint32_t i = 0; i < x->written->anims.count; i++) {
         json_object *filled = fill_in(x, x->written->anims.items[i]);
-        const char *pattern = arena_format(&x->memory, &x->cause, "%s", json_text(filled));
+        const char *pattern = sinew_arena_format(&x->memory, &x->cause, "%s", json_text(filled));
         json_object_put(filled);
         if (!pattern || !places_match(&x->plan->map, pattern, &x->anims, &x->memory, &x->cause))
             return false;
@@ -229,6 +230,6 @@ bool manifest_expand(manifest *plan, uint32_t entry, json_object *settings, sine
         x.input = inputs.items[i];
         ok = expand_input(&x);
     }
-    arena_release(&x.memory);
+    sinew_arena_release(&x.memory);
     return ok;
 }

@@ -44,7 +44,7 @@ bool job_options_read(job_options *job, const manifest *plan, const char *settin
 
 void job_options_release(job_options *job) {
     json_object_put(job->json);
-    arena_release(&job->memory);
+    sinew_arena_release(&job->memory);
 }
 
 static bool check_keys(json_object *document, sinew_error *error) {
@@ -132,9 +132,9 @@ static bool read_jobs(manifest *plan, const char *path, sinew_error *error) {
 exit_code manifest_load(manifest *plan, const char *path, const char *state, text_list path_rules,
                         sinew_error *error) {
     *plan = (manifest){0};
-    arena *memory = &plan->memory;
+    sinew_arena *memory = &plan->memory;
     if (!places_init(&plan->map, path, path_rules, memory, error)) return EXIT_USAGE;
-    plan->path = arena_format(memory, error, "%s/%s", plan->map.folder, path_file_name(path));
+    plan->path = sinew_arena_format(memory, error, "%s/%s", plan->map.folder, path_file_name(path));
     if (plan->path)
         plan->state = state ? path_resolve(state, memory, error)
                             : path_with_extension(plan->path, ".batch", memory, error);
@@ -144,5 +144,5 @@ exit_code manifest_load(manifest *plan, const char *path, const char *state, tex
 void manifest_release(manifest *plan) {
     for (uint32_t i = 0; i < plan->job_count; i++) free(plan->jobs[i].fault);
     free(plan->jobs);
-    arena_release(&plan->memory);
+    sinew_arena_release(&plan->memory);
 }

@@ -24,7 +24,7 @@ typedef struct {
     places map;
     uint32_t job_count, job_capacity;
     batch_job *jobs;
-    arena memory;
+    sinew_arena memory;
 } manifest;
 
 // A fault in one entry fails only its jobs. `state` may be NULL. Release it whatever the outcome.
@@ -36,7 +36,7 @@ void manifest_release(manifest *plan);
 typedef struct {
     bake_options *options;
     json_object *json;
-    arena memory;
+    sinew_arena memory;
 } job_options;
 
 bool job_options_read(job_options *job, const manifest *plan, const char *settings,

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *with_slashes(const char *path, size_t length, arena *memory, sinew_error *error) {
-    char *copy = arena_format(memory, error, "%.*s", (int)length, path);
+static char *with_slashes(const char *path, size_t length, sinew_arena *memory,
+                          sinew_error *error) {
+    char *copy = sinew_arena_format(memory, error, "%.*s", (int)length, path);
     for (char *at = copy; at && *at; at++)
         if (*at == '\\') *at = '/';
     return copy;
@@ -21,23 +22,23 @@ static char *without_end_slashes(char *folder) {
     return folder;
 }
 
-static bool add_rule(places *map, const char *rule, arena *memory, sinew_error *error) {
+static bool add_rule(places *map, const char *rule, sinew_arena *memory, sinew_error *error) {
     const char *equals = strchr(rule, '=');
     if (!equals || equals == rule || !equals[1])
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--path-map takes FROM=TO, not %s", rule);
     char *from = without_end_slashes(with_slashes(rule, (size_t)(equals - rule), memory, error));
     char *to = without_end_slashes(path_resolve(equals + 1, memory, error));
-    return from && to && text_list_add(&map->from, from, memory, error) &&
-           text_list_add(&map->to, to, memory, error);
+    return from && to && sinew_text_list_add(&map->from, from, memory, error) &&
+           sinew_text_list_add(&map->to, to, memory, error);
 }
 
-bool places_init(places *map, const char *manifest, text_list rules, arena *memory,
+bool places_init(places *map, const char *manifest, text_list rules, sinew_arena *memory,
                  sinew_error *error) {
     *map = (places){0};
     for (uint32_t i = 0; i < rules.count; i++)
         if (!add_rule(map, rules.items[i], memory, error)) return false;
     int length = (int)(path_file_name(manifest) - manifest);
-    const char *folder = arena_format(memory, error, "%.*s.", length, manifest);
+    const char *folder = sinew_arena_format(memory, error, "%.*s.", length, manifest);
     map->folder = folder ? without_end_slashes(path_resolve(folder, memory, error)) : NULL;
     return map->folder != NULL;
 }
@@ -63,14 +64,14 @@ static int find_folder(text_list folders, const char *path) {
     return best;
 }
 
-static char *pattern_escape(const char *text, arena *memory, sinew_error *error) {
-    char *pattern = arena_take(memory, 2 * strlen(text) + 1, 1, error);
+static char *pattern_escape(const char *text, sinew_arena *memory, sinew_error *error) {
+    char *pattern = sinew_arena_take(memory, 2 * strlen(text) + 1, 1, error);
     for (char *end = pattern; end && *text; *end++ = *text++)
         if (strchr("*?[\\", *text)) *end++ = '\\';
     return pattern;
 }
 
-static char *localize(const places *map, const char *portable, bool as_pattern, arena *memory,
+static char *localize(const places *map, const char *portable, bool as_pattern, sinew_arena *memory,
                       sinew_error *error) {
     char *path = with_slashes(portable, strlen(portable), memory, error);
     if (!path) return NULL;
@@ -83,30 +84,32 @@ static char *localize(const places *map, const char *portable, bool as_pattern, 
     if (rule < 0 && path[0] == '/') return path;
     const char *folder = rule < 0 ? map->folder : map->to.items[rule];
     if (as_pattern && !(folder = pattern_escape(folder, memory, error))) return NULL;
-    return rule < 0
-               ? arena_format(memory, error, "%s/%s", folder, path)
-               : arena_format(memory, error, "%s%s", folder, path + strlen(map->from.items[rule]));
+    return rule < 0 ? sinew_arena_format(memory, error, "%s/%s", folder, path)
+                    : sinew_arena_format(memory, error, "%s%s", folder,
+                                         path + strlen(map->from.items[rule]));
 }
 
-char *places_local(const places *map, const char *portable, arena *memory, sinew_error *error) {
+char *places_local(const places *map, const char *portable, sinew_arena *memory,
+                   sinew_error *error) {
     return localize(map, portable, false, memory, error);
 }
 
-char *places_portable(const places *map, const char *local, arena *memory, sinew_error *error) {
+char *places_portable(const places *map, const char *local, sinew_arena *memory,
+                      sinew_error *error) {
     int rule = find_folder(map->to, local);
     size_t mapped = rule < 0 ? 0 : strlen(map->to.items[rule]), home = strlen(map->folder);
     if (lies_in(local, map->folder) && local[home] && home >= mapped)
-        return arena_format(memory, error, "%s", local + home + 1);
-    return arena_format(memory, error, "%s%s", rule < 0 ? "" : map->from.items[rule],
-                        local + mapped);
+        return sinew_arena_format(memory, error, "%s", local + home + 1);
+    return sinew_arena_format(memory, error, "%s%s", rule < 0 ? "" : map->from.items[rule],
+                              local + mapped);
 }
 
-bool places_match(const places *map, const char *pattern, text_list *paths, arena *memory,
+bool places_match(const places *map, const char *pattern, text_list *paths, sinew_arena *memory,
                   sinew_error *error) {
     const char *literal = places_local(map, pattern, memory, error);
     if (!literal) return false;
     if (!strpbrk(pattern, "*?[") || access(literal, F_OK) == 0)
-        return text_list_add(paths, pattern, memory, error);
+        return sinew_text_list_add(paths, pattern, memory, error);
     const char *local = localize(map, pattern, true, memory, error);
     if (!local) return false;
     glob_t matches = {0};
@@ -114,7 +117,7 @@ bool places_match(const places *map, const char *pattern, text_list *paths, aren
               sinew_fail(error, SINEW_NOT_FOUND, "no file matches %s", literal);
     for (size_t i = 0; ok && i < matches.gl_pathc; i++) {
         const char *path = places_portable(map, matches.gl_pathv[i], memory, error);
-        ok = path && text_list_add(paths, path, memory, error);
+        ok = path && sinew_text_list_add(paths, path, memory, error);
     }
     globfree(&matches);
     return ok;

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_BATCH_PLACES_H
 #define SINEW_CLI_BATCH_PLACES_H
 
-#include "clients/assets/arena.h"
+#include "solver/base/arena.h"
 
 typedef struct {
     const char *folder; // the manifest's
@@ -10,15 +10,17 @@ typedef struct {
 } places;
 
 // Each of `rules` is FROM=TO.
-bool places_init(places *map, const char *manifest, text_list rules, arena *memory,
+bool places_init(places *map, const char *manifest, text_list rules, sinew_arena *memory,
                  sinew_error *error);
 
-char *places_local(const places *map, const char *portable, arena *memory, sinew_error *error);
-char *places_portable(const places *map, const char *local, arena *memory, sinew_error *error);
+char *places_local(const places *map, const char *portable, sinew_arena *memory,
+                   sinew_error *error);
+char *places_portable(const places *map, const char *local, sinew_arena *memory,
+                      sinew_error *error);
 
 // Adds the files that match, in order and portable; or the pattern itself, if it has no wildcard or
 // a file has that very name. It fails if nothing matches.
-bool places_match(const places *map, const char *pattern, text_list *paths, arena *memory,
+bool places_match(const places *map, const char *pattern, text_list *paths, sinew_arena *memory,
                   sinew_error *error);
 
 #endif

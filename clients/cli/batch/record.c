@@ -50,7 +50,7 @@ static bool is_about(const ledger *book, const batch_job *job, json_object *reco
            json_number(json_member(record, "solver_revision"), -1) == book->solver_revision;
 }
 
-static bool files_hold(const ledger *book, json_object *files, bool *renewed, arena *memory) {
+static bool files_hold(const ledger *book, json_object *files, bool *renewed, sinew_arena *memory) {
     for (uint32_t i = 0; i < json_count(files); i++) {
         json_object *stamp = json_item(files, i);
         const char *path = json_text(json_member(stamp, "path"));
@@ -65,7 +65,7 @@ static bool files_hold(const ledger *book, json_object *files, bool *renewed, ar
 json_object *record_read(const ledger *book, const batch_job *job, bool check_files,
                          sinew_error *error) {
     char path[PATH_MAX];
-    arena memory = {0};
+    sinew_arena memory = {0};
     byte_span text;
     json_tokener *tokener = json_tokener_new_ex(RECORD_DEPTH);
     json_object *record = NULL;
@@ -81,18 +81,18 @@ json_object *record_read(const ledger *book, const batch_job *job, bool check_fi
     if (current && check_files && record_exit_code(record) == EXIT_DONE)
         current = files_hold(book, json_member(record, "files"), &renewed, &memory);
     if (current && renewed && !book->read_only) save(path, record, NULL);
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     if (current) return record;
     json_object_put(record);
     return NULL;
 }
 
 static json_object *add_file(const ledger *book, json_object *files, const char *path) {
-    arena memory = {0};
+    sinew_arena memory = {0};
     const char *portable = places_portable(&book->plan->map, path, &memory, NULL);
     json_object *stamp = json_append_object(files);
     json_set_text(stamp, "path", portable ? portable : path);
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return stamp;
 }
 
@@ -106,10 +106,10 @@ static bool lists(json_object *paths, const char *path) {
 static void stamp_missing_document(const ledger *book, json_object *files,
                                    const bake_options *options, const bake_result *result) {
     if (options->physics || options->chains.count > 0 || options->prefix || options->detect) return;
-    arena memory = {0};
+    sinew_arena memory = {0};
     const char *path = path_with_extension(options->input, ".sinew.json", &memory, NULL);
     if (path && !lists(result->files_read, path)) stamp_take(add_file(book, files, path), path, 1);
-    arena_release(&memory);
+    sinew_arena_release(&memory);
 }
 
 static void stamp_files(const ledger *book, json_object *files, const bake_options *options,

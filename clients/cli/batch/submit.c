@@ -104,8 +104,8 @@ static bool print_command(FILE *script, session *run, sinew_error *error) {
                          "--token-file=", path_resolve(options->token_file, &plan->memory, error));
     for (uint32_t i = 0; i < plan->map.from.count; i++)
         ok &= print_word(script, "--path-map=",
-                         arena_format(&plan->memory, error, "%s/=%s/", plan->map.from.items[i],
-                                      plan->map.to.items[i]));
+                         sinew_arena_format(&plan->memory, error, "%s/=%s/",
+                                            plan->map.from.items[i], plan->map.to.items[i]));
     fputc('\n', script);
     return ok;
 }
@@ -172,8 +172,9 @@ static bool await_array(session *run, unsigned long id, meter *gauge, sinew_erro
 static bool launch(session *run, const submit_options *options, const char *script, meter *gauge,
                    sinew_error *error) {
     manifest *plan = &run->plan;
-    const char *logs = arena_format(&plan->memory, error, "%s/logs", plan->state);
-    const char *copy = logs ? arena_format(&plan->memory, error, "%s/submitted.sh", logs) : NULL;
+    const char *logs = sinew_arena_format(&plan->memory, error, "%s/logs", plan->state);
+    const char *copy =
+        logs ? sinew_arena_format(&plan->memory, error, "%s/submitted.sh", logs) : NULL;
     if (!copy || !file_write(copy, script, strlen(script), error)) return false;
     for (uint32_t i = 0; i < plan->job_count; i++) {
         plan->jobs[i].selected = plan->jobs[i].state == JOB_CHECKED;
@@ -221,6 +222,8 @@ static exit_code run_submit(const void *values, sinew_error *error) {
     return code;
 }
 
-const command submit_command = {
-    "submit", "Bake the jobs of a manifest on a Slurm cluster",
-    &(option_table){rows, sizeof(submit_options), &(submit_options){.cpus = 1}}, run_submit};
+const command submit_command = {"submit", "Bake the jobs of a manifest on a Slurm cluster",
+                                &(option_table){.rows = rows,
+                                                .size = sizeof(submit_options),
+                                                .defaults = &(submit_options){.cpus = 1}},
+                                run_submit};

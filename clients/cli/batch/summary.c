@@ -25,7 +25,7 @@ typedef struct {
     summary_totals *totals;
     text_list jobs, unfinished;
     text_list clips; // each item is a ranked_clip
-    arena memory;
+    sinew_arena memory;
     sinew_error *error;
 } merger;
 
@@ -34,12 +34,12 @@ static const char *text_of(json_object *entry) {
 }
 
 // A relative URL, so that the link survives when the whole tree is moved or served.
-static const char *link_to(const char *folder, const char *path, arena *memory) {
+static const char *link_to(const char *folder, const char *path, sinew_arena *memory) {
     size_t shared = 0, at = 0;
     for (; folder[at] && folder[at] == path[at]; at++)
         if (folder[at] == '/') shared = at;
     if (!folder[at] && path[at] == '/') shared = at;
-    char *link = arena_take(memory, strlen(folder) + strlen(path) + 1, 3, NULL), *end = link;
+    char *link = sinew_arena_take(memory, strlen(folder) + strlen(path) + 1, 3, NULL), *end = link;
     if (!link) return NULL;
     for (const char *up = folder + shared; *up; up++)
         if (*up == '/') end = stpcpy(end, "../");
@@ -48,7 +48,7 @@ static const char *link_to(const char *folder, const char *path, arena *memory) 
     return link;
 }
 
-static const char *preview_link(const manifest *plan, const batch_job *job, arena *memory) {
+static const char *preview_link(const manifest *plan, const batch_job *job, sinew_arena *memory) {
     if (!strstr(job->settings, "\"preview\"")) return NULL;
     job_options read = {0};
     const char *path = job_options_read(&read, plan, job->settings, NULL) && read.options->preview
@@ -65,20 +65,20 @@ static double score(json_object *clip, const char *group, const char *key) {
 static bool add_clip(merger *merge, json_object *clip) {
     const char *text = text_of(clip);
     ranked_clip *ranked =
-        arena_take(&merge->memory, 1, sizeof *ranked + strlen(text) + 1, merge->error);
+        sinew_arena_take(&merge->memory, 1, sizeof *ranked + strlen(text) + 1, merge->error);
     if (!ranked) return false;
     *ranked =
         (ranked_clip){{score(clip, "penetration", "depth"), score(clip, "trembling", "degrees"),
                        score(clip, "loop", "seam_degrees")},
                       merge->totals->clips++};
     memcpy(ranked->json, text, strlen(text) + 1);
-    return text_list_add(&merge->clips, (const char *)ranked, &merge->memory, merge->error);
+    return sinew_text_list_add(&merge->clips, (const char *)ranked, &merge->memory, merge->error);
 }
 
 static bool add_clips(merger *merge, uint32_t index, json_object *record) {
     const batch_job *job = &merge->book->plan->jobs[index];
     json_object *clips = json_member(record, "clips");
-    arena memory = {0};
+    sinew_arena memory = {0};
     const char *link = clips ? preview_link(merge->book->plan, job, &memory) : NULL;
     bool ok = true;
     for (uint32_t i = 0; ok && i < json_count(clips); i++) {
@@ -89,7 +89,7 @@ static bool add_clips(merger *merge, uint32_t index, json_object *record) {
         json_set_text(clip, "preview", link);
         ok = add_clip(merge, clip);
     }
-    arena_release(&memory);
+    sinew_arena_release(&memory);
     return ok;
 }
 
@@ -119,11 +119,11 @@ static bool add_entry(merger *merge, uint32_t index, json_object *record) {
         json_set(entry, "warnings", json_object_get(json_member(record, "warnings")));
         json_set(entry, "seconds", json_object_get(json_member(record, "seconds")));
     }
-    const char *text = arena_format(&merge->memory, merge->error, "%s", text_of(entry));
+    const char *text = sinew_arena_format(&merge->memory, merge->error, "%s", text_of(entry));
     json_object_put(entry);
-    return text && text_list_add(&merge->jobs, text, &merge->memory, merge->error) &&
+    return text && sinew_text_list_add(&merge->jobs, text, &merge->memory, merge->error) &&
            ((record && !failed) ||
-            text_list_add(&merge->unfinished, text, &merge->memory, merge->error));
+            sinew_text_list_add(&merge->unfinished, text, &merge->memory, merge->error));
 }
 
 static bool add_job(merger *merge, uint32_t index) {
@@ -184,7 +184,7 @@ static void print_page(const merger *merge, FILE *page) {
 static bool stage(merger *merge, file_set *files, const char *name,
                   void (*print)(const merger *, FILE *)) {
     const char *path =
-        arena_format(&merge->memory, merge->error, "%s/%s", merge->book->plan->state, name);
+        sinew_arena_format(&merge->memory, merge->error, "%s/%s", merge->book->plan->state, name);
     char *text = NULL;
     size_t size = 0;
     FILE *stream = path ? open_memstream(&text, &size) : NULL;
@@ -199,7 +199,8 @@ static bool stage(merger *merge, file_set *files, const char *name,
 // Workers that end together take turns, so that the last summary written has seen every record.
 // Where the file system has no locks, `--summarize` gives the same.
 static int lock_folder(merger *merge) {
-    const char *path = arena_format(&merge->memory, NULL, "%s/jobs/lock", merge->book->plan->state);
+    const char *path =
+        sinew_arena_format(&merge->memory, NULL, "%s/jobs/lock", merge->book->plan->state);
     int lock = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
     if (lock >= 0) flock(lock, LOCK_EX);
     return lock;
@@ -218,7 +219,7 @@ bool summary_write(const ledger *book, meter *gauge, summary_totals *totals, sin
          stage(&merge, &files, "summary.html", print_page) && file_set_commit(&files, error);
     file_set_close(&files);
     if (lock >= 0) close(lock);
-    arena_release(&merge.memory);
+    sinew_arena_release(&merge.memory);
     return ok;
 }
 

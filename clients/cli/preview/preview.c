@@ -17,7 +17,7 @@ extern const unsigned char preview_page_head[], preview_page_tail[];
 
 struct preview {
     json_object *bake; // page/bake.js describes it
-    arena memory;
+    sinew_arena memory;
     uint32_t bone_count, output_count;
     sinew_transform *rest;
     uint32_t *outputs;
@@ -69,8 +69,9 @@ preview *preview_create(const preview_rig *rig, sinew_error *error) {
         page->bake = json_object_new_object();
         page->bone_count = rig->bone_count;
         page->output_count = rig->output_count;
-        page->rest = arena_take(&page->memory, rig->bone_count, sizeof *page->rest, error);
-        page->outputs = arena_take(&page->memory, rig->output_count, sizeof *page->outputs, error);
+        page->rest = sinew_arena_take(&page->memory, rig->bone_count, sizeof *page->rest, error);
+        page->outputs =
+            sinew_arena_take(&page->memory, rig->output_count, sizeof *page->outputs, error);
     }
     if (!page || !page->bake || !page->rest || !page->outputs || !add_skeleton(page, rig)) {
         preview_destroy(page);
@@ -86,7 +87,7 @@ preview *preview_create(const preview_rig *rig, sinew_error *error) {
 void preview_destroy(preview *page) {
     if (!page) return;
     json_object_put(page->bake);
-    arena_release(&page->memory);
+    sinew_arena_release(&page->memory);
     free(page);
 }
 

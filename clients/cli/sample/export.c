@@ -139,8 +139,8 @@ static bool add_primitive(gltf_asset *asset, json_object *mesh, const primitive 
 
 static bool add_meshes(gltf_asset *asset, const sample_skeleton *skeleton, json_object *scene,
                        sinew_error *error) {
-    sample_surface *surface = arena_take(&asset->memory, 1, sizeof *surface, error);
-    primitive *p = arena_take(&asset->memory, 1, sizeof *p, error);
+    sample_surface *surface = sinew_arena_take(&asset->memory, 1, sizeof *surface, error);
+    primitive *p = sinew_arena_take(&asset->memory, 1, sizeof *p, error);
     if (!surface || !p) return false;
     for (int i = 0; i < COUNT_OF(parts); i++) {
         surface->vertex_count = surface->triangle_count = 0;
@@ -185,7 +185,7 @@ static void key_frame(clip_keys *keys, const sample_skeleton *skeleton, const sa
 
 static bool add_clip(gltf_asset *asset, const sample_skeleton *skeleton, const sample_clip *clip,
                      sinew_error *error) {
-    clip_keys *keys = arena_take(&asset->memory, 1, sizeof *keys, error);
+    clip_keys *keys = sinew_arena_take(&asset->memory, 1, sizeof *keys, error);
     if (!keys) return false;
     for (int frame = 0; frame <= clip->frames; frame++) key_frame(keys, skeleton, clip, frame);
     uint32_t key_count = clip->frames + 1, count = 0;

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_SAMPLE_SKELETON_H
 #define SINEW_CLI_SAMPLE_SKELETON_H
 
-#include "setup/vector.h"
+#include "solver/math/geometry.h"
 
 enum { LEFT, RIGHT, SIDES };
 enum { SKIRT_COLUMNS = 10, SKIRT_BONES = 4, TAIL_BONES = 6, PIGTAIL_BONES = 5, LOCK_BONES = 3 };

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_SAMPLE_SURFACE_H
 #define SINEW_CLI_SAMPLE_SURFACE_H
 
-#include "setup/vector.h"
+#include "solver/math/geometry.h"
 
 #include <stdbool.h>
 #include <stdint.h>

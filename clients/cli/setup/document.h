@@ -5,7 +5,7 @@
 
 #include "clients/assets/file.h"
 #include "clients/assets/json_tree.h"
-#include "setup/vector.h"
+#include "solver/math/geometry.h"
 
 int document_count(json_object *object, const char *list);
 json_object *document_item(json_object *object, const char *list, int index);

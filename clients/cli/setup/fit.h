@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_SETUP_FIT_H
 #define SINEW_CLI_SETUP_FIT_H
 
-#include "setup/vector.h"
+#include "solver/math/geometry.h"
 
 typedef struct {
     vec3 ends[2];

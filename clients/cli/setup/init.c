@@ -168,7 +168,7 @@ static bool choose_output(init_job *job, sinew_error *error) {
 static bool write_files(init_job *job, sinew_error *error) {
     int folder = (int)(path_file_name(job->output) - job->output);
     char *schema_path =
-        arena_format(&job->asset->memory, error, "%.*s" SCHEMA_FILE, folder, job->output);
+        sinew_arena_format(&job->asset->memory, error, "%.*s" SCHEMA_FILE, folder, job->output);
     json_object *schema = sinew_schema();
     file_set files = {0};
     bool written = schema_path && json_add_file(&files, schema_path, schema, error) &&

@@ -4,7 +4,7 @@
 #define SINEW_CLI_SETUP_TREE_H
 
 #include "setup/setup.h"
-#include "setup/vector.h"
+#include "solver/math/geometry.h"
 
 enum { NO_BONE = -1, NO_CHAIN = -1 };
 
