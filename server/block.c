@@ -1,5 +1,6 @@
 #include "server/block.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 block *block_create(budget *account, size_t capacity) {
@@ -8,7 +9,7 @@ block *block_create(budget *account, size_t capacity) {
     char *data = bytes ? malloc(capacity) : NULL;
     if (!data) {
         free(bytes);
-        budget_give(account, sizeof(block) + capacity);
+        budget_release(account, sizeof(block) + capacity);
         return NULL;
     }
     *bytes = (block){.holders = 1, .account = account, .capacity = capacity, .data = data};
@@ -32,31 +33,32 @@ block *block_adopt(budget *account, sinew_writer *writer) {
 }
 
 block *block_hold(block *bytes) {
+    assert(bytes->holders > 0);
     bytes->holders++;
     return bytes;
 }
 
 void block_release(block *bytes) {
     if (!bytes || --bytes->holders > 0) return;
-    budget_give(bytes->account, sizeof(block) + bytes->capacity);
+    budget_release(bytes->account, sizeof(block) + bytes->capacity);
     free(bytes->data);
     free(bytes);
 }
 
-parcel *parcel_create(block *body) {
-    parcel *message = body ? malloc(sizeof *message) : NULL;
+packet *packet_create(block *body) {
+    packet *message = body ? malloc(sizeof *message) : NULL;
     if (!message) return NULL;
-    *message = (parcel){.body = block_hold(body)};
+    *message = (packet){.body = block_hold(body)};
     budget_force(body->account, sizeof *message);
     return message;
 }
 
-void parcel_destroy(parcel *message) {
-    budget_give(message->body->account, sizeof *message);
+void packet_destroy(packet *message) {
+    budget_release(message->body->account, sizeof *message);
     block_release(message->body);
     free(message);
 }
 
-size_t parcel_weight(const parcel *message) {
-    return sizeof(parcel) + sizeof(block) + message->body->capacity;
+size_t packet_weight(const packet *message) {
+    return sizeof(packet) + sizeof(block) + message->body->capacity;
 }

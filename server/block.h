@@ -1,11 +1,11 @@
-// Bytes with several holders, on any threads, counted against the budget until the last lets go.
+// A reference-counted buffer. Any thread may hold it; it counts against the budget until freed.
 #ifndef SINEWD_BLOCK_H
 #define SINEWD_BLOCK_H
 
 #include "protocol/writer.h"
 #include "server/budget.h"
 
-#include <sys/queue.h>
+#include "protocol/list.h"
 
 typedef struct {
     atomic_uint holders;
@@ -24,23 +24,30 @@ block *block_adopt(budget *account, sinew_writer *writer);
 block *block_hold(block *bytes);
 void block_release(block *bytes); // accepts NULL
 
-enum { PARCEL_HEADER_CAPACITY = 10 };
+// One whole message, where it was received. `items` counts its MessagePack values.
+typedef struct {
+    block *holder;
+    const char *bytes;
+    size_t size, items;
+} raw_message;
+
+enum { PACKET_HEADER_CAPACITY = 10 };
 
 // One message on its way to one connection.
-typedef struct parcel {
-    STAILQ_ENTRY(parcel) link;
+typedef struct packet {
+    STAILQ_ENTRY(packet) link;
     block *body;
-    uint8_t header[PARCEL_HEADER_CAPACITY]; // the transport's, sent before the body
+    uint8_t header[PACKET_HEADER_CAPACITY]; // the transport's, sent before the body
     uint8_t header_size;
-} parcel;
+} packet;
 
-typedef STAILQ_HEAD(, parcel) parcel_queue;
+typedef STAILQ_HEAD(, packet) packet_queue;
 
 // Holds `body`. NULL if that is NULL, or if malloc fails.
-parcel *parcel_create(block *body);
-void parcel_destroy(parcel *message);
+packet *packet_create(block *body);
+void packet_destroy(packet *message);
 
 // The memory that it keeps in use.
-size_t parcel_weight(const parcel *message);
+size_t packet_weight(const packet *message);
 
 #endif

@@ -1,4 +1,5 @@
 #include "server/budget.h"
+#include <assert.h>
 
 static size_t limit_to_keep(const budget *account) { return account->limit - account->limit / 8; }
 
@@ -29,7 +30,7 @@ static bool take_under(budget *account, size_t limit, size_t bytes, sinew_error 
 }
 
 bool budget_take(budget *account, size_t bytes, sinew_error *error) {
-    if (bytes > BUDGET_PETTY_BYTES) return take_under(account, account->limit, bytes, error);
+    if (bytes > BUDGET_SMALL_BYTES) return take_under(account, account->limit, bytes, error);
     budget_force(account, bytes);
     return true;
 }
@@ -42,7 +43,10 @@ void budget_force(budget *account, size_t bytes) {
     note_peak(account, atomic_fetch_add(&account->used, bytes) + bytes);
 }
 
-void budget_give(budget *account, size_t bytes) { account->used -= bytes; }
+void budget_release(budget *account, size_t bytes) {
+    assert(account->used >= bytes);
+    account->used -= bytes;
+}
 
 bool out_of_memory(sinew_error *error) {
     return sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory");

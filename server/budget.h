@@ -7,9 +7,9 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-// Takings up to this size always succeed, so that a full daemon still hears rig.destroy. A
+// Allocations up to this size always succeed, so that a full daemon still hears rig.destroy. A
 // connection has one request at a time once the budget is spent, which bounds the excess.
-enum { BUDGET_PETTY_BYTES = 8192 };
+enum { BUDGET_SMALL_BYTES = 8192 };
 
 typedef struct {
     size_t limit;
@@ -29,7 +29,7 @@ bool budget_take_to_keep(budget *account, size_t bytes, sinew_error *error);
 // For memory that is in use already.
 void budget_force(budget *account, size_t bytes);
 
-void budget_give(budget *account, size_t bytes);
+void budget_release(budget *account, size_t bytes);
 
 // The error for a failed malloc. Returns false.
 bool out_of_memory(sinew_error *error);

@@ -1,15 +1,66 @@
 #include "server/channel.h"
 
+#include "protocol/message.h"
+#include "protocol/path.h"
 #include "protocol/physics.h"
 #include "server/directory.h"
-#include "server/net/connection.h"
-#include "server/subscription.h"
 
+#include "solver/base/minmax.h"
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-enum { MAX_WAITING_FRAMES = 4096 };
+enum { MAX_WAITING_FRAMES = 4096, FRAME_BUDGET_SHARE = 16 };
+
+packet *subscription_take_frame(subscription *link) {
+    assert(link->frame_count > 0);
+    packet *first = STAILQ_FIRST(&link->frames);
+    STAILQ_REMOVE_HEAD(&link->frames, link);
+    link->frame_count--;
+    return first;
+}
+
+void subscription_drop_frames(subscription *link) {
+    link->source->owner->figures.frames_dropped += link->frame_count;
+    while (link->frame_count > 0) packet_destroy(subscription_take_frame(link));
+}
+
+// A viewer that is behind, or that would have more than `most` frames waiting, skips.
+static void subscription_offer(subscription *link, block *const *frames, uint32_t count,
+                               uint32_t most) {
+    server *owner = link->source->owner;
+    bool is_behind = link->viewer->is_blocked;
+    if (is_behind || link->frame_count + count > most) subscription_drop_frames(link);
+    for (uint32_t i = 0; i < count; i++) {
+        packet *message = is_behind && i + 1 < count ? NULL : packet_create(frames[i]);
+        if (!message) {
+            owner->figures.frames_dropped++;
+            continue;
+        }
+        STAILQ_INSERT_TAIL(&link->frames, message, link);
+        link->frame_count++;
+    }
+    link->viewer->host->notify(link->viewer);
+}
+
+void channel_pack_list(directory *names, sinew_writer *writer) {
+    directory_lock(names);
+    const channel *each;
+    uint32_t announced = 0;
+    for (size_t i = 0; (each = directory_at(names, i)); i++)
+        announced += each->outputs_notice != NULL;
+    sinew_pack_list(writer, announced);
+    for (size_t i = 0; (each = directory_at(names, i)); i++) {
+        if (!each->outputs_notice) continue;
+        sinew_pack_map(writer, 5);
+        sinew_put_text(writer, "name", each->name);
+        sinew_put_integer(writer, "bone_count", each->bone_count);
+        sinew_put_integer(writer, "output_count", each->output_count);
+        sinew_put_integer(writer, "frame", (int64_t)each->frame);
+        sinew_put_integer(writer, "subscribers", (int64_t)each->subscriber_count);
+    }
+    directory_unlock(names);
+}
 
 bool channel_read_name(const sinew_value *value, char name[MAX_RIG_NAME + 1], sinew_error *error) {
     sinew_bytes text;
@@ -25,7 +76,7 @@ void channel_free_if_unused(channel *self) {
     block_release(self->skeleton);
     block_release(self->outputs_notice);
     block_release(self->closed_notice);
-    budget_give(&self->owner->account, sizeof *self);
+    budget_release(&self->owner->account, sizeof *self);
     free(self);
 }
 
@@ -48,8 +99,8 @@ channel *channel_reserve(server *owner, const char *name, sinew_error *error) {
     pack_notice(&notice, "rig.closed", name, 1);
     self->closed_notice = block_adopt(&owner->account, &notice);
     directory_lock(owner->names);
-    bool is_listed =
-        self->closed_notice ? directory_add(owner->names, self, error) : out_of_memory(error);
+    bool is_listed = self->closed_notice ? directory_add(owner->names, self->name, self, error)
+                                         : out_of_memory(error);
     self->is_listed = is_listed;
     directory_unlock(owner->names);
     if (is_listed) return self;
@@ -103,7 +154,7 @@ void channel_announce(channel *self, block *outputs_notice, const sinew_rig_info
         LIST_FOREACH (link, &self->subscriptions, in_channel) {
             subscription_drop_frames(link);
             link->has_changed = true;
-            reactor_alert(link->viewer);
+            link->viewer->host->notify(link->viewer);
         }
     }
     directory_unlock(self->owner->names);
@@ -113,7 +164,7 @@ void channel_announce(channel *self, block *outputs_notice, const sinew_rig_info
 void channel_set_frame(channel *self, uint64_t frame) { self->frame = frame; }
 
 static uint32_t frames_that_fit(const server *owner, size_t frame_bytes) {
-    size_t room = MIN(budget_left(&owner->account) / 16, owner->flags.max_backlog);
+    size_t room = MIN(budget_left(&owner->account) / FRAME_BUDGET_SHARE, owner->flags.max_backlog);
     return (uint32_t)MIN(1 + room / frame_bytes, (size_t)MAX_WAITING_FRAMES);
 }
 
@@ -124,7 +175,7 @@ uint32_t channel_frames_wanted(channel *self, uint32_t frame_count, size_t frame
     directory_lock(self->owner->names);
     LIST_FOREACH (link, &self->subscriptions, in_channel) any_keeps_up |= !link->viewer->is_blocked;
     directory_unlock(self->owner->names);
-    size_t cost = frame_bytes + self->subscriber_count * sizeof(parcel);
+    size_t cost = frame_bytes + self->subscriber_count * sizeof(packet);
     uint32_t fit = any_keeps_up ? frames_that_fit(self->owner, cost) : 1;
     return MIN(frame_count, fit);
 }
@@ -142,7 +193,7 @@ void channel_publish(channel *self, block *const *frames, uint32_t count, uint32
 
 void channel_unlist(channel *self) {
     directory_lock(self->owner->names);
-    if (self->is_listed) directory_remove(self->owner->names, self);
+    if (self->is_listed) directory_remove(self->owner->names, self->name);
     self->is_listed = false;
     directory_unlock(self->owner->names);
 }
@@ -153,7 +204,7 @@ void channel_close(channel *self) {
     channel_unlist(self);
     directory_lock(owner->names);
     self->is_closed = true;
-    LIST_FOREACH (link, &self->subscriptions, in_channel) reactor_alert(link->viewer);
+    LIST_FOREACH (link, &self->subscriptions, in_channel) link->viewer->host->notify(link->viewer);
     channel_free_if_unused(self);
     directory_unlock(owner->names);
 }

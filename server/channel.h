@@ -2,8 +2,7 @@
 #ifndef SINEWD_CHANNEL_H
 #define SINEWD_CHANNEL_H
 
-#include "server/block.h"
-#include "server/server.h"
+#include "server/session.h"
 
 enum { MAX_RIG_NAME = 255 };
 
@@ -19,6 +18,20 @@ struct channel {
     atomic_size_t subscriber_count;
     LIST_HEAD(, subscription) subscriptions;
 };
+
+// One viewer's interest in one channel. The owner's thread leaves notifications here, and the
+// viewer's collects them.
+typedef struct subscription {
+    LIST_ENTRY(subscription) in_channel, in_viewer;
+    channel *source;
+    session *viewer;
+    bool has_changed; // a rig.changed goes before the frames
+    packet_queue frames;
+    uint32_t frame_count;
+} subscription;
+
+// The list that rig.list gives.
+void channel_pack_list(directory *names, sinew_writer *writer);
 
 // Checks a param that names a rig.
 bool channel_read_name(const sinew_value *value, char name[MAX_RIG_NAME + 1], sinew_error *error);
@@ -54,7 +67,9 @@ void channel_close(channel *self);
 
 // For subscriptions, under the directory's lock.
 void channel_pack_description(const channel *self, sinew_writer *reply);
-void channel_free_if_unused(
-    channel *self); // it outlives its rig until each subscriber has been told
+// A channel outlives its rig until each subscriber has been told.
+void channel_free_if_unused(channel *self);
+packet *subscription_take_frame(subscription *link);
+void subscription_drop_frames(subscription *link);
 
 #endif

@@ -1,4 +1,4 @@
-#include "server/server.h"
+#include "server/daemon.h"
 
 #include "protocol/describe.h"
 #include "server/directory.h"
@@ -7,8 +7,8 @@
 #include "server/net/reactor.h"
 #include "server/scheduler.h"
 
+#include <assert.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static bool start_parts(server *self, sinew_error *error) {
     sinew_pack_description(&self->description);
@@ -17,7 +17,7 @@ static bool start_parts(server *self, sinew_error *error) {
     self->simulation = scheduler_start(self, error);
     if (!self->simulation) return false;
     for (size_t i = 0; i < self->flags.io_threads; i++) {
-        self->reactors[i] = reactor_start(self, error);
+        self->reactors[i] = reactor_start(self, i, error);
         if (!self->reactors[i]) return false;
     }
     return true;
@@ -31,8 +31,8 @@ server *server_start(const options *flags, sinew_error *error) {
     }
     self->flags = *flags;
     self->account.limit = flags->max_memory;
-    self->figures.started_ns = uv_hrtime();
-    self->figures.start_cpu_ns = stats_cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    self->figures.started_ns = platform_now_ns();
+    self->figures.start_cpu_ns = platform_process_cpu_ns();
     if (start_parts(self, error)) return self;
     server_stop(self);
     return NULL;
@@ -47,15 +47,11 @@ static reactor *least_loaded(const server *self) {
 
 bool server_adopt(server *self, const peer *client) {
     bool has_room = self->figures.connections < self->flags.max_connections;
-    connection *arrival = has_room ? connection_create(least_loaded(self), client) : NULL;
-    if (arrival) {
-        reactor_adopt(arrival);
-        return true;
-    }
+    if (has_room && connection_start(least_loaded(self), client)) return true;
     log_line(LOG_WARNING, "%s: refused: %s", client->name,
              has_room ? "out of memory" : "--max-connections is reached");
-    close(client->input);
-    if (client->output != client->input) close(client->output);
+    platform_close(client->input, peer_is_tcp(client));
+    if (client->output != client->input) platform_close(client->output, peer_is_tcp(client));
     return false;
 }
 
@@ -66,6 +62,7 @@ void server_stop(server *self) {
     for (size_t i = 0; i < count; i++) reactor_join(self->reactors[i]);
     for (size_t i = 0; i < count; i++) reactor_destroy(self->reactors[i]);
     scheduler_stop(self->simulation);
+    assert(self->figures.connections == 0 && self->figures.rigs == 0 && self->figures.queued == 0);
     directory_destroy(self->names);
     sinew_writer_release(&self->description);
     free(self);

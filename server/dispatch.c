@@ -1,33 +1,20 @@
-#include "server/request.h"
+#include "server/dispatch.h"
 
 #include "server/log.h"
 #include "server/methods/handlers.h"
-#include "server/net/connection.h"
 
+#include "server/rig.h"
+#include "server/scheduler.h"
+#include "solver/base/minmax.h"
+#include <assert.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
-enum { LARGE_BYTES = 256 << 10, LARGE_ITEMS = 1 << 10, SLOW_TO_UNPACK_ITEMS = 1 << 15 };
+enum { SLOW_TO_UNPACK_ITEMS = 1 << 15 };
 
 #define HANDLER_ROW(identifier, ...) &identifier##_handler,
 static const handler *const handlers[SINEW_METHOD_COUNT] = {SINEW_METHODS(HANDLER_ROW)};
 
 static bool has_failed(const request *call) { return call->error.code != SINEW_OK; }
-
-bool request_charge(request *call, size_t bytes) {
-    if (!budget_take(&call->owner->account, bytes, &call->error)) return false;
-    call->charged += bytes;
-    return true;
-}
-
-bool request_charge_reply(request *call) {
-    return call->reply.failed ? out_of_memory(&call->error)
-                              : request_charge(call, call->reply.capacity);
-}
-
-bool request_is_large(const request *call) {
-    return call->raw.size > LARGE_BYTES || call->raw.items > LARGE_ITEMS;
-}
 
 // A huge request weighs only a part of the backlog, so that live frames can pass a long batch.
 static size_t weight_of(const request *call, size_t bytes) {
@@ -35,87 +22,88 @@ static size_t weight_of(const request *call, size_t bytes) {
 }
 
 static void destroy(request *call) {
-    connection *client = call->client;
+    session *client = call->client;
+    assert(client->request_count > 0 && client->request_weight >= call->weight &&
+           client->reply_weight >= call->reply_weight);
     client->request_count--;
     client->request_weight -= call->weight;
     client->reply_weight -= call->reply_weight;
     call->owner->figures.queued--;
-    reactor_touch(client);
+    client->host->wake(client);
     model_release(&call->revision, &call->owner->account);
     sinew_writer_release(&call->reply);
     sinew_arena_release(&call->scratch);
     sinew_message_release(&call->message);
     block_release(call->raw.holder);
-    budget_give(&call->owner->account, call->charged);
+    budget_release(&call->owner->account, call->charged);
     free(call);
 }
 
-void request_finish(request *call) {
-    connection *client = call->client;
+static void request_finish(request *call) {
+    session *client = call->client;
     if (!has_failed(call) && call->stages->end) call->stages->end(call);
     call->owner->figures.requests++;
     if (has_failed(call)) {
         call->owner->figures.errors++;
-        log_line(LOG_DEBUG, "%s: %s: %s", client->client.name, sinew_code_name(call->error.code),
+        log_line(LOG_DEBUG, "%s: %s: %s", client->name, sinew_code_name(call->error.code),
                  call->error.message);
         sinew_writer_release(&call->reply);
         sinew_pack_refusal(&call->reply, call->message.id, &call->error);
     }
     // The reply's block is counted in place of the room that was taken for it.
-    budget_give(&call->owner->account, call->charged);
+    budget_release(&call->owner->account, call->charged);
     call->charged = 0;
-    if (call->message.kind == SINEW_REQUEST) connection_send_packed(client, &call->reply);
-    if (call->error.code == SINEW_UNAUTHORIZED) connection_dismiss(client, call->error.message);
+    if (call->message.kind == SINEW_REQUEST) session_send_packed(client, &call->reply);
+    if (call->error.code == SINEW_UNAUTHORIZED)
+        client->host->close_after_replies(client, call->error.message);
     destroy(call);
 }
 
 // Stages, once a rig's turn has come
 
+static void rig_advance(rig *self);
+
 static bool needs_worker(const request *call) {
     return call->stages->work && (call->stages->is_exclusive || request_is_large(call));
 }
 
-bool request_may_start(const request *call) {
-    const connection *client = call->client;
+static bool request_may_start(const request *call) {
+    const session *client = call->client;
     if (has_failed(call) || client->is_closed) return true;
     // No client gets all the workers, or its compiling would hold up another's tuning.
     size_t worker_share = 2 + call->owner->flags.threads / 8;
     if (needs_worker(call) && client->worker_count >= worker_share) return false;
-    return connection_has_reply_room(client);
+    return client->host->has_reply_room(client);
 }
 
-static void pass_on(request *call) {
+static void to_simulation(request *call) {
     call->reply_weight = weight_of(call, call->reply.capacity);
     call->client->reply_weight += call->reply_weight;
     if (has_failed(call) || !call->stages->simulate)
         call->is_done = true;
     else
-        STAILQ_INSERT_TAIL(&call->client->home->to_simulate, call, in_transit);
+        call->client->host->simulate(call->client, call);
     if (!call->stages->is_exclusive) call->target->holder = NULL;
 }
 
 static void run_timed(request *call, bool (*stage)(request *call)) {
-    uint64_t before = stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t before = platform_thread_cpu_ns();
     stage(call);
-    call->owner->figures.worker_ns += stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - before;
+    call->owner->figures.worker_ns += platform_thread_cpu_ns() - before;
 }
 
-static void work(uv_work_t *job) {
-    request *call = job->data;
-    run_timed(call, call->stages->work);
-}
+static void work(request *call) { run_timed(call, call->stages->work); }
 
-static void after_work(uv_work_t *job, int status) {
-    (void)status;
-    request *call = job->data;
+static void after_work(request *call) {
     call->client->worker_count--;
-    reactor_touch(call->client);
-    pass_on(call);
+    call->client->host->wake(call->client);
+    to_simulation(call);
     rig_advance(call->target);
 }
 
-void request_start(request *call) {
+static void request_start(request *call) {
     rig *target = call->target;
+    assert(!target->holder && !call->is_done);
     target->holder = call;
     if (call->client->is_closed)
         sinew_fail(&call->error, SINEW_NOT_FOUND, "the connection has closed");
@@ -123,16 +111,76 @@ void request_start(request *call) {
         rig_refuse_id(target->id, &call->error);
     if (!has_failed(call) && needs_worker(call)) {
         call->client->worker_count++;
-        uv_queue_work(&call->client->home->loop, &call->work, work, after_work);
-        return;
+        if (call->client->host->run_on_worker(call->client, call, work, after_work)) return;
+        call->client->worker_count--;
+        out_of_memory(&call->error);
     }
     if (!has_failed(call) && call->stages->work) call->stages->work(call);
-    pass_on(call);
+    to_simulation(call);
 }
 
-void request_simulated(request *call) {
+void dispatch_simulated(request *call) {
+    assert(!call->is_done);
     call->is_done = true;
     rig_advance(call->target);
+}
+
+// Each rig's queue
+
+static void finish_done_requests(rig *self) {
+    for (request *first; (first = STAILQ_FIRST(&self->requests)) && first->is_done;) {
+        STAILQ_REMOVE_HEAD(&self->requests, in_rig);
+        if (self->holder == first) self->holder = NULL;
+        request_finish(first);
+        if (!self->is_ready) rig_end(self);
+    }
+}
+
+static bool start_next_request(rig *self) {
+    request *next = self->unstarted;
+    if (!next || self->holder || self->is_waiting) return false;
+    if (next->stages->is_exclusive && next != STAILQ_FIRST(&self->requests)) return false;
+    if (!request_may_start(next)) {
+        self->is_waiting = true;
+        STAILQ_INSERT_TAIL(&self->client->waiting_rigs, self, in_waiting);
+        return false;
+    }
+    self->unstarted = STAILQ_NEXT(next, in_rig);
+    request_start(next);
+    return true;
+}
+
+// It may free the rig.
+static void rig_advance(rig *self) {
+    do finish_done_requests(self);
+    while (start_next_request(self));
+    if (!self->is_ended || !STAILQ_EMPTY(&self->requests)) return;
+    if (self->has_large_scratch) scheduler_shrink(self->client->owner->simulation);
+    rig_destroy(self);
+}
+
+static void rig_enqueue(rig *self, request *call) {
+    STAILQ_INSERT_TAIL(&self->requests, call, in_rig);
+    if (!self->unstarted) self->unstarted = call;
+    rig_advance(self);
+}
+
+void dispatch_resume(session *client) {
+    for (rig *first;
+         (first = STAILQ_FIRST(&client->waiting_rigs)) && request_may_start(first->unstarted);) {
+        STAILQ_REMOVE_HEAD(&client->waiting_rigs, in_waiting);
+        first->is_waiting = false;
+        rig_advance(first);
+    }
+}
+
+// From the back, since each may leave the table.
+void dispatch_end_rigs(session *client) {
+    for (size_t i = client->rigs.count; i-- > 0;) {
+        rig *each = client->rigs.items[i];
+        rig_end(each);
+        rig_advance(each);
+    }
 }
 
 // Arrival
@@ -172,7 +220,7 @@ static void route(request *call) {
     if (call->message.kind == SINEW_RESPONSE)
         sinew_fail(&call->error, SINEW_INVALID_PARAMS, "it sent a response, and nothing was asked");
     if (has_failed(call) || call->client->is_closed) {
-        connection_close(call->client, call->error.message);
+        call->client->host->close(call->client, call->error.message);
         destroy(call);
         return;
     }
@@ -185,31 +233,28 @@ static void route(request *call) {
 }
 
 static bool unpack(request *call) {
-    const inbox_message *raw = &call->raw;
+    const raw_message *raw = &call->raw;
     return request_charge(call, sizeof *call + sinew_message_memory(raw->items)) &&
            sinew_message_unpack(&call->message, raw->bytes, raw->size, raw->items, &call->error);
 }
 
-static void unpack_on_worker(uv_work_t *job) { run_timed(job->data, unpack); }
+static void unpack_on_worker(request *call) { run_timed(call, unpack); }
 
-static void after_unpacking(uv_work_t *job, int status) {
-    (void)status;
-    request *call = job->data;
+static void after_unpacking(request *call) {
     call->client->is_unpacking = false;
-    reactor_touch(call->client);
+    call->client->host->wake(call->client);
     route(call);
 }
 
-void request_accept(connection *client, const inbox_message *raw) {
+void dispatch_accept(session *client, const raw_message *raw) {
     request *call = calloc(1, sizeof *call);
     if (!call) {
-        connection_close(client, "out of memory");
+        client->host->close(client, "out of memory");
         return;
     }
     call->client = client;
     call->owner = client->owner;
-    call->arrived_ns = uv_hrtime();
-    call->work.data = call;
+    call->arrived_ns = platform_now_ns();
     call->raw = *raw;
     block_hold(raw->holder);
     call->weight = weight_of(call, sizeof *call + raw->size + sinew_message_memory(raw->items));
@@ -218,8 +263,8 @@ void request_accept(connection *client, const inbox_message *raw) {
     call->owner->figures.queued++;
     if (raw->items > SLOW_TO_UNPACK_ITEMS) {
         client->is_unpacking = true;
-        uv_queue_work(&client->home->loop, &call->work, unpack_on_worker, after_unpacking);
-        return;
+        if (client->host->run_on_worker(client, call, unpack_on_worker, after_unpacking)) return;
+        client->is_unpacking = false;
     }
     unpack(call);
     route(call);

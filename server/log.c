@@ -1,26 +1,27 @@
 #include "server/log.h"
 
 #include "protocol/value.h"
+#include "server/platform/platform.h"
 
-#include <limits.h>
-#include <poll.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
+#include <uv.h>
 
 // Clients cause warnings at will, and must not be able to fill a disk with them.
-enum { WARNINGS_A_SECOND = 20, ESCAPE_SIZE = 4 };
+enum { WARNINGS_A_SECOND = 20, ESCAPE_SIZE = 4, TEXT_BYTES = 1536, LINE_BYTES = 4096 };
 
 const char *const log_level_names[] = {"error", "warning", "info", "debug", NULL};
 
 static log_level threshold = LOG_INFO;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uv_once_t lock_once = UV_ONCE_INIT;
+static uv_mutex_t lock;
 static time_t counted_second;
 static unsigned counted_warnings;
 static unsigned long lines_left_out;
+
+static void create_lock(void) { uv_mutex_init(&lock); }
 
 void log_set_level(log_level level) { threshold = level; }
 
@@ -46,17 +47,14 @@ static size_t append_escaped(char *line, size_t used, size_t capacity, const cha
     return used;
 }
 
-// A line fits in PIPE_BUF, so a pipe that has any room takes it whole.
 static bool write_line(time_t now, log_level level, const char *text) {
-    char line[PIPE_BUF];
-    struct tm utc;
-    size_t used = strftime(line, sizeof line, "%FT%TZ", gmtime_r(&now, &utc));
+    char line[LINE_BYTES];
+    size_t used = strftime(line, sizeof line, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
     used +=
         (size_t)snprintf(line + used, sizeof line - used, " sinewd %s: ", log_level_names[level]);
     used = append_escaped(line, used, sizeof line, text);
     line[used++] = '\n';
-    struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
-    return poll(&output, 1, 0) == 1 && write(STDERR_FILENO, line, used) >= 0;
+    return platform_write_log(line, used);
 }
 
 static bool is_flood(time_t now, log_level level) {
@@ -73,15 +71,16 @@ static void report_gap(time_t now) {
 
 void log_line(log_level level, const char *format, ...) {
     if (level > threshold) return;
-    char text[1536];
+    char text[TEXT_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     time_t now = time(NULL);
-    pthread_mutex_lock(&lock);
+    uv_once(&lock_once, create_lock);
+    uv_mutex_lock(&lock);
     bool is_wanted = !is_flood(now, level);
     if (is_wanted && lines_left_out > 0) report_gap(now);
     if (!is_wanted || !write_line(now, level, text)) lines_left_out++;
-    pthread_mutex_unlock(&lock);
+    uv_mutex_unlock(&lock);
 }

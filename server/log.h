@@ -1,4 +1,4 @@
-// Lines on standard error. Any thread may log. It never blocks, and no argument can start a line.
+// Lines on standard error. Any thread may log. No argument can start a line.
 #ifndef SINEWD_LOG_H
 #define SINEWD_LOG_H
 

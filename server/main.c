@@ -1,13 +1,16 @@
-// sinewd. The main thread accepts clients and waits for a signal; server.h says who does the rest.
+// sinewd. The main thread accepts clients and waits for a signal; daemon.h says who does the rest.
+#include "server/daemon.h"
 #include "server/log.h"
 #include "server/net/listener.h"
 #include "server/net/standard_streams.h"
-#include "server/process.h"
+#include "server/platform/platform.h"
 #include "server/scheduler.h"
 
 #include <signal.h>
+#include <stdlib.h>
 
 enum { EXIT_FAULT = 1, EXIT_USAGE = 2, EXIT_IO = 4 };
+enum { RESERVED_DESCRIPTORS = 24, MIN_WORKERS = 6 };
 
 typedef struct {
     uv_loop_t loop;
@@ -15,7 +18,7 @@ typedef struct {
     uv_async_t client_gone;
     uv_work_t first_work;
     listener *listeners;
-} front;
+} main_loop;
 
 static int exit_code(const sinew_error *error) {
     if (error->code == SINEW_IO) return EXIT_IO;
@@ -31,7 +34,7 @@ static void on_client_gone(uv_async_t *handle) { uv_stop(handle->loop); }
 
 static void do_nothing(uv_work_t *work) { (void)work; }
 
-static bool open_front(front *self, sinew_error *error) {
+static bool open_main_loop(main_loop *self, sinew_error *error) {
     if (uv_loop_init(&self->loop) || uv_signal_init(&self->loop, &self->terminate) ||
         uv_signal_init(&self->loop, &self->interrupt) ||
         uv_async_init(&self->loop, &self->client_gone, on_client_gone))
@@ -43,7 +46,7 @@ static bool open_front(front *self, sinew_error *error) {
     return true;
 }
 
-static bool open_doors(front *self, server *owner, sinew_error *error) {
+static bool start_listening(main_loop *self, server *owner, sinew_error *error) {
     const options *flags = &owner->flags;
     for (size_t i = 0; i < flags->address_count; i++)
         if (!listeners_add(&self->listeners, &flags->addresses[i], owner, &self->loop, error))
@@ -53,13 +56,13 @@ static bool open_doors(front *self, server *owner, sinew_error *error) {
 
 // The signal handlers stay to the end, so that a second SIGTERM cannot cut the drain short.
 static bool serve(const options *flags, sinew_error *error) {
-    static front self;
-    server *owner = open_front(&self, error) ? server_start(flags, error) : NULL;
+    static main_loop self;
+    server *owner = open_main_loop(&self, error) ? server_start(flags, error) : NULL;
     if (!owner) return false;
     log_line(LOG_INFO, "version %s, %zu threads, %s, a budget of %zu MiB", SINEW_VERSION,
              flags->threads, sinew_simd_name(scheduler_simd(owner->simulation)),
              flags->max_memory >> 20);
-    bool is_open = open_doors(&self, owner, error);
+    bool is_open = start_listening(&self, owner, error);
     if (is_open) uv_run(&self.loop, UV_RUN_DEFAULT);
     listeners_close(self.listeners);
     server_stop(owner);
@@ -67,8 +70,24 @@ static bool serve(const options *flags, sinew_error *error) {
     return is_open;
 }
 
+static void prepare_process(options *flags) {
+    size_t descriptors = platform_prepare_process(flags->max_memory, flags->io_threads);
+    size_t reserve = RESERVED_DESCRIPTORS + 2 * flags->address_count + 4 * flags->io_threads;
+    if (descriptors < flags->max_connections + reserve) {
+        flags->max_connections = descriptors > reserve ? descriptors - reserve : 1;
+        if (flags->address_count > 0)
+            log_line(LOG_WARNING, "the limit on open files allows only %zu connections",
+                     flags->max_connections);
+    }
+    if (getenv("UV_THREADPOOL_SIZE")) return;
+    // libuv reads it from the C library's copy, which on Windows only putenv changes.
+    static char setting[48];
+    snprintf(setting, sizeof setting, "UV_THREADPOOL_SIZE=%zu", MIN_WORKERS + flags->threads / 2);
+    putenv(setting);
+}
+
 int main(int argc, char **argv) {
-    process_wait_passively(argv);
+    platform_configure_openmp(argv);
     static options flags;
     sinew_error error;
     if (!options_parse(&flags, argc, argv, &error)) {
@@ -79,7 +98,7 @@ int main(int argc, char **argv) {
     if (flags.wants_version) puts("sinewd " SINEW_VERSION);
     if (flags.wants_help || flags.wants_version) return 0;
     log_set_level((log_level)flags.log_level);
-    process_prepare(&flags);
+    prepare_process(&flags);
     if (serve(&flags, &error)) return 0;
     log_line(LOG_ERROR, "%s", error.message);
     return exit_code(&error);

@@ -106,7 +106,7 @@ void model_release(model *self, budget *account) {
         if (--self->meshes[i]->holders == 0) free(self->meshes[i]);
     free(self->meshes);
     block_release(self->outputs_notice);
-    budget_give(account, self->charged);
+    budget_release(account, self->charged);
     *self = (model){0};
 }
 

@@ -5,19 +5,16 @@
 #include "protocol/message.h"
 #include "protocol/methods.h"
 #include "server/model.h"
-#include "server/net/inbox.h"
-#include "server/server.h"
+#include "server/session.h"
 #include "solver/base/arena.h"
-
-typedef STAILQ_HEAD(, request) request_queue;
 
 // The stages of a method, in order. Any may be NULL. One that fails sets the request's error and
 // returns false, which skips the rest. Together they pack the result into `reply`.
 typedef struct {
-    bool (*accept)(request *call);   // on the reactor, at once
+    bool (*accept)(request *call);   // on the session's thread, at once
     bool (*work)(request *call);     // on a worker, when the rig's turn has come
     bool (*simulate)(request *call); // on the scheduler
-    void (*end)(request *call);      // on the reactor, just before the reply
+    void (*end)(request *call);      // on the session's thread, just before the reply
     bool names_rig;                  // its params have `rig`
     bool is_exclusive; // it starts after the rig's earlier requests end, and ends before the later
 } handler;
@@ -31,16 +28,15 @@ typedef struct {
 
 struct request {
     STAILQ_ENTRY(request) in_rig, in_transit;
-    connection *client;
+    session *client;
     server *owner;
     rig *target; // NULL for a method of the daemon
     sinew_method_id method;
     const handler *stages;
     bool is_done;
     uint64_t arrived_ns;
-    uv_work_t work;
 
-    inbox_message raw;
+    raw_message raw;
     sinew_message message;
     const sinew_value *params;
     sinew_arena scratch;
@@ -53,25 +49,13 @@ struct request {
     sinew_error error;
 };
 
-void request_accept(connection *client, const inbox_message *raw);
-
-// For its rig: whether it has to wait for the connection, and the start of its stages.
-bool request_may_start(const request *call);
-void request_start(request *call);
-
-// The scheduler has given it back.
-void request_simulated(request *call);
-
-// Sends the reply and frees the request.
-void request_finish(request *call);
-
 // Counts memory against the budget until the request ends.
 bool request_charge(request *call, size_t bytes);
 
 // The same for a reply that is packed, of a method that has changed nothing.
 bool request_charge_reply(request *call);
 
-// Whether its work is too long for the reactor.
+// Whether its work is too long for the session's thread.
 bool request_is_large(const request *call);
 
 #endif

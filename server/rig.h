@@ -4,16 +4,14 @@
 
 #include "server/request.h"
 
-typedef STAILQ_HEAD(, rig) rig_queue;
-
 struct rig {
     int64_t id;
-    connection *client;
+    session *client;
     model current;
     sinew_state *state;
     channel *broadcast; // NULL if it has no name
 
-    // The reactor's.
+    // Used by dispatch.c, on the session's thread.
     request_queue requests; // all that are unanswered
     request *unstarted;     // the first of them that has not started
     request *holder;        // one that later ones must wait for
@@ -22,7 +20,7 @@ struct rig {
     bool is_ready; // its rig.create has succeeded
     bool is_ended; // later requests are refused in their turn, and it is freed after the last
 
-    // The scheduler's.
+    // Used by the scheduler's thread.
     request_queue jobs;
     STAILQ_ENTRY(rig) in_round;
     double frame_seconds; // of work, as last measured; 0 before that
@@ -30,31 +28,16 @@ struct rig {
     bool has_large_scratch;
 };
 
-// A connection's rigs, by ascending id.
-typedef struct {
-    rig **items;
-    size_t count, capacity;
-} rig_table;
-
 // An empty rig with a new id.
-rig *rig_create(connection *client, sinew_error *error);
+rig *rig_create(session *client, sinew_error *error);
 
-rig *rig_find(const connection *client, int64_t id);
+rig *rig_find(const session *client, int64_t id);
 
 // Fails with SINEW_NOT_FOUND.
 bool rig_refuse_id(int64_t id, sinew_error *error);
 
-// Frees its name at once. The rig itself goes when it next advances with no request
-// left.
+// Frees its name at once. The rig itself goes when its last request is answered.
 void rig_end(rig *self);
-
-// Each may free the rig.
-void rig_enqueue(rig *self, request *call);
-void rig_advance(rig *self);
-
-// Starts the requests that were waiting for the connection, as far as it has room.
-void rigs_resume(connection *client);
-
-void rigs_end_all(connection *client);
+void rig_destroy(rig *self);
 
 #endif

@@ -1,17 +1,20 @@
 #include "server/scheduler.h"
 
-#include "server/crew.h"
-#include "server/net/connection.h"
+#include "server/metered_team.h"
 
+#include "solver/base/minmax.h"
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
+#include <uv.h>
 
 enum {
     MAX_ROUND = 8192,                 // rigs
     ROUND_NS = 1000000,               // of each thread's time
     MAX_HELD_NS = 500000,             // that a reply waits for its rig's next frames
     PARALLEL_CHECK_BYTES = 512 << 10, // less is checked faster than the team wakes
+    FIRST_SLICE = 2,                  // frames of a batch
+    SLICE_GROWTH = 7,                 // times the frames done
 };
 
 // Guesses, for sizing a round before there are measurements.
@@ -21,15 +24,15 @@ static const double checked_byte_seconds = 0.2e-9;
 struct scheduler {
     server *owner;
     sinew_simd simd;
-    pthread_t thread;
+    uv_thread_t thread;
 
-    pthread_mutex_t lock;
-    pthread_cond_t has_mail;
+    uv_mutex_t lock;
+    uv_cond_t has_submitted;
     request_queue submitted;
     bool should_stop, should_shrink;
 
     // The thread's own. A rig with jobs is in one of the two queues, or in the round.
-    crew solvers;
+    metered_team solver;
     rig_queue singles, batches;
     request_queue finished;
     uint64_t first_finished_ns;
@@ -43,19 +46,19 @@ struct scheduler {
 };
 
 bool scheduler_admit(scheduler *self, rig *target, const sinew_rig *compiled, sinew_error *error) {
-    return crew_admit(&self->solvers, target, compiled, error);
+    return metered_team_admit(&self->solver, target, compiled, error);
 }
 
 static void finish_first_job(scheduler *self, rig *target) {
     request *call = STAILQ_FIRST(&target->jobs);
     STAILQ_REMOVE_HEAD(&target->jobs, in_transit);
-    if (STAILQ_EMPTY(&self->finished)) self->first_finished_ns = uv_hrtime();
+    if (STAILQ_EMPTY(&self->finished)) self->first_finished_ns = platform_now_ns();
     STAILQ_INSERT_TAIL(&self->finished, call, in_transit);
     self->is_awaited |= STAILQ_EMPTY(&target->jobs);
 }
 
 // Ends the rig's jobs up to the first that has frames left, and queues the rig for a round.
-static void settle(scheduler *self, rig *target) {
+static void advance_jobs(scheduler *self, rig *target) {
     for (request *call; (call = STAILQ_FIRST(&target->jobs)); finish_first_job(self, target)) {
         const sinew_step *frames = &call->step.frames;
         if (call->client->is_closed)
@@ -78,7 +81,7 @@ static void return_finished(scheduler *self) {
         STAILQ_INSERT_TAIL(&run, call, in_transit);
         const request *next = STAILQ_FIRST(&self->finished);
         if (!next || next->client->home != call->client->home)
-            reactor_return(call->client->home, &run);
+            call->client->host->take_back(call->client, &run);
     }
     self->is_awaited = false;
 }
@@ -88,24 +91,24 @@ static bool has_work(const scheduler *self) {
 }
 
 // Sleeps while there is nothing to do. False when it is time to stop.
-static bool take_mail(scheduler *self) {
-    request_queue mail = STAILQ_HEAD_INITIALIZER(mail);
+static bool take_submitted(scheduler *self) {
+    request_queue arrived = STAILQ_HEAD_INITIALIZER(arrived);
     bool may_sleep = !has_work(self) && STAILQ_EMPTY(&self->finished);
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     while (may_sleep && STAILQ_EMPTY(&self->submitted) && !self->should_stop &&
            !self->should_shrink)
-        pthread_cond_wait(&self->has_mail, &self->lock);
-    STAILQ_CONCAT(&mail, &self->submitted);
+        uv_cond_wait(&self->has_submitted, &self->lock);
+    STAILQ_CONCAT(&arrived, &self->submitted);
     bool goes_on = !self->should_stop;
     bool shrinks = self->should_shrink;
     self->should_shrink = false;
-    pthread_mutex_unlock(&self->lock);
-    if (shrinks) crew_shrink(&self->solvers);
-    for (request *call; (call = STAILQ_FIRST(&mail));) {
-        STAILQ_REMOVE_HEAD(&mail, in_transit);
+    uv_mutex_unlock(&self->lock);
+    if (shrinks) metered_team_shrink(&self->solver);
+    for (request *call; (call = STAILQ_FIRST(&arrived));) {
+        STAILQ_REMOVE_HEAD(&arrived, in_transit);
         bool was_idle = STAILQ_EMPTY(&call->target->jobs);
         STAILQ_INSERT_TAIL(&call->target->jobs, call, in_transit);
-        if (was_idle) settle(self, call->target);
+        if (was_idle) advance_jobs(self, call->target);
     }
     return goes_on;
 }
@@ -134,12 +137,10 @@ static double choose_round(scheduler *self, rig_queue *queue, size_t *unchecked_
 
 // The CPU time between calls to the team is the serial share of a round.
 static void enter_team(scheduler *self) {
-    self->owner->figures.scheduler_ns += stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID) - self->left_team_ns;
+    self->owner->figures.scheduler_ns += platform_thread_cpu_ns() - self->left_team_ns;
 }
 
-static void leave_team(scheduler *self) {
-    self->left_team_ns = stats_cpu_ns(CLOCK_THREAD_CPUTIME_ID);
-}
+static void leave_team(scheduler *self) { self->left_team_ns = platform_thread_cpu_ns(); }
 
 static void check_step(void *context, uint32_t index) {
     request *call = ((scheduler *)context)->round[index];
@@ -154,7 +155,7 @@ static void check_round(scheduler *self, size_t unchecked_bytes) {
         return;
     }
     enter_team(self);
-    sinew_team_for(self->solvers.team, self->round_count, check_step, self);
+    sinew_team_for(self->solver.team, self->round_count, check_step, self);
     leave_team(self);
 }
 
@@ -164,11 +165,14 @@ static uint32_t slice_round(scheduler *self, double frame_work) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < self->round_count; i++) {
         request *call = self->round[i];
-        if (!call->step.is_checked || !crew_prepare(&self->solvers, call->target, &call->error))
+        if (!call->step.is_checked ||
+            !metered_team_prepare(&self->solver, call->target, &call->error))
             continue;
         sinew_step *frames = &call->step.frames;
-        double most = MIN(2 + 7.0 * frames->done, (double)(frames->frame_count - frames->done));
+        double most = MIN(FIRST_SLICE + SLICE_GROWTH * (double)frames->done,
+                          (double)(frames->frame_count - frames->done));
         frames->slice = (uint32_t)MAX(1, MIN(frames_that_fit, most));
+        assert(frames->slice <= frames->frame_count - frames->done);
         frames->seconds = 0;
         self->steps[count++] = frames;
     }
@@ -176,7 +180,7 @@ static uint32_t slice_round(scheduler *self, double frame_work) {
 }
 
 // Returns the work done, in seconds.
-static double settle_round(scheduler *self) {
+static double end_round(scheduler *self) {
     double seconds = 0;
     uint64_t frame_count = 0;
     for (uint32_t i = 0; i < self->round_count; i++) {
@@ -187,7 +191,7 @@ static double settle_round(scheduler *self) {
             seconds += frames->seconds;
             frame_count += frames->slice;
         }
-        settle(self, call->target);
+        advance_jobs(self, call->target);
     }
     self->owner->figures.frames += frame_count;
     return seconds;
@@ -199,40 +203,46 @@ static void run_round(scheduler *self, rig_queue *queue) {
     check_round(self, unchecked_bytes);
     uint32_t count = slice_round(self, frame_work);
     enter_team(self);
-    uint64_t before = uv_hrtime();
-    if (count > 0) sinew_team_step(self->solvers.team, self->steps, count);
-    uint64_t elapsed = uv_hrtime() - before + 1;
+    uint64_t before = platform_now_ns();
+    if (count > 0) sinew_team_step(self->solver.team, self->steps, count);
+    uint64_t elapsed = platform_now_ns() - before + 1;
     leave_team(self);
-    double parallelism = settle_round(self) * 1e9 / (double)elapsed;
+    double parallelism = end_round(self) * 1e9 / (double)elapsed;
     if (queue == &self->batches) self->parallelism = MAX(1, parallelism);
 }
 
 // Frames that one rig sent ahead follow each other at once, and go back several at a time.
 static void run_singles(scheduler *self) {
-    uint64_t start = uv_hrtime();
+    uint64_t start = platform_now_ns();
     for (uint64_t now = start; !STAILQ_EMPTY(&self->singles) && now - start < ROUND_NS;) {
         run_round(self, &self->singles);
-        now = uv_hrtime();
+        now = platform_now_ns();
         if (self->is_awaited || now - self->first_finished_ns > MAX_HELD_NS) return_finished(self);
-        if (!STAILQ_EMPTY(&self->singles)) take_mail(self);
+        if (!STAILQ_EMPTY(&self->singles)) take_submitted(self);
     }
 }
 
 static void do_nothing(void *context, uint32_t index) { (void)context, (void)index; }
 
-static void *run(void *context) {
+static void run(void *context) {
     scheduler *self = context;
-    pthread_setname_np(pthread_self(), "sinewd-solver");
+    platform_name_thread("sinewd-solver");
     // OpenMP ends the process if it cannot start a thread, so that must not wait until memory is
     // short.
-    sinew_team_for(self->solvers.team, (uint32_t)self->owner->flags.threads, do_nothing, NULL);
-    while (take_mail(self)) {
+    sinew_team_for(self->solver.team, (uint32_t)self->owner->flags.threads, do_nothing, NULL);
+    while (take_submitted(self)) {
         run_singles(self);
         return_finished(self);
         if (!STAILQ_EMPTY(&self->batches)) run_round(self, &self->batches);
         return_finished(self);
     }
-    return NULL;
+}
+
+static void destroy(scheduler *self) {
+    metered_team_stop(&self->solver);
+    uv_cond_destroy(&self->has_submitted);
+    uv_mutex_destroy(&self->lock);
+    free(self);
 }
 
 scheduler *scheduler_start(server *owner, sinew_error *error) {
@@ -243,46 +253,45 @@ scheduler *scheduler_start(server *owner, sinew_error *error) {
     }
     self->owner = owner;
     self->parallelism = 1;
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->has_mail, NULL);
+    uv_mutex_init(&self->lock);
+    uv_cond_init(&self->has_submitted);
     STAILQ_INIT(&self->submitted);
     STAILQ_INIT(&self->singles);
     STAILQ_INIT(&self->batches);
     STAILQ_INIT(&self->finished);
-    if (crew_start(&self->solvers, owner, error)) {
-        self->simd = sinew_team_simd(self->solvers.team);
-        int failure = pthread_create(&self->thread, NULL, run, self);
+    if (metered_team_start(&self->solver, owner, error)) {
+        self->simd = sinew_team_simd(self->solver.team);
+        int failure = uv_thread_create(&self->thread, run, self);
         if (failure == 0) return self;
-        sinew_fail(error, SINEW_INTERNAL, "cannot start the simulation: %s", strerror(failure));
+        sinew_fail(error, SINEW_INTERNAL, "cannot start the simulation: %s", uv_strerror(failure));
     }
-    crew_stop(&self->solvers);
-    free(self);
+    destroy(self);
     return NULL;
 }
 
 void scheduler_stop(scheduler *self) {
     if (!self) return;
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     self->should_stop = true;
-    pthread_mutex_unlock(&self->lock);
-    pthread_cond_signal(&self->has_mail);
-    pthread_join(self->thread, NULL);
-    crew_stop(&self->solvers);
-    free(self);
+    uv_mutex_unlock(&self->lock);
+    uv_cond_signal(&self->has_submitted);
+    uv_thread_join(&self->thread);
+    assert(!has_work(self) && STAILQ_EMPTY(&self->submitted));
+    destroy(self);
 }
 
 void scheduler_submit(scheduler *self, request_queue *requests) {
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     STAILQ_CONCAT(&self->submitted, requests);
-    pthread_mutex_unlock(&self->lock);
-    pthread_cond_signal(&self->has_mail);
+    uv_mutex_unlock(&self->lock);
+    uv_cond_signal(&self->has_submitted);
 }
 
 void scheduler_shrink(scheduler *self) {
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     self->should_shrink = true;
-    pthread_mutex_unlock(&self->lock);
-    pthread_cond_signal(&self->has_mail);
+    uv_mutex_unlock(&self->lock);
+    uv_cond_signal(&self->has_submitted);
 }
 
 sinew_simd scheduler_simd(const scheduler *self) { return self->simd; }

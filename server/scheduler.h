@@ -5,6 +5,8 @@
 
 #include "server/request.h"
 
+typedef struct scheduler scheduler;
+
 scheduler *scheduler_start(server *owner, sinew_error *error);
 
 // Nothing may be left in it. Accepts NULL.

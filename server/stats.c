@@ -1,18 +1,12 @@
 #include "server/stats.h"
 
+#include "solver/base/minmax.h"
 #include <stdlib.h>
-#include <sys/param.h>
 
 void stats_note_latency(stats *figures, uint64_t nanoseconds) {
     uint64_t slot = figures->latency_count++ % LATENCY_SAMPLES;
     atomic_store_explicit(&figures->latencies_us[slot],
                           (uint32_t)MIN(nanoseconds / 1000, UINT32_MAX), memory_order_relaxed);
-}
-
-uint64_t stats_cpu_ns(clockid_t clock) {
-    struct timespec used = {0};
-    clock_gettime(clock, &used);
-    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
 static int compare_samples(const void *a, const void *b) {

@@ -1,42 +1,13 @@
 #include "server/subscription.h"
 
 #include "server/directory.h"
-#include "server/net/connection.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { COLLECTED_BYTES = 128 << 10 };
 
-static parcel *take_frame(subscription *link) {
-    parcel *first = STAILQ_FIRST(&link->frames);
-    STAILQ_REMOVE_HEAD(&link->frames, link);
-    link->frame_count--;
-    return first;
-}
-
-void subscription_drop_frames(subscription *link) {
-    link->source->owner->figures.frames_dropped += link->frame_count;
-    while (link->frame_count > 0) parcel_destroy(take_frame(link));
-}
-
-void subscription_offer(subscription *link, block *const *frames, uint32_t count, uint32_t most) {
-    server *owner = link->source->owner;
-    bool is_behind = link->viewer->is_blocked;
-    if (is_behind || link->frame_count + count > most) subscription_drop_frames(link);
-    for (uint32_t i = 0; i < count; i++) {
-        parcel *message = is_behind && i + 1 < count ? NULL : parcel_create(frames[i]);
-        if (!message) {
-            owner->figures.frames_dropped++;
-            continue;
-        }
-        STAILQ_INSERT_TAIL(&link->frames, message, link);
-        link->frame_count++;
-    }
-    reactor_alert(link->viewer);
-}
-
-static subscription *find_subscription(connection *viewer, const char *name) {
+static subscription *find_subscription(session *viewer, const char *name) {
     subscription *link;
     LIST_FOREACH (link, &viewer->subscriptions, in_viewer)
         if (strcmp(link->source->name, name) == 0) break;
@@ -51,21 +22,21 @@ static void end_subscription(subscription *link) {
     free(link);
     source->subscriber_count--;
     source->owner->figures.subscriptions--;
-    budget_give(&source->owner->account, sizeof(subscription));
+    budget_release(&source->owner->account, sizeof(subscription));
     channel_free_if_unused(source);
 }
 
-static void say_closed(subscription *link) {
-    connection_send(link->viewer, parcel_create(link->source->closed_notice));
+static void send_closed_notice(subscription *link) {
+    link->viewer->host->send(link->viewer, packet_create(link->source->closed_notice));
     end_subscription(link);
 }
 
-static bool begin_subscription(connection *viewer, channel *source, sinew_error *error) {
+static bool begin_subscription(session *viewer, channel *source, sinew_error *error) {
     budget *account = &source->owner->account;
     if (!budget_take_to_keep(account, sizeof(subscription), error)) return false;
     subscription *link = malloc(sizeof *link);
     if (!link) {
-        budget_give(account, sizeof(subscription));
+        budget_release(account, sizeof(subscription));
         return out_of_memory(error);
     }
     *link = (subscription){.source = source, .viewer = viewer};
@@ -78,25 +49,24 @@ static bool begin_subscription(connection *viewer, channel *source, sinew_error 
 }
 
 // Finds the rig, and packs the result that subscribing and unsubscribing share.
-static channel *look_up(connection *viewer, const char *name, sinew_writer *reply,
+static channel *look_up(session *viewer, const char *name, sinew_writer *reply,
                         sinew_error *error) {
     budget *account = &viewer->owner->account;
     channel *source = directory_find(viewer->owner->names, name);
     subscription *link = find_subscription(viewer, name);
     // The end of an earlier rig of this name must come before the answer about the present one.
-    if (link && link->source != source) say_closed(link);
+    if (link && link->source != source) send_closed_notice(link);
     if (!source || !source->outputs_notice) {
         sinew_fail(error, SINEW_NOT_FOUND, "name: no rig is called \"%s\"", name);
         return NULL;
     }
     if (!budget_take(account, source->skeleton->size, error)) return NULL;
     channel_pack_description(source, reply);
-    budget_give(account, source->skeleton->size);
+    budget_release(account, source->skeleton->size);
     return !reply->failed || out_of_memory(error) ? source : NULL;
 }
 
-bool subscription_add(connection *viewer, const char *name, sinew_writer *reply,
-                      sinew_error *error) {
+bool subscription_add(session *viewer, const char *name, sinew_writer *reply, sinew_error *error) {
     directory_lock(viewer->owner->names);
     channel *source = look_up(viewer, name, reply, error);
     bool is_added =
@@ -105,7 +75,7 @@ bool subscription_add(connection *viewer, const char *name, sinew_writer *reply,
     return is_added;
 }
 
-bool subscription_remove(connection *viewer, const char *name, sinew_writer *reply,
+bool subscription_remove(session *viewer, const char *name, sinew_writer *reply,
                          sinew_error *error) {
     directory_lock(viewer->owner->names);
     bool is_found = look_up(viewer, name, reply, error) != NULL;
@@ -116,18 +86,18 @@ bool subscription_remove(connection *viewer, const char *name, sinew_writer *rep
 }
 
 static void collect(subscription *link) {
-    connection *viewer = link->viewer;
-    if (link->has_changed) connection_send(viewer, parcel_create(link->source->outputs_notice));
+    session *viewer = link->viewer;
+    if (link->has_changed) viewer->host->send(viewer, packet_create(link->source->outputs_notice));
     link->has_changed = false;
     // At least one frame of each rig, so that a busy one cannot hide the others.
     while (link->frame_count > 0) {
-        connection_send(viewer, take_frame(link));
-        if (viewer->outgoing.weight >= COLLECTED_BYTES) break;
+        viewer->host->send(viewer, subscription_take_frame(link));
+        if (viewer->host->unsent_bytes(viewer) >= COLLECTED_BYTES) break;
     }
-    if (link->source->is_closed && link->frame_count == 0) say_closed(link);
+    if (link->source->is_closed && link->frame_count == 0) send_closed_notice(link);
 }
 
-bool subscriptions_collect(connection *viewer) {
+bool subscriptions_collect(session *viewer) {
     if (LIST_EMPTY(&viewer->subscriptions)) return false;
     directory_lock(viewer->owner->names);
     for (subscription *link = LIST_FIRST(&viewer->subscriptions), *next; link; link = next) {
@@ -135,10 +105,10 @@ bool subscriptions_collect(connection *viewer) {
         collect(link);
     }
     directory_unlock(viewer->owner->names);
-    return viewer->outgoing.weight > 0;
+    return viewer->host->unsent_bytes(viewer) > 0;
 }
 
-void subscriptions_drop(connection *viewer) {
+void subscriptions_drop(session *viewer) {
     if (LIST_EMPTY(&viewer->subscriptions)) return;
     directory_lock(viewer->owner->names);
     for (subscription *link = LIST_FIRST(&viewer->subscriptions), *next; link; link = next) {

@@ -1,12 +1,11 @@
 // rig.list, rig.subscribe and rig.unsubscribe.
-#include "server/directory.h"
 #include "server/methods/handlers.h"
 #include "server/subscription.h"
 
 static bool list(request *call) {
     sinew_pack_map(&call->reply, 1);
     sinew_pack_text(&call->reply, "rigs");
-    directory_pack(call->owner->names, &call->reply);
+    channel_pack_list(call->owner->names, &call->reply);
     return request_charge_reply(call);
 }
 

@@ -1,7 +1,6 @@
 // hello, describe and stats.
 #include "server/machine.h"
 #include "server/methods/handlers.h"
-#include "server/net/connection.h"
 #include "server/scheduler.h"
 
 #include <nettle/memops.h>
@@ -48,7 +47,7 @@ static bool hello(request *call) {
     if (!call->client->is_trusted && !is_token(token, flags->token))
         return sinew_fail(&call->error, SINEW_UNAUTHORIZED, "token: %s",
                           token ? "it is not this daemon's" : "missing, and this daemon needs one");
-    connection_trust(call->client);
+    call->client->is_trusted = true;
     const sinew_value *protocol = sinew_get(call->params, "protocol");
     int64_t version;
     if (protocol && (!sinew_as_integer(protocol, &version) || version != SINEW_PROTOCOL_VERSION))
@@ -89,11 +88,11 @@ static void put_seconds(sinew_writer *reply, const char *key, uint64_t nanosecon
 static void put_cpu(sinew_writer *reply, const server *owner) {
     uint64_t io_ns = 0;
     for (size_t i = 0; i < owner->flags.io_threads; i++)
-        io_ns += stats_cpu_ns(owner->reactors[i]->cpu_clock);
+        io_ns += platform_read_thread_clock(owner->figures.io_clocks[i]);
     uint64_t scheduler_ns = owner->figures.scheduler_ns;
     uint64_t worker_ns = owner->figures.worker_ns;
     // OpenMP does not name its threads, so theirs is the time that is left.
-    uint64_t process_ns = stats_cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t process_ns = platform_process_cpu_ns();
     uint64_t others_ns = io_ns + scheduler_ns + worker_ns + owner->figures.start_cpu_ns;
     sinew_put_map(reply, "cpu_seconds", 5);
     put_seconds(reply, "process", process_ns);
@@ -108,7 +107,7 @@ static bool report(request *call) {
     const stats *figures = &owner->figures;
     sinew_writer *reply = &call->reply;
     sinew_pack_map(reply, 16);
-    put_seconds(reply, "uptime_seconds", uv_hrtime() - figures->started_ns);
+    put_seconds(reply, "uptime_seconds", platform_now_ns() - figures->started_ns);
     sinew_put_integer(reply, "connections", (int64_t)figures->connections);
     sinew_put_integer(reply, "rigs", (int64_t)figures->rigs);
     sinew_put_integer(reply, "subscriptions", (int64_t)figures->subscriptions);

@@ -3,7 +3,7 @@
 #include "protocol/physics.h"
 #include "server/channel.h"
 #include "server/methods/handlers.h"
-#include "server/net/connection.h"
+#include "server/rig.h"
 #include "server/scheduler.h"
 
 // `paid` is what the budget holds already for a model that the new one replaces.

@@ -40,7 +40,7 @@ static bool prepare(request *call) {
     sinew_step *step = &call->step.frames;
     step->state = call->target->state;
     call->scratch =
-        sinew_arena_within(BUDGET_PETTY_BYTES + budget_left(&call->owner->account), "the request");
+        sinew_arena_within(BUDGET_SMALL_BYTES + budget_left(&call->owner->account), "the request");
     if (!step_read_params(call->params, simulated, step, &call->scratch, &call->error) ||
         !lay_out_reply(call))
         return false;
@@ -114,7 +114,7 @@ static void end_step(request *call) {
     sinew_put_integer(&call->reply, "teleports", step->teleports);
     if (step->penetration) put_penetration(&call->reply, step);
     if (step->recoveries > 0) figures->recoveries += step->recoveries;
-    if (step->frame_count == 1) stats_note_latency(figures, uv_hrtime() - call->arrived_ns);
+    if (step->frame_count == 1) stats_note_latency(figures, platform_now_ns() - call->arrived_ns);
 }
 
 const handler step_handler = {

@@ -2,11 +2,11 @@
 
 #include "protocol/message.h"
 
+#include "solver/base/minmax.h"
 #include <string.h>
-#include <sys/param.h>
 
 enum {
-    SMALLEST_BLOCK = BUDGET_PETTY_BYTES / 2,
+    SMALLEST_BLOCK = BUDGET_SMALL_BYTES / 2,
     USUAL_BLOCK = 256 << 10,
     SMALLEST_READ = 256,
     TRAILER_ROOM = 1024, // for the keys that follow a long bin
@@ -58,7 +58,7 @@ bool inbox_skip(inbox *box) {
     return true;
 }
 
-inbox_status inbox_next(inbox *box, inbox_message *message, sinew_error *error) {
+inbox_status inbox_next(inbox *box, raw_message *message, sinew_error *error) {
     if (!box->bytes || box->scanned == box->bytes->size) return INBOX_EMPTY;
     if (box->scanned == box->start && !box->is_skipping)
         sinew_scanner_start(&box->scanner, box->max_message, box->max_depth);
@@ -69,8 +69,8 @@ inbox_status inbox_next(inbox *box, inbox_message *message, sinew_error *error) 
     box->scanned += box->scanner.size - before;
     if (box->is_skipping) box->start = box->scanned;
     if (status == SINEW_SCAN_MORE) return INBOX_EMPTY;
-    *message = (inbox_message){box->bytes, box->bytes->data + box->start, box->scanner.size,
-                               box->scanner.items};
+    *message = (raw_message){box->bytes, box->bytes->data + box->start, box->scanner.size,
+                             box->scanner.items};
     box->start = box->scanned;
     bool was_skipped = box->is_skipping;
     box->is_skipping = false;

@@ -18,12 +18,6 @@ typedef struct {
     uint64_t skipped_id;
 } inbox;
 
-typedef struct {
-    block *holder;
-    const char *bytes;
-    size_t size, items;
-} inbox_message;
-
 typedef enum { INBOX_EMPTY, INBOX_MESSAGE, INBOX_SKIPPED, INBOX_BAD } inbox_status;
 
 // Makes room to read into, at the end of `bytes`, once inbox_next has returned INBOX_EMPTY. A
@@ -38,7 +32,7 @@ bool inbox_peek_id(const inbox *box, uint64_t *id);
 bool inbox_skip(inbox *box);
 
 // The message is valid until the next call, unless its holder is held.
-inbox_status inbox_next(inbox *box, inbox_message *message, sinew_error *error);
+inbox_status inbox_next(inbox *box, raw_message *message, sinew_error *error);
 
 // Frees the block if nothing is in it, so that an idle connection holds none.
 void inbox_trim(inbox *box);

@@ -2,7 +2,7 @@
 #ifndef SINEWD_LISTENER_H
 #define SINEWD_LISTENER_H
 
-#include "server/server.h"
+#include "server/daemon.h"
 
 typedef struct listener listener;
 

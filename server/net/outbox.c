@@ -1,6 +1,6 @@
 #include "server/net/outbox.h"
 
-// A write that waits keeps its parcels, so it is kept short.
+// A write that waits keeps its packets, so it is kept short.
 enum { MAX_PIECES = 256, ENOUGH_BYTES = 1 << 20 };
 
 typedef struct {
@@ -11,23 +11,23 @@ typedef struct {
 
 void outbox_init(outbox *box) {
     *box = (outbox){0};
-    STAILQ_INIT(&box->parcels);
+    STAILQ_INIT(&box->packets);
 }
 
 static void drop_first(outbox *box) {
-    parcel *first = STAILQ_FIRST(&box->parcels);
-    STAILQ_REMOVE_HEAD(&box->parcels, link);
-    box->weight -= parcel_weight(first);
-    parcel_destroy(first);
+    packet *first = STAILQ_FIRST(&box->packets);
+    STAILQ_REMOVE_HEAD(&box->packets, link);
+    box->weight -= packet_weight(first);
+    packet_destroy(first);
 }
 
 void outbox_release(outbox *box) {
-    while (!STAILQ_EMPTY(&box->parcels)) drop_first(box);
+    while (!STAILQ_EMPTY(&box->packets)) drop_first(box);
 }
 
-void outbox_add(outbox *box, parcel *message) {
-    STAILQ_INSERT_TAIL(&box->parcels, message, link);
-    box->weight += parcel_weight(message);
+void outbox_add(outbox *box, packet *message) {
+    STAILQ_INSERT_TAIL(&box->packets, message, link);
+    box->weight += packet_weight(message);
 }
 
 static void add_piece(gather *out, char *data, size_t size) {
@@ -42,8 +42,8 @@ static void gather_pieces(outbox *box, gather *out) {
     out->count = 0;
     out->bytes = 0;
     out->skip = box->offset;
-    parcel *message;
-    STAILQ_FOREACH (message, &box->parcels, link) {
+    packet *message;
+    STAILQ_FOREACH (message, &box->packets, link) {
         if (out->count + 2 > MAX_PIECES || out->bytes >= ENOUGH_BYTES) return;
         add_piece(out, (char *)message->header, message->header_size);
         add_piece(out, message->body->data, message->body->size);
@@ -53,7 +53,7 @@ static void gather_pieces(outbox *box, gather *out) {
 static void consume(outbox *box, size_t bytes) {
     box->written += bytes;
     box->offset += bytes;
-    for (parcel *first; (first = STAILQ_FIRST(&box->parcels));) {
+    for (packet *first; (first = STAILQ_FIRST(&box->packets));) {
         size_t size = first->header_size + first->body->size;
         if (box->offset < size) return;
         box->offset -= size;
@@ -63,7 +63,7 @@ static void consume(outbox *box, size_t bytes) {
 
 int outbox_flush(outbox *box, uv_stream_t *stream, uv_write_cb on_written) {
     gather out;
-    while (box->in_flight == 0 && !STAILQ_EMPTY(&box->parcels)) {
+    while (box->in_flight == 0 && !STAILQ_EMPTY(&box->packets)) {
         gather_pieces(box, &out);
         int written = uv_try_write(stream, out.pieces, out.count);
         if (written < 0 && written != UV_EAGAIN) return written;
@@ -76,7 +76,7 @@ int outbox_flush(outbox *box, uv_stream_t *stream, uv_write_cb on_written) {
     return 0;
 }
 
-void outbox_landed(outbox *box) {
+void outbox_write_done(outbox *box) {
     consume(box, box->in_flight);
     box->in_flight = 0;
 }

@@ -7,8 +7,8 @@
 #include <uv.h>
 
 typedef struct {
-    parcel_queue parcels;
-    size_t weight;    // of all parcels
+    packet_queue packets;
+    size_t weight;    // of all packets
     size_t offset;    // bytes of the first that are written
     size_t in_flight; // bytes that libuv has taken over, because the kernel had no room
     uint64_t written;
@@ -18,13 +18,13 @@ typedef struct {
 void outbox_init(outbox *box);
 void outbox_release(outbox *box);
 
-// Takes the parcel over.
-void outbox_add(outbox *box, parcel *message);
+// Takes the packet over.
+void outbox_add(outbox *box, packet *message);
 
 // Writes until all is out or the kernel is full. Then `on_written` will be called, and must call
-// outbox_landed. Returns 0 or libuv's error.
+// outbox_write_done. Returns 0 or libuv's error.
 int outbox_flush(outbox *box, uv_stream_t *stream, uv_write_cb on_written);
-void outbox_landed(outbox *box);
+void outbox_write_done(outbox *box);
 
 // Bytes that the kernel has taken since the start.
 uint64_t outbox_progress(const outbox *box, const uv_stream_t *stream);

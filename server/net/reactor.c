@@ -1,101 +1,103 @@
 #include "server/net/reactor.h"
 
-#include "server/net/connection.h"
+#include "server/dispatch.h"
 #include "server/scheduler.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static _Thread_local reactor *current;
 
-void reactor_touch(connection *client) {
-    if (client->is_touched) return;
-    client->is_touched = true;
-    TAILQ_INSERT_TAIL(&client->home->touched, client, in_touched);
+void reactor_wake(reactor_member *client) {
+    assert(client->home == current);
+    if (client->is_ready) return;
+    client->is_ready = true;
+    TAILQ_INSERT_TAIL(&client->home->ready, client, in_ready);
 }
 
-// The bell is rung under the lock, so that the reactor cannot end between the mail and the bell.
-static void ring_and_unlock(reactor *self) {
-    uv_async_send(&self->bell);
-    pthread_mutex_unlock(&self->lock);
+// It signals under the lock, so that the reactor cannot end before it has been signalled.
+static void signal_and_unlock(reactor *self) {
+    uv_async_send(&self->wakeup);
+    uv_mutex_unlock(&self->lock);
 }
 
-void reactor_adopt(connection *arrival) {
+void reactor_adopt(reactor_member *arrival) {
     reactor *self = arrival->home;
     self->load++;
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     TAILQ_INSERT_TAIL(&self->arrivals, arrival, in_reactor);
-    ring_and_unlock(self);
+    signal_and_unlock(self);
 }
 
 void reactor_return(reactor *self, request_queue *simulated) {
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     STAILQ_CONCAT(&self->simulated, simulated);
-    ring_and_unlock(self);
+    signal_and_unlock(self);
 }
 
-void reactor_alert(connection *viewer) {
-    reactor *self = viewer->home;
+void reactor_notify(reactor_member *client) {
+    reactor *self = client->home;
     if (self == current) {
-        reactor_touch(viewer);
+        reactor_wake(client);
         return;
     }
-    pthread_mutex_lock(&self->lock);
-    if (!viewer->has_news) TAILQ_INSERT_TAIL(&self->viewers_with_news, viewer, in_news);
-    viewer->has_news = true;
-    ring_and_unlock(self);
+    uv_mutex_lock(&self->lock);
+    if (!client->is_notified) TAILQ_INSERT_TAIL(&self->notified, client, in_notified);
+    client->is_notified = true;
+    signal_and_unlock(self);
 }
 
 void reactor_drain(reactor *self) {
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     self->should_drain = true;
-    ring_and_unlock(self);
+    signal_and_unlock(self);
 }
 
 static void end_if_drained(reactor *self) {
-    if (!self->is_draining || !TAILQ_EMPTY(&self->connections)) return;
-    if (uv_is_closing((uv_handle_t *)&self->bell)) return;
-    uv_close((uv_handle_t *)&self->bell, NULL);
+    if (!self->is_draining || !TAILQ_EMPTY(&self->members)) return;
+    if (uv_is_closing((uv_handle_t *)&self->wakeup)) return;
+    uv_close((uv_handle_t *)&self->wakeup, NULL);
     uv_close((uv_handle_t *)&self->turn_end, NULL);
     uv_close((uv_handle_t *)&self->unfinished, NULL);
     trimmer_close(&self->spare_memory);
 }
 
-void reactor_forget(connection *client) {
+void reactor_forget(reactor_member *client) {
     reactor *self = client->home;
-    pthread_mutex_lock(&self->lock);
-    if (client->has_news) TAILQ_REMOVE(&self->viewers_with_news, client, in_news);
-    pthread_mutex_unlock(&self->lock);
-    if (client->is_touched) TAILQ_REMOVE(&self->touched, client, in_touched);
-    TAILQ_REMOVE(&self->connections, client, in_reactor);
+    uv_mutex_lock(&self->lock);
+    if (client->is_notified) TAILQ_REMOVE(&self->notified, client, in_notified);
+    uv_mutex_unlock(&self->lock);
+    if (client->is_ready) TAILQ_REMOVE(&self->ready, client, in_ready);
+    TAILQ_REMOVE(&self->members, client, in_reactor);
     self->load--;
 }
 
-static void on_bell(uv_async_t *bell) {
-    reactor *self = bell->loop->data;
-    connection_list arrivals = TAILQ_HEAD_INITIALIZER(arrivals);
+static void on_wakeup(uv_async_t *wakeup) {
+    reactor *self = wakeup->loop->data;
+    member_list arrivals = TAILQ_HEAD_INITIALIZER(arrivals);
     request_queue simulated = STAILQ_HEAD_INITIALIZER(simulated);
-    connection *client;
+    reactor_member *client;
 
-    pthread_mutex_lock(&self->lock);
+    uv_mutex_lock(&self->lock);
     TAILQ_CONCAT(&arrivals, &self->arrivals, in_reactor);
     STAILQ_CONCAT(&simulated, &self->simulated);
-    TAILQ_FOREACH (client, &self->viewers_with_news, in_news) {
-        client->has_news = false;
-        reactor_touch(client);
+    TAILQ_FOREACH (client, &self->notified, in_notified) {
+        client->is_notified = false;
+        reactor_wake(client);
     }
-    TAILQ_INIT(&self->viewers_with_news);
+    TAILQ_INIT(&self->notified);
     bool starts_draining = self->should_drain && !self->is_draining;
     self->is_draining = self->should_drain;
-    pthread_mutex_unlock(&self->lock);
+    uv_mutex_unlock(&self->lock);
 
-    TAILQ_FOREACH (client, &arrivals, in_reactor) connection_open(client);
-    TAILQ_CONCAT(&self->connections, &arrivals, in_reactor);
+    TAILQ_FOREACH (client, &arrivals, in_reactor) client->open(client);
+    TAILQ_CONCAT(&self->members, &arrivals, in_reactor);
     for (request *back; (back = STAILQ_FIRST(&simulated));) {
         STAILQ_REMOVE_HEAD(&simulated, in_transit);
-        request_simulated(back);
+        dispatch_simulated(back);
     }
     if (starts_draining)
-        TAILQ_FOREACH (client, &self->connections, in_reactor) connection_drain(client);
+        TAILQ_FOREACH (client, &self->members, in_reactor) client->drain(client);
 }
 
 static void stay_awake(uv_idle_t *idle) { (void)idle; }
@@ -108,34 +110,34 @@ static void hand_over(reactor *self) {
 // Writes and hand-overs wait for the end of a turn, so that many share one system call.
 static void on_turn_end(uv_prepare_t *prepare) {
     reactor *self = prepare->loop->data;
-    connection_list turn = TAILQ_HEAD_INITIALIZER(turn);
-    TAILQ_CONCAT(&turn, &self->touched, in_touched);
+    member_list turn = TAILQ_HEAD_INITIALIZER(turn);
+    TAILQ_CONCAT(&turn, &self->ready, in_ready);
     if (!TAILQ_EMPTY(&turn)) trimmer_note_work(&self->spare_memory);
     hand_over(self);
-    for (connection *client; (client = TAILQ_FIRST(&turn));) {
-        TAILQ_REMOVE(&turn, client, in_touched);
-        client->is_touched = false;
-        connection_serve(client);
+    for (reactor_member *client; (client = TAILQ_FIRST(&turn));) {
+        TAILQ_REMOVE(&turn, client, in_ready);
+        client->is_ready = false;
+        client->serve(client);
     }
     hand_over(self);
-    if (TAILQ_EMPTY(&self->touched))
+    if (TAILQ_EMPTY(&self->ready))
         uv_idle_stop(&self->unfinished);
     else
         uv_idle_start(&self->unfinished, stay_awake);
     end_if_drained(self);
 }
 
-static void *run(void *context) {
+static void run(void *context) {
     current = context;
-    pthread_setname_np(pthread_self(), "sinewd-io");
+    platform_name_thread("sinewd-io");
+    current->owner->figures.io_clocks[current->index] = platform_thread_clock();
     uv_run(&current->loop, UV_RUN_DEFAULT);
-    return NULL;
 }
 
-// Returns 0 or a negative errno.
+// Returns 0 or libuv's error.
 static int open_loop(reactor *self) {
     int status = uv_loop_init(&self->loop);
-    if (status == 0) status = uv_async_init(&self->loop, &self->bell, on_bell);
+    if (status == 0) status = uv_async_init(&self->loop, &self->wakeup, on_wakeup);
     if (status != 0) return status;
     self->loop.data = self;
     uv_prepare_init(&self->loop, &self->turn_end);
@@ -145,34 +147,32 @@ static int open_loop(reactor *self) {
     return 0;
 }
 
-reactor *reactor_start(server *owner, sinew_error *error) {
+reactor *reactor_start(server *owner, size_t index, sinew_error *error) {
     reactor *self = malloc(sizeof *self);
     if (!self) {
         out_of_memory(error);
         return NULL;
     }
-    *self = (reactor){.owner = owner, .lock = PTHREAD_MUTEX_INITIALIZER};
-    TAILQ_INIT(&self->connections);
-    TAILQ_INIT(&self->touched);
+    *self = (reactor){.owner = owner, .index = index};
+    TAILQ_INIT(&self->members);
+    TAILQ_INIT(&self->ready);
     TAILQ_INIT(&self->arrivals);
-    TAILQ_INIT(&self->viewers_with_news);
+    TAILQ_INIT(&self->notified);
     STAILQ_INIT(&self->to_simulate);
     STAILQ_INIT(&self->simulated);
-    int status = open_loop(self);
-    if (status == 0) status = -pthread_create(&self->thread, NULL, run, self);
-    if (status == 0) {
-        pthread_getcpuclockid(self->thread, &self->cpu_clock);
-        return self;
-    }
+    int status = uv_mutex_init(&self->lock);
+    if (status == 0) status = open_loop(self);
+    if (status == 0) status = uv_thread_create(&self->thread, run, self);
+    if (status == 0) return self;
     sinew_fail(error, SINEW_INTERNAL, "cannot start an I/O thread: %s", uv_strerror(status));
     free(self);
     return NULL;
 }
 
-void reactor_join(reactor *self) { pthread_join(self->thread, NULL); }
+void reactor_join(reactor *self) { uv_thread_join(&self->thread); }
 
 void reactor_destroy(reactor *self) {
     uv_loop_close(&self->loop);
-    pthread_mutex_destroy(&self->lock);
+    uv_mutex_destroy(&self->lock);
     free(self);
 }

@@ -2,48 +2,61 @@
 #ifndef SINEWD_REACTOR_H
 #define SINEWD_REACTOR_H
 
+#include "server/net/trimmer.h"
 #include "server/request.h"
-#include "server/trimmer.h"
 
-#include <pthread.h>
+typedef struct reactor reactor;
+typedef struct reactor_member reactor_member;
 
-typedef TAILQ_HEAD(, connection) connection_list;
+// A connection, as its reactor knows it. The reactor calls these on its own thread.
+struct reactor_member {
+    void (*open)(reactor_member *member);
+    void (*serve)(reactor_member *member); // does all that needs no waiting; may free the member
+    void (*drain)(reactor_member *member); // answers what has arrived, reads no more, and closes
+
+    reactor *home;
+    TAILQ_ENTRY(reactor_member) in_reactor, in_ready, in_notified;
+    bool is_ready;
+    bool is_notified; // under the reactor's lock
+};
+
+typedef TAILQ_HEAD(, reactor_member) member_list;
 
 struct reactor {
     server *owner;
+    size_t index;
     atomic_size_t load; // connections
-    pthread_t thread;
-    clockid_t cpu_clock;
+    uv_thread_t thread;
 
-    // Its own thread's.
+    // Used by its own thread alone.
     uv_loop_t loop;
     uv_prepare_t turn_end;
     uv_idle_t unfinished; // keeps the loop from sleeping
     trimmer spare_memory;
-    connection_list connections, touched;
+    member_list members, ready;
     request_queue to_simulate;
     bool is_draining;
 
-    // Mail from other threads.
-    pthread_mutex_t lock;
-    uv_async_t bell;
-    connection_list arrivals, viewers_with_news;
+    // Left by other threads.
+    uv_mutex_t lock;
+    uv_async_t wakeup;
+    member_list arrivals, notified;
     request_queue simulated;
     bool should_drain;
 };
 
-reactor *reactor_start(server *owner, sinew_error *error);
+reactor *reactor_start(server *owner, size_t index, sinew_error *error);
 void reactor_drain(reactor *self);
 void reactor_join(reactor *self); // returns once it has drained
 void reactor_destroy(reactor *self);
 
 // From any thread.
-void reactor_adopt(connection *arrival);
+void reactor_adopt(reactor_member *arrival);
 void reactor_return(reactor *self, request_queue *simulated); // empties the queue
-void reactor_alert(connection *viewer);                       // its subscriptions have news
+void reactor_notify(reactor_member *member);                  // like reactor_wake
 
 // From its own thread.
-void reactor_touch(connection *client); // serve it before the loop next sleeps
-void reactor_forget(connection *client);
+void reactor_wake(reactor_member *member); // serve it before the loop next sleeps
+void reactor_forget(reactor_member *member);
 
 #endif

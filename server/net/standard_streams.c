@@ -3,13 +3,8 @@
 #include "server/log.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum { PIPE_BYTES = 1 << 20, FIRST_FREE_DESCRIPTOR = 3 };
 
 static int relay_pipe[2];
 
@@ -24,7 +19,8 @@ static bool write_fully(int descriptor, const char *bytes, ssize_t size) {
     return true;
 }
 
-static void *relay(void *unused) {
+static void relay(void *unused) {
+    (void)unused;
     static char bytes[1 << 16];
     for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof bytes)) != 0;) {
         if (size < 0 && errno == EINTR) continue;
@@ -32,32 +28,19 @@ static void *relay(void *unused) {
         if (size < 0 || !write_fully(relay_pipe[1], bytes, size)) break;
     }
     close(relay_pipe[1]);
-    return unused;
 }
 
-// A file cannot be polled, so a thread feeds it through a pipe. Writing to one never waits.
+// A file cannot be polled, so a thread feeds it through a pipe.
 static int open_input(void) {
-    struct stat input;
-    if (fstat(STDIN_FILENO, &input) != 0) return -1;
-    if (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))
-        return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
-    pthread_t thread;
-    if (pipe2(relay_pipe, O_CLOEXEC) != 0) return -1;
-    errno = pthread_create(&thread, NULL, relay, NULL);
-    if (errno != 0) return -1;
-    pthread_detach(thread);
-    return relay_pipe[0];
-}
-
-// Fewer, larger reads and writes. Whichever of the two does not fit the descriptor fails
-// harmlessly.
-static void widen(int descriptor) {
-    fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
-    setsockopt(descriptor, SOL_SOCKET, SO_SNDBUF, &(int){PIPE_BYTES}, sizeof(int));
+    if (uv_guess_handle(STDIN_FILENO) != UV_FILE) return platform_duplicate(STDIN_FILENO);
+    static uv_thread_t thread; // it ends with the process
+    if (platform_pipe(relay_pipe) != 0) return -1;
+    errno = EAGAIN;
+    return uv_thread_create(&thread, relay, NULL) == 0 ? relay_pipe[0] : -1;
 }
 
 bool standard_streams_serve(server *owner, uv_async_t *on_closed, sinew_error *error) {
-    if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
+    if (uv_guess_handle(STDIN_FILENO) == UV_TTY || uv_guess_handle(STDOUT_FILENO) == UV_TTY)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "--stdio carries MessagePack, and needs pipes, a socket or files, not a "
                           "terminal");
@@ -65,12 +48,11 @@ bool standard_streams_serve(server *owner, uv_async_t *on_closed, sinew_error *e
                    .transport = SINEW_ADDRESS_UNIX,
                    .name = "standard input",
                    .on_closed = on_closed};
-    if (client.input >= 0)
-        client.output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, FIRST_FREE_DESCRIPTOR);
+    if (client.input >= 0) client.output = platform_duplicate(STDOUT_FILENO);
     if (client.input < 0 || client.output < 0)
         return sinew_fail(error, SINEW_IO, "cannot use standard input and output: %s",
                           strerror(errno));
-    widen(client.input);
-    widen(client.output);
+    platform_widen_pipe(client.input);
+    platform_widen_pipe(client.output);
     return server_adopt(owner, &client) || out_of_memory(error);
 }

@@ -1,8 +1,7 @@
-#include "server/trimmer.h"
+#include "server/net/trimmer.h"
 
 #include "server/machine.h"
-
-#include <malloc.h>
+#include "server/platform/platform.h"
 
 enum { PERIOD_MS = 1000, PROCESS_BYTES = 12 << 20 }; // what the process needs beside the budget
 
@@ -20,9 +19,7 @@ static void note_use(trimmer *self) {
 
 static void trim(uv_work_t *work) {
     (void)work;
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
+    platform_trim_heap();
 }
 
 static void after_trim(uv_work_t *work, int status) {

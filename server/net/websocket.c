@@ -38,7 +38,7 @@ websocket *websocket_create(const options *flags, bool is_loopback, outbox *answ
 void websocket_destroy(websocket *socket) {
     if (!socket) return;
     if (socket->frames) wslay_event_context_free(socket->frames);
-    budget_give(socket->account, sizeof *socket + WSLAY_CONTEXT_BYTES);
+    budget_release(socket->account, sizeof *socket + WSLAY_CONTEXT_BYTES);
     free(socket);
 }
 
@@ -51,7 +51,7 @@ static bool answer(websocket *socket, const void *bytes, size_t size) {
     sinew_writer_reserve(&writer, size);
     sinew_pack_raw(&writer, bytes, size);
     block *body = block_adopt(socket->account, &writer);
-    parcel *message = parcel_create(body);
+    packet *message = packet_create(body);
     block_release(body);
     if (message) outbox_add(socket->answers, message);
     return message != NULL;
@@ -158,7 +158,7 @@ bool websocket_unwrap(websocket *socket, char *bytes, size_t *size, sinew_error 
 }
 
 // wslay's queue would copy each message; a header is all that a server's frame needs.
-void websocket_wrap(parcel *message) {
+void websocket_wrap(packet *message) {
     uint64_t size = message->body->size;
     unsigned length_bytes = size < LENGTH_IN_2_BYTES ? 0 : size <= UINT16_MAX ? 2 : 8;
     uint8_t marker = length_bytes == 2 ? LENGTH_IN_2_BYTES : LENGTH_IN_8_BYTES;

@@ -20,8 +20,8 @@ bool websocket_is_open(const websocket *socket);
 // connection should end once `answers` is written; `error` is then set, unless the peer closed it.
 bool websocket_unwrap(websocket *socket, char *bytes, size_t *size, sinew_error *error);
 
-// Makes the parcel one binary frame.
-void websocket_wrap(parcel *message);
+// Makes the packet one binary frame.
+void websocket_wrap(packet *message);
 
 // Says goodbye, if it is open.
 void websocket_close(websocket *socket);

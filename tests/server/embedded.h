@@ -3,7 +3,7 @@
 #define SINEW_TESTS_EMBEDDED_H
 
 #include "protocol/writer.h"
-#include "server/server.h"
+#include "server/daemon.h"
 
 server *embedded_start(void);
 
