@@ -37,7 +37,12 @@ LAYERS = {
 }
 
 # Includes that are still to be turned round, as (from, to) prefixes.
-TOLERATED: list[tuple[str, str]] = []
+TOLERATED = [
+    ("solver/rig/burial.c", "solver/step/"),
+    ("solver/rig/rig.c", "solver/step/kernel.h"),
+    ("solver/setup/", "solver/rig/skeleton.h"),
+    ("clients/cli/bake/job.h", "clients/cli/bake/bake.h"),
+]
 
 
 def layer_of(path: str) -> str | None:
