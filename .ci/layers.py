@@ -38,6 +38,7 @@ LAYERS = {
 
 # Includes that are still to be turned round, as (from, to) prefixes.
 TOLERATED = [
+    ("clients/assets/gltf/storage.h", "clients/assets/gltf/asset.h"),
     ("solver/rig/burial.c", "solver/step/"),
     ("solver/rig/rig.c", "solver/step/kernel.h"),
     ("solver/setup/", "solver/rig/skeleton.h"),

@@ -20,6 +20,8 @@
     X(save, "rig.save", "Gives a snapshot of the motion", 1, "rig") \
     X(restore, "rig.restore", "Goes on from a snapshot", 2, "rig", "state") \
     X(destroy, "rig.destroy", "Ends the rig", 1, "rig") \
+    X(lead_in, "clip.lead_in", "Gives the poses that ease from rest into a clip's first frame", 5, "bones", "outputs", "pose", "dt", "seconds") \
+    X(loop, "clip.loop", "Gives a cycle's next lap to simulate, or the seamless result", 4, "bones", "outputs", "pose", "dt", "end", "transforms", "state") \
     X(list, "rig.list", "Lists the named rigs", 0, NULL) \
     X(subscribe, "rig.subscribe", "Asks for a named rig's frames", 1, "name") \
     X(unsubscribe, "rig.unsubscribe", "Stops a named rig's frames", 1, "name")

@@ -211,6 +211,23 @@ static bool admit(request *call) {
     return !call->stages->accept || call->stages->accept(call);
 }
 
+static void after_work_without_rig(request *call) {
+    call->client->is_paused = false;
+    request_finish(call);
+}
+
+// With no rig's queue to keep the order, the session's later messages wait for it.
+static void run_without_rig(request *call) {
+    session *client = call->client;
+    if (!has_failed(call) && call->stages->work) {
+        client->is_paused = true;
+        if (client->host->run_on_worker(client, call, work, after_work_without_rig)) return;
+        client->is_paused = false;
+        out_of_memory(&call->error);
+    }
+    request_finish(call);
+}
+
 static void route(request *call) {
     if (call->error.code == SINEW_LIMIT_EXCEEDED &&
         sinew_peek_request_id(call->raw.bytes, call->raw.size, &call->message.id)) {
@@ -229,7 +246,7 @@ static void route(request *call) {
     if (call->target)
         rig_enqueue(call->target, call);
     else
-        request_finish(call);
+        run_without_rig(call);
 }
 
 static bool unpack(request *call) {
@@ -241,7 +258,7 @@ static bool unpack(request *call) {
 static void unpack_on_worker(request *call) { run_timed(call, unpack); }
 
 static void after_unpacking(request *call) {
-    call->client->is_unpacking = false;
+    call->client->is_paused = false;
     call->client->host->wake(call->client);
     route(call);
 }
@@ -262,9 +279,9 @@ void dispatch_accept(session *client, const raw_message *raw) {
     client->request_weight += call->weight;
     call->owner->figures.queued++;
     if (raw->items > SLOW_TO_UNPACK_ITEMS) {
-        client->is_unpacking = true;
+        client->is_paused = true;
         if (client->host->run_on_worker(client, call, unpack_on_worker, after_unpacking)) return;
-        client->is_unpacking = false;
+        client->is_paused = false;
     }
     unpack(call);
     route(call);

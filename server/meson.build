@@ -1,7 +1,7 @@
 uv_dep = dependency('libuv', version: '>=1.40')
 nettle_dep = dependency('nettle', version: '>=3.4')
 wslay_dep = cc.find_library('wslay', has_headers: 'wslay/wslay.h')
-server_needs = [options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, wslay_dep, threads_dep]
+server_needs = [loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, wslay_dep, threads_dep]
 
 # A library, so that tests and fuzzers can run the daemon in their own process.
 server_lib = static_library(
@@ -16,6 +16,7 @@ server_lib = static_library(
   'log.c',
   'machine.c',
   'methods/channel_methods.c',
+  'methods/clip_methods.c',
   'methods/daemon_methods.c',
   'methods/inspect_method.c',
   'methods/model_methods.c',

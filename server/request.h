@@ -11,8 +11,9 @@
 // The stages of a method, in order. Any may be NULL. One that fails sets the request's error and
 // returns false, which skips the rest. Together they pack the result into `reply`.
 typedef struct {
-    bool (*accept)(request *call);   // on the session's thread, at once
-    bool (*work)(request *call);     // on a worker, when the rig's turn has come
+    bool (*accept)(request *call); // on the session's thread, at once
+    bool (*work)(
+        request *call); // on a worker, when the rig's turn has come, or at once without a rig
     bool (*simulate)(request *call); // on the scheduler
     void (*end)(request *call);      // on the session's thread, just before the reply
     bool names_rig;                  // its params have `rig`

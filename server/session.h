@@ -53,7 +53,7 @@ struct session {
     const char *name; // for the log
 
     bool is_trusted;        // it has shown the token, or needs none
-    bool is_unpacking;      // a worker is unpacking a message, and later ones wait for it
+    bool is_paused;         // a worker has one of its messages, and later ones wait for that
     atomic_bool is_blocked; // the kernel has no room for its output
     atomic_bool is_closed;
 

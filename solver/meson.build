@@ -6,6 +6,8 @@ base_sources = files('rig/definition.c', 'base/arena.c', 'base/error.c')
 base_lib = static_library('sinew-base', base_sources, include_directories: solver_include, pic: true)
 base_dep = declare_dependency(link_with: base_lib, include_directories: solver_include)
 
+subdir('loop')
+
 kernels = {'scalar': [1, []]}
 if host_machine.cpu_family() == 'x86_64'
   kernels += {'sse2': [4, []], 'avx2': [8, ['-mavx2']]}

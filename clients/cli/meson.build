@@ -1,11 +1,10 @@
 cli_include = include_directories('.')
-cli_deps = [assets_dep, client_dep, options_dep, protocol_json_dep, threads_dep]
+cli_deps = [assets_dep, client_dep, loop_dep, options_dep, protocol_json_dep, threads_dep]
 
 cli_sources = files(
   'bake/bake.c',
   'bake/clips.c',
   'bake/console.c',
-  'bake/cycle.c',
   'bake/options.c',
   'bake/page.c',
   'bake/physics.c',

@@ -31,7 +31,7 @@ static void destroy(connection *self) {
 }
 
 static bool may_accept(const connection *self) {
-    return !self->user.is_closed && !self->user.is_unpacking &&
+    return !self->user.is_closed && !self->user.is_paused &&
            MAX(self->user.request_weight, self->outgoing.weight) <= transport_allowance(self);
 }
 

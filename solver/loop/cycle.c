@@ -1,13 +1,14 @@
-#include "bake/cycle.h"
+#include "solver/loop/cycle.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // The gap from the last pose to the first, in ordinary steps: about 0 if the frame is repeated,
 // about 1 if not, and many if the clip is no cycle or the node travels.
 #define REPEATED_BELOW 0.25
 #define TRAVELS_ABOVE 1.5
 #define NO_CYCLE_ABOVE 3
+
+#define MOST_STEPS 1e6
 
 enum { FIRST, SECOND, PENULTIMATE, LAST, END_FRAMES };
 
@@ -18,8 +19,8 @@ typedef struct {
 } node_motion;
 
 typedef struct {
-    const bake_job *job;
-    const gltf_clip *clip;
+    const sinew_hierarchy *skeleton;
+    const cycle_source *clip;
     sinew_transform *ends[END_FRAMES]; // poses
     node_motion *nodes;
 } study;
@@ -41,36 +42,40 @@ static double turn_between(const study *s, int a, int b, uint32_t node) {
 }
 
 static vec3 up_for(const study *s, uint32_t node) {
-    const gltf_asset *asset = s->job->asset;
-    int32_t parent = asset->bones[node].parent;
+    int32_t parent = s->skeleton->bones[node].parent;
     vec3 up = {0, 1, 0};
     // Nothing above a turning carrier moves, so the first frame tells its parent's rotation.
     quat world = QUAT_IDENTITY;
-    for (; parent >= 0; parent = asset->bones[parent].parent)
+    for (; parent >= 0; parent = s->skeleton->bones[parent].parent)
         world = quat_mul(rotation_at(s, FIRST, (uint32_t)parent), world);
     return quat_rotate(quat_inverse(world), up);
 }
 
 static double yaw_between(const study *s, int a, int b, uint32_t node, vec3 up) {
     quat turn = quat_mul(rotation_at(s, b, node), quat_inverse(rotation_at(s, a, node)));
-    return remainder(2 * atan2(vec3_dot((vec3){turn.x, turn.y, turn.z}, up), turn.w), 2 * M_PI);
+    return remainder(2 * portable_atan2(vec3_dot((vec3){turn.x, turn.y, turn.z}, up), turn.w),
+                     FULL_TURN);
 }
 
-static void measure_steps(const study *s, const gltf_track *track) {
-    const gltf_clip *clip = s->clip;
-    node_motion *motion = &s->nodes[track->node];
-    uint32_t steps = (uint32_t)fmin(ceil((clip->end - clip->start) * clip->rate), 1e6);
-    float before[4], value[4];
-    gltf_sample_track(track, clip->start, before);
-    for (uint32_t step = 1; step <= steps; step++) {
-        gltf_sample_track(track, clip->start + step / clip->rate, value);
-        if (track->property == GLTF_ROTATION)
-            motion->widest_turn =
-                fmax(motion->widest_turn, quat_angle_between(quat_load(before), quat_load(value)));
-        else
-            motion->longest_shift =
-                fmax(motion->longest_shift, vec3_distance(vec3_load(before), vec3_load(value)));
-        memcpy(before, value, sizeof before);
+static void measure_step(node_motion *motion, const sinew_transform *before,
+                         const sinew_transform *now) {
+    quat from = quat_load(before->rotation), to = quat_load(now->rotation);
+    if (from.x != to.x || from.y != to.y || from.z != to.z || from.w != to.w)
+        motion->widest_turn = fmax(motion->widest_turn, quat_angle_between(from, to));
+    motion->longest_shift =
+        fmax(motion->longest_shift,
+             vec3_distance(vec3_load(before->translation), vec3_load(now->translation)));
+}
+
+// It uses the poses of the ends as scratch.
+static void measure_steps(const study *s) {
+    const cycle_source *clip = s->clip;
+    uint32_t steps = (uint32_t)fmin(ceil((clip->end - clip->start) * clip->rate), MOST_STEPS);
+    for (uint32_t step = 0; step <= steps; step++) {
+        sinew_transform *now = s->ends[step % 2], *before = s->ends[1 - step % 2];
+        clip->sample(clip->context, clip->start + step / clip->rate, now);
+        for (uint32_t node = 0; step > 0 && node < s->skeleton->bone_count; node++)
+            measure_step(&s->nodes[node], &before[node], &now[node]);
     }
 }
 
@@ -83,11 +88,10 @@ static bool turns(const study *s, uint32_t node) { return s->nodes[node].widest_
 
 // Root motion lies in the topmost nodes that move, or failing that, in one that bears a chain.
 static void find_carriers(const study *s, double steps_apart) {
-    const gltf_asset *asset = s->job->asset;
-    for (uint32_t i = 0; i < asset->node_count; i++) {
-        uint32_t node = asset->order[i];
+    for (uint32_t i = 0; i < s->skeleton->bone_count; i++) {
+        uint32_t node = s->skeleton->order[i];
         node_motion *motion = &s->nodes[node];
-        int32_t parent = asset->bones[node].parent;
+        int32_t parent = s->skeleton->bones[node].parent;
         if (parent >= 0) {
             const node_motion *above = &s->nodes[parent];
             motion->under_mover =
@@ -95,7 +99,8 @@ static void find_carriers(const study *s, double steps_apart) {
             motion->under_carrier =
                 above->under_carrier || above->carries_shift || above->carries_yaw;
         }
-        if (motion->under_carrier || (motion->under_mover && !s->job->bears_chain[node])) continue;
+        if (motion->under_carrier || (motion->under_mover && !sinew_bears_chain(s->skeleton, node)))
+            continue;
         double apart = motion->under_mover ? TRAVELS_ABOVE : steps_apart;
         motion->carries_shift =
             shifts(s, node) && shift_between(s, FIRST, LAST, node) > apart * motion->longest_shift;
@@ -111,7 +116,7 @@ static cycle_end judge_end(const study *s) {
         double gap, at_ends, widest;
     } sums;
     sums turn = {0}, shift = {0};
-    for (uint32_t node = 0; node < s->job->asset->node_count; node++) {
+    for (uint32_t node = 0; node < s->skeleton->bone_count; node++) {
         const node_motion *motion = &s->nodes[node];
         if (turns(s, node) && !motion->carries_yaw) {
             turn.gap += turn_between(s, LAST, FIRST, node);
@@ -153,34 +158,29 @@ static cycle_carrier describe_carrier(const study *s, uint32_t node, bool open) 
     return carrier;
 }
 
-static bool sample_ends(study *s, sinew_arena *memory) {
-    const gltf_clip *clip = s->clip;
+static void sample_ends(const study *s) {
+    const cycle_source *clip = s->clip;
     double step = 1 / clip->rate;
     double times[END_FRAMES] = {clip->start, clip->start + step, clip->end - step, clip->end};
-    for (int frame = 0; frame < END_FRAMES; frame++) {
-        s->ends[frame] = sinew_arena_take(memory, s->job->asset->node_count,
-                                          sizeof(sinew_transform), s->job->error);
-        if (!s->ends[frame]) return false;
-        gltf_sample_clip(s->job->asset, clip, times[frame], s->ends[frame]);
-    }
-    return true;
+    for (int frame = 0; frame < END_FRAMES; frame++)
+        clip->sample(clip->context, times[frame], s->ends[frame]);
 }
 
-bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip,
-                 sinew_arena *memory) {
-    uint32_t count = job->asset->node_count;
-    study s = {.job = job, .clip = clip};
-    s.nodes = sinew_arena_take(memory, count, sizeof *s.nodes, job->error);
-    cycle->carriers = sinew_arena_take(memory, count, sizeof *cycle->carriers, job->error);
-    if (!s.nodes || !cycle->carriers || !sample_ends(&s, memory)) return false;
-    for (uint32_t i = 0; i < clip->track_count; i++)
-        if (clip->tracks[i].property != GLTF_SCALE) measure_steps(&s, &clip->tracks[i]);
+bool sinew_cycle_study(sinew_cycle *cycle, const sinew_hierarchy *skeleton,
+                       const cycle_source *clip, cycle_end requested, sinew_arena *memory,
+                       sinew_error *error) {
+    uint32_t count = skeleton->bone_count;
+    study s = {.skeleton = skeleton, .clip = clip};
+    *cycle = (sinew_cycle){0};
+    if (!TAKE(memory, s.nodes, count, error) || !TAKE(memory, cycle->carriers, count, error))
+        return false;
+    for (int frame = 0; frame < END_FRAMES; frame++)
+        if (!TAKE(memory, s.ends[frame], count, error)) return false;
+    measure_steps(&s);
+    sample_ends(&s);
     find_carriers(&s, TRAVELS_ABOVE);
 
-    const char *told = job->options->loop_end ? job->options->loop_end : "auto";
-    cycle->end = strcmp(told, "auto") == 0   ? judge_end(&s)
-                 : strcmp(told, "open") == 0 ? CYCLE_OPEN
-                                             : CYCLE_REPEATED;
+    cycle->end = requested == CYCLE_NONE ? judge_end(&s) : requested;
     bool open = cycle->end == CYCLE_OPEN;
     // Between two frames that are meant to be one, even a short way is travel.
     if (!open) find_carriers(&s, 0.01);
@@ -191,7 +191,7 @@ bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip,
     return true;
 }
 
-void cycle_carry(const cycle_carrier *carrier, int cycles, sinew_transform *local) {
+void sinew_cycle_carry(const cycle_carrier *carrier, int cycles, sinew_transform *local) {
     if (cycles == 0) return;
     quat turn = quat_from_turn(vec3_scale(carrier->up, cycles > 0 ? carrier->yaw : -carrier->yaw));
     vec3 place = vec3_load(local->translation);

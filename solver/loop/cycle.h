@@ -1,11 +1,12 @@
 // How a clip repeats: whether its last frame is its first again, and how far each cycle travels.
-#ifndef SINEW_CLI_BAKE_CYCLE_H
-#define SINEW_CLI_BAKE_CYCLE_H
+#ifndef SINEW_LOOP_CYCLE_H
+#define SINEW_LOOP_CYCLE_H
 
-#include "bake/job.h"
+#include "solver/loop/hierarchy.h"
+#include "solver/math/geometry.h"
 
 typedef enum {
-    CYCLE_NONE,     // it ends far from its start
+    CYCLE_NONE,     // it ends far from its start; as a request, "judge it"
     CYCLE_REPEATED, // the last frame is the first again
     CYCLE_OPEN,     // the first frame comes one step after the last
 } cycle_end;
@@ -22,12 +23,20 @@ typedef struct {
     double period;
     uint32_t carrier_count;
     cycle_carrier *carriers;
-} bake_cycle;
+} sinew_cycle;
 
-bool cycle_study(bake_cycle *cycle, const bake_job *job, const gltf_clip *clip,
-                 sinew_arena *memory);
+// An animation that can be sampled.
+typedef struct {
+    double start, end, rate; // seconds, and frames a second
+    void (*sample)(const void *context, double time, sinew_transform *pose); // fills every bone
+    const void *context;
+} cycle_source;
+
+bool sinew_cycle_study(sinew_cycle *cycle, const sinew_hierarchy *skeleton,
+                       const cycle_source *clip, cycle_end requested, sinew_arena *memory,
+                       sinew_error *error);
 
 // Moves the carrier's local transform on by whole cycles, or back.
-void cycle_carry(const cycle_carrier *carrier, int cycles, sinew_transform *local);
+void sinew_cycle_carry(const cycle_carrier *carrier, int cycles, sinew_transform *local);
 
 #endif

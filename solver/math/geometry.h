@@ -203,4 +203,13 @@ static inline quat quat_about(vec3 axis, double radians) {
     return quat_from_turn(vec3_scale(axis, radians));
 }
 
+static inline sinew_transform transform_blend(const sinew_transform *a, const sinew_transform *b,
+                                              double t) {
+    sinew_transform to;
+    vec3_store(vec3_lerp(vec3_load(a->translation), vec3_load(b->translation), t), to.translation);
+    quat_store(quat_slerp(quat_load(a->rotation), quat_load(b->rotation), t), to.rotation);
+    vec3_store(vec3_lerp(vec3_load(a->scale), vec3_load(b->scale), t), to.scale);
+    return to;
+}
+
 #endif

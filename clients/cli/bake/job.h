@@ -5,6 +5,7 @@
 #include "bake/bake.h"
 #include "clients/assets/gltf/clip.h"
 #include "sinew/client.h"
+#include "solver/loop/hierarchy.h"
 
 // Clips in flight, each on a rig of its own. The daemon packs their chains into common vectors.
 enum { BAKE_RIGS = 16 };
@@ -36,7 +37,7 @@ typedef struct {
     uint32_t output_count;
     uint32_t *outputs;
     int32_t *output_of; // by node: its place in `outputs`, or -1
-    bool *bears_chain;  // by node: not simulated, but above a bone that is
+    sinew_hierarchy hierarchy;
 
     bool *baked; // by node: it got a track
     json_object *clip_reports;

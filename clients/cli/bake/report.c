@@ -67,9 +67,9 @@ static json_object *describe_loop(const bake_take *take) {
     json_set_text(loop, "end", take->cycle.end == CYCLE_OPEN ? "open" : "repeated");
     json_set_number(loop, "period", take->cycle.period);
     json_set(loop, "root_motion", json_object_new_boolean(take->cycle.carrier_count > 0));
-    json_set_integer(loop, "cycles", take->passes_done);
-    json_set_number(loop, "blended_degrees", take->blended * DEGREES_PER_RADIAN);
-    json_set_number(loop, "seam_degrees", take->seam * DEGREES_PER_RADIAN);
+    json_set_integer(loop, "cycles", take->laps.done);
+    json_set_number(loop, "blended_degrees", take->laps.difference * DEGREES_PER_RADIAN);
+    json_set_number(loop, "seam_degrees", take->laps.seam * DEGREES_PER_RADIAN);
     return loop;
 }
 
@@ -81,11 +81,11 @@ static void add_warnings(const bake_take *take, worst_moment trembling) {
         json_append_text(take->warnings, "%s trembles by %.1f degrees at frame %u",
                          take->job->asset->bones[trembling.node].name, trembling.value,
                          trembling.frame);
-    if (take->blended * DEGREES_PER_RADIAN > BLENDED_DEGREES)
+    if (take->laps.difference * DEGREES_PER_RADIAN > BLENDED_DEGREES)
         json_append_text(take->warnings,
                          "the motion does not repeat after %u cycles, so up to %.0f degrees are "
                          "blended out; more damping would settle it",
-                         take->passes_done, take->blended * DEGREES_PER_RADIAN);
+                         take->laps.done, take->laps.difference * DEGREES_PER_RADIAN);
 }
 
 void bake_report_clip(const bake_take *take) {

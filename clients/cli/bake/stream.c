@@ -52,26 +52,14 @@ static bool add_rig(bake_job *job) {
 static bool mark_outputs(bake_job *job, const sinew_rig_info *info) {
     const gltf_asset *asset = job->asset;
     sinew_arena *memory = &job->memory;
-    job->outputs = sinew_arena_take(memory, info->output_count, sizeof *job->outputs, job->error);
-    job->output_of =
-        sinew_arena_take(memory, asset->node_count, sizeof *job->output_of, job->error);
-    job->bears_chain = sinew_arena_take(memory, asset->node_count, sizeof(bool), job->error);
-    job->baked = sinew_arena_take(memory, asset->node_count, sizeof(bool), job->error);
-    if (!job->outputs || !job->output_of || !job->bears_chain || !job->baked) return false;
-    for (uint32_t node = 0; node < asset->node_count; node++) job->output_of[node] = -1;
-    for (uint32_t i = 0; i < info->output_count; i++) {
-        if (info->outputs[i] >= asset->node_count)
-            return sinew_fail(job->error, SINEW_INTERNAL, "the daemon names a bone that is none");
-        job->outputs[job->output_count++] = info->outputs[i];
-        job->output_of[info->outputs[i]] = (int32_t)i;
-    }
-    for (uint32_t i = asset->node_count; i-- > 0;) {
-        uint32_t node = asset->order[i];
-        int32_t parent = asset->bones[node].parent;
-        if (parent >= 0 && (job->output_of[node] >= 0 || job->bears_chain[node]))
-            job->bears_chain[parent] = true;
-        if (job->output_of[node] >= 0) job->bears_chain[node] = false;
-    }
+    if (!TAKE(memory, job->outputs, info->output_count, job->error) ||
+        !TAKE(memory, job->baked, asset->node_count, job->error) ||
+        !sinew_hierarchy_create(&job->hierarchy, asset->bones, asset->node_count, info->outputs,
+                                info->output_count, memory, job->error))
+        return false;
+    job->output_count = info->output_count;
+    memcpy(job->outputs, info->outputs, info->output_count * sizeof *job->outputs);
+    job->output_of = job->hierarchy.output_of;
     return true;
 }
 
@@ -176,7 +164,7 @@ static bool tell_progress(const stream *s) {
         const bake_take *take = &s->takes[i];
         double share = (double)take->slots_sent / take->slot_count;
         // The number of passes is not known, so each stands for half of what is left.
-        if (take->loops) share = 1 - ldexp(1 - share / 2, -(int)take->passes_done);
+        if (take->loops) share = 1 - ldexp(1 - share / 2, -(int)take->laps.done);
         frames += take->frame_count * (take->finished ? 1 : share);
     }
     return !host->progress || host->progress(host->context, frames / s->frames_in_all) ||

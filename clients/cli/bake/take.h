@@ -3,7 +3,8 @@
 #ifndef SINEW_CLI_BAKE_TAKE_H
 #define SINEW_CLI_BAKE_TAKE_H
 
-#include "bake/cycle.h"
+#include "bake/job.h"
+#include "solver/loop/laps.h"
 
 typedef struct {
     sinew_transform *transforms; // for each slot, one for each output
@@ -25,9 +26,8 @@ typedef struct {
     double step; // seconds between frames; the last may differ
 
     bool loops;
-    bake_cycle cycle;
-    uint32_t passes_done;
-    double blended, least_blended, seam; // radians
+    sinew_cycle cycle;
+    sinew_laps laps;
 
     bake_pass pass, previous; // in the end, `pass` is the result
     uint32_t lead_sent, slots_sent;

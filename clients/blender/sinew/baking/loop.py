@@ -1,4 +1,4 @@
-"""Repeats a cycle until the chains repeat too, and blends out what is left."""
+"""Plays a cycle until the chains repeat too. The daemon says what to play, and blends the laps."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import daemon
+from ..errors import UserError
 from ..live.feed import Sample, Setup
-from ..live.result import Result
+from ..live.preroll import clip_params, poses_in
+from ..live.result import Result, result_of
 from ..live.simulation import Simulation
-from ..rig import transforms
 from ..rig.transforms import Array
-
-_MOST_CYCLES = 24
-_SETTLED_DEGREES = 0.02
-_SAME_POSE_SHARE = 0.25  # of a usual frame's change
 
 
 @dataclass(frozen=True)
@@ -25,66 +23,42 @@ class Loop:
 
 def looped(samples: list[Sample], dt: float, preroll: float) -> Loop:
     """`samples` is one cycle, with or without its first frame again at the end."""
-    places = np.array([_place(sample, samples[0]) for sample in samples])
-    repeats = _repeats_first_frame(samples, places)
-    period = len(samples) - repeats
-    cycle = _with_periodic_wind(samples[:period], period * dt)
-    travel = places[-1] - places[0] if repeats else _travel_with_wrap(places)
-    carried = _meshes_that_travel(samples[0], samples[-1], travel)
     simulation = Simulation()
     try:
-        results = [simulation.start(cycle[0], dt, preroll)]
-        for lap in range(_MOST_CYCLES):
-            results = results[-1:]
-            for frame in range(lap * period + 1, (lap + 1) * period + 1):
-                moved_on = _moved_on(cycle[frame % period], frame // period * travel, carried)
-                results.append(simulation.advance(moved_on, dt))
-            turns = (results[0].basis[:, 3:], results[-1].basis[:, 3:])
-            seam = float(transforms.degrees_between(*turns).max(initial=0))
-            # The first lap starts from rest: its ends can match in pose, and not in speed.
-            if lap > 0 and seam < _SETTLED_DEGREES:
-                break
+        return _play_laps(simulation, samples, dt, preroll)
     finally:
         simulation.close()
-    return Loop(_closed(results)[: len(samples)], seam)
 
 
-def _place(sample: Sample, first: Sample) -> Array:
-    """Where translation alone has taken the chains' anchors. Turning is no root motion."""
-    skeleton = sample.setup.skeleton
-    starts = [skeleton.index[chain["start"]] for chain in sample.setup.document["chains"]]
-    pose = np.concatenate([sample.pose[:, :3], first.pose[:, 3:]], axis=1)
-    place: Array = skeleton.world_matrices(pose)[starts, :3, 3].mean(axis=0)
-    return place
-
-
-def _repeats_first_frame(samples: list[Sample], places: Array) -> bool:
-    """Rotations tell, as root motion leaves them alone. Where nothing turns, places do."""
-    turns = np.array([sample.pose[:, 3:7] for sample in samples])
-    steps = transforms.degrees_between(turns[1:], turns[:-1]).sum(axis=1)
-    wrap = transforms.degrees_between(turns[-1], turns[0]).sum()
-    if steps.max() < 1e-3:
-        steps = np.linalg.norm(np.diff(places, axis=0), axis=1)
-        wrap = np.linalg.norm(places[-1] - places[0])
-    return bool(wrap <= _SAME_POSE_SHARE * (steps[0] + steps[-1]) / 2)
-
-
-def _travel_with_wrap(places: Array) -> Array:
-    """The step from the last frame into the next cycle is missing, and is like its neighbours."""
-    steps = np.diff(places, axis=0)
-    travel: Array = places[-1] - places[0] + (steps[0] + steps[-1]) / 2
-    on_the_spot = np.linalg.norm(travel) < np.linalg.norm(steps, axis=1).max()
-    return np.zeros(3) if on_the_spot else travel
-
-
-def _meshes_that_travel(first: Sample, last: Sample, travel: Array) -> set[str]:
-    """The body goes along from lap to lap, and the floor does not."""
-    return {
-        node
-        for node in first.vertices.keys() & last.vertices.keys()
-        if (last.vertices[node].mean(axis=0) - first.vertices[node].mean(axis=0)) @ travel
-        > travel @ travel / 2
-    }
+def _play_laps(simulation: Simulation, samples: list[Sample], dt: float, preroll: float) -> Loop:
+    call = daemon.client().call
+    outputs = simulation.outputs(samples[0].setup)
+    clip = clip_params(samples, outputs, dt)
+    reply = call("clip.loop", **clip)
+    if reply["end"] == "none":  # it ends far from its start, but the user has asked for a loop
+        clip["end"] = "open"
+        reply = call("clip.loop", **clip)
+    cycle = _with_periodic_wind(samples, reply["period"])
+    slots = cycle + cycle[:1] if reply["end"] == "open" else cycle
+    step = simulation.lead_in(cycle[0], dt, preroll)
+    travelling: set[str] | None = None
+    while "pose" in reply:
+        poses = poses_in(reply["pose"], len(cycle[0].pose))
+        if travelling is None:
+            travelling = _meshes_that_travel(cycle, poses[-1], reply["carriers"])
+        lap = []
+        for sample, pose in zip(slots[-len(poses) :], poses, strict=True):
+            lap.append(
+                simulation.step(_moved_on(sample, pose, reply["carriers"], travelling), step)
+            )
+            step = dt
+            if len(lap[-1]) != len(outputs):
+                raise UserError("Cannot loop: keyed settings change which bones are simulated")
+        transforms = np.array(lap, "<f4").tobytes()
+        reply = call("clip.loop", **clip, transforms=transforms, state=reply["state"])
+    rows = poses_in(reply["transforms"], len(outputs))
+    results = [result_of(sample, outputs, row) for sample, row in zip(samples, rows, strict=True)]
+    return Loop(results, reply["blended_degrees"])
 
 
 def _with_periodic_wind(cycle: list[Sample], seconds: float) -> list[Sample]:
@@ -96,23 +70,33 @@ def _with_periodic_wind(cycle: list[Sample], seconds: float) -> list[Sample]:
     return [replace(sample, setup=setups[id(sample.setup)]) for sample in cycle]
 
 
-def _moved_on(sample: Sample, shift: Array, carried: set[str]) -> Sample:
-    pose = sample.pose.copy()
-    pose[-1, :3] += shift
-    moved = {node: sample.vertices[node] + shift for node in carried & sample.vertices.keys()}
+def _carried(points: Array, sample: Sample, pose: Array, carrier: int) -> Array:
+    """The points, moved as the bone with the root motion moves from `sample` to `pose`."""
+    skeleton = sample.setup.skeleton
+    below = carrier if carrier < len(skeleton.names) else int(skeleton.levels[0][0])
+    before, after = (skeleton.world_matrices(each)[below] for each in (sample.pose, pose))
+    motion = after @ np.linalg.pinv(before)
+    moved: Array = points @ motion[:3, :3].T + motion[:3, 3]
+    return moved
+
+
+def _meshes_that_travel(cycle: list[Sample], end: Array, carriers: list[int]) -> set[str]:
+    """The body goes along from lap to lap, and the floor does not. `end` ends the first lap."""
+    first, last = cycle[0], cycle[-1]
+    found = set()
+    for node in first.vertices.keys() & last.vertices.keys() if carriers else ():
+        start, reached = first.vertices[node], last.vertices[node]
+        if start.shape != reached.shape:
+            continue
+        along = _carried(start, first, end, carriers[0])
+        if np.linalg.norm(reached - along) < np.linalg.norm(reached - start):
+            found.add(node)
+    return found
+
+
+def _moved_on(sample: Sample, pose: Array, carriers: list[int], travelling: set[str]) -> Sample:
+    moved = {
+        node: _carried(sample.vertices[node], sample, pose, carriers[0])
+        for node in travelling & sample.vertices.keys()
+    }
     return replace(sample, pose=pose, vertices=sample.vertices | moved)
-
-
-def _closed(results: list[Result]) -> list[Result]:
-    """Spreads the gap between the first and the last over all, with no kink at either end."""
-    first, last = results[0].basis, results[-1].basis
-    turn = transforms.product(transforms.conjugate(last[:, 3:]), first[:, 3:])
-    gap = np.concatenate([first[:, :3] - last[:, :3], turn], axis=1)
-    nothing = np.zeros_like(gap) + np.eye(7)[6]
-    closed = []
-    for result, progress in zip(results, np.linspace(0, 1, len(results)), strict=True):
-        part = transforms.blended(nothing, gap, transforms.smoothstep(progress))
-        rotation = transforms.product(result.basis[:, 3:], part[:, 3:])
-        basis = np.concatenate([result.basis[:, :3] + part[:, :3], rotation], axis=1)
-        closed.append(replace(result, basis=basis))
-    return closed

@@ -1,37 +1,38 @@
-"""The frames before the first, which are those of `sinew bake --preroll`.
-
-They ease from the rest pose. A run starts with a thigh through the rest shape of the skirt, and
-cloth that is laid straight on that pose would start on the wrong side of the leg.
-"""
+"""The frames before the first. The daemon gives them, so they are those of `sinew bake`."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..rig import transforms
+from .. import daemon
+from ..client.skeleton import decode_transforms, encode_bone
 from ..rig.transforms import Array
 from .feed import Sample
 
-_ROUNDING = 1e-4
+
+def clip_params(samples: list[Sample], simulated: Array, dt: float) -> dict[str, Any]:
+    """What `clip.lead_in` and `clip.loop` both take."""
+    return {
+        "bones": [encode_bone(bone) for bone in samples[0].setup.bones],
+        "outputs": simulated.tolist(),
+        "pose": np.array([sample.pose for sample in samples], "<f4").tobytes(),
+        "dt": dt,
+    }
 
 
-def lead_in(first: Sample, simulated: Array, frames: float) -> Iterator[Sample]:
-    """The chains' ancestors stand in their place throughout. Meshes are as in `first`."""
-    skeleton = first.setup.skeleton
-    rest = np.concatenate([skeleton.local_rest, first.pose[-1:]])
-    standing = list(skeleton.with_ancestors(simulated.tolist()).difference(simulated.tolist()))
-    rest[standing] = first.pose[standing]
-    count = math.ceil(frames - _ROUNDING)
-    for frame in range(count):
-        if (progress := 2 * frame / count) >= 1:
-            yield first
-        else:
-            share = transforms.smoothstep(progress)
-            yield replace(first, pose=transforms.blended(rest, first.pose, share))
+def poses_in(data: bytes, bones: int) -> Array:
+    return decode_transforms(data, (-1, bones)).astype(np.float64)
+
+
+def lead_in(first: Sample, simulated: Array, dt: float, seconds: float) -> list[Sample]:
+    """Meshes are as in `first`."""
+    params = clip_params([first], simulated, dt)
+    reply = daemon.client().call("clip.lead_in", **params, seconds=seconds)
+    easing = [replace(first, pose=pose) for pose in poses_in(reply["pose"], len(first.pose))]
+    return easing + [first] * int(reply["hold"])
 
 
 def with_meshes_posed(frame: Sample, first: Sample) -> Sample:

@@ -38,24 +38,33 @@ class Simulation:
 
     def start(self, sample: Sample, dt: float, preroll: float) -> Result:
         """The first frame, after `preroll` seconds of settling."""
+        return self.advance(sample, self.lead_in(sample, dt, preroll))
+
+    def lead_in(self, sample: Sample, dt: float, preroll: float) -> float:
+        """Starts afresh, and settles. Returns the step that leads into `sample`."""
         rig = self._reset(sample.setup)
-        frames = list(lead_in(sample, self._outputs, preroll / dt))
+        frames = lead_in(sample, self._outputs, dt, preroll)
         if sample.vertices:
             for frame in frames:
-                self._step(with_meshes_posed(frame, sample), dt)
+                self.step(with_meshes_posed(frame, sample), dt)
         else:
             for first in range(0, len(frames), _BATCH_FRAMES):
                 rig.step([frame.pose for frame in frames[first : first + _BATCH_FRAMES]], dt)
-        return self.advance(sample, dt if frames else 0)
+        return dt if frames else 0
+
+    def outputs(self, setup: Setup) -> Array:
+        """The simulated bones."""
+        self._ready(setup)
+        return self._outputs
 
     def settle(self, sample: Sample) -> Result:
         """A likely state for a frame whose past is unknown."""
         self._reset(sample.setup)
-        self._step(sample, LONGEST_STEP)
+        self.step(sample, LONGEST_STEP)
         return self.advance(sample, LONGEST_STEP)
 
     def advance(self, sample: Sample, dt: float) -> Result:
-        simulated = self._step(sample, dt)
+        simulated = self.step(sample, dt)
         return result_of(sample, self._outputs, simulated)
 
     def kick(self, setup: Setup) -> None:
@@ -90,7 +99,8 @@ class Simulation:
         self._sent = {}
         return rig
 
-    def _step(self, sample: Sample, dt: float) -> Array:
+    def step(self, sample: Sample, dt: float) -> Array:
+        """The transforms of the simulated bones, as the daemon gives them."""
         rig = self._ready(sample.setup)
         colliders = sample.setup.document["colliders"] if sample.vertices else ()
         vertices = {

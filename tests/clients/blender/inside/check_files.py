@@ -124,13 +124,13 @@ def export_gltf(path):
     bpy.ops.export_scene.gltf(filepath=str(path), export_force_sampling=True)
 
 
-def play_gltf(path):
-    """The tail's poses, from the clip's first key."""
+def play_gltf(path, bones=TAIL):
+    """The bones' poses, from the clip's first key."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(path), bone_heuristic="BLENDER")
     (obj,) = (obj for obj in bpy.data.objects if obj.type == "ARMATURE")
     first = round(obj.animation_data.action.frame_range[0])
-    return play(obj, range(first, first + 24))
+    return play(obj, range(first, first + 24), bones)
 
 
 def test_the_command_line_agrees_with_the_live_link(scene, build, tmp_path):
@@ -154,6 +154,46 @@ def test_the_command_line_agrees_with_the_live_link(scene, build, tmp_path):
     command = [build / "clients/cli/sinew", "bake", "plain.glb", "--physics", "rig.sinew.json"]
     subprocess.run([*command, "-o", "farm.glb"], cwd=tmp_path, check=True, timeout=120)
     assert degrees(play_gltf(tmp_path / "farm.glb"), live) < 1
+
+
+@pytest.mark.parametrize(("last", "travel"), [(25, 0), (24, 1.5)])
+def test_a_looped_skirt_agrees_with_the_command_line(scene, build, tmp_path, last, travel):
+    leg = ("leg", "hips", (0.04, 0, 1), (0.04, 0, 0.5))
+    obj = scenes.armature([scenes.HIPS, leg, *scenes.ring("dyn_", range(0, 360, 45))])
+    hips, thigh = obj.pose.bones["hips"], obj.pose.bones["leg"]
+    hips.rotation_mode = thigh.rotation_mode = "XYZ"
+    for frame in range(1, last + 1):
+        phase = 2 * np.pi * (frame - 1) / 24
+        hips.location.z, hips.rotation_euler.y = travel * (frame - 1) / 24, 0.3 * np.sin(phase)
+        thigh.rotation_euler.x = 0.6 * np.cos(phase)
+        for bone, channel in (
+            (hips, "location"),
+            (hips, "rotation_euler"),
+            (thigh, "rotation_euler"),
+        ):
+            bone.keyframe_insert(channel, frame=frame)
+    columns = [f"c{n}" for n in range(8)]
+    capsule = {"shape": "capsule", "bone": "leg", "a": [0, 0, 0], "b": [0, 0.5, 0], "radius": 0.06}
+    chain = {"motion": "spring", "stiffness": 0.3, "damping": 0.4, "radius": 0.01, "friction": 0}
+    document = {
+        "colliders": [{"name": "leg", **capsule}],
+        "chains": [{"name": name, "start": f"dyn_{name[1]}.0", **chain} for name in columns],
+        "links": [{"chains": columns, "closed": True}],
+    }
+    (tmp_path / "given.sinew.json").write_text(json.dumps(document))
+    ops.import_settings(filepath=str(tmp_path / "given.sinew.json"))
+    scenes.skin(scenes.sheet("Body", (0, 0, 1), 0.1), obj, {"hips": range(4)})
+    scene.frame_end, scene.sinew.loop, scene.sinew.enabled = last, True, False
+    ops.export_settings(filepath=str(tmp_path / "rig.sinew.json"))
+    export_gltf(tmp_path / "plain.glb")
+    skirt = [bone.name for bone in obj.pose.bones if bone.name.startswith("dyn_")]
+    plain = play(obj, range(1, last + 1), skirt)
+    ops.bake()
+    baked = play(obj, range(1, last + 1), skirt)
+    assert degrees(baked, plain) > 10
+    command = [build / "clients/cli/sinew", "bake", "plain.glb", "--physics", "rig.sinew.json"]
+    subprocess.run([*command, "--loop", "-o", "farm.glb"], cwd=tmp_path, check=True, timeout=120)
+    assert degrees(play_gltf(tmp_path / "farm.glb", skirt), baked[:24]) < 0.05
 
 
 def test_a_bake_survives_gltf(tmp_path):
