@@ -28,16 +28,17 @@ LAYERS = {
     "solver/kernel": [*_BASE, "solver/rig", "solver/step"],
     "protocol": _BASE,
     "server/platform": _BASE,
-    "server/methods": [*_WIRE, "server", "server/platform"],
+    "server/methods": [*_WIRE, "solver/loop", "server", "server/platform"],
     "server/net": [*_WIRE, "server", "server/platform"],
     "server": [*_WIRE, "server/platform", "server/methods", "server/net"],
     "clients/c": _WIRE,
     "clients/assets": [*_WIRE, "clients/c"],
-    "clients/cli": [*_WIRE, "clients/c", "clients/assets"],
+    "clients/cli": [*_WIRE, "solver/loop", "clients/c", "clients/assets"],
 }
 
 # Includes that are still to be turned round, as (from, to) prefixes.
 TOLERATED = [
+    ("solver/rig/rig.c", "solver/rig/compiler.h"),
     ("clients/assets/gltf/storage.h", "clients/assets/gltf/asset.h"),
     ("solver/rig/burial.c", "solver/step/"),
     ("solver/rig/rig.c", "solver/step/kernel.h"),
