@@ -172,6 +172,14 @@ static const sinew_setting chain_settings[] = {
      .help = "The direction of gravity, in the world's axes"},
     {ROW_IN(vrm, hit_radius, CURVE), FROM(0), SLIDER(0, 0.5), VRM_MOTION,
      .help = "The radius of the sphere at each joint, in the file's units"},
+    {ROW_IN(vrm, limit_angle, CURVE), RANGE(0, 180), VRM_MOTION,
+     .help = "The cone of VRMC_springBone_limit: the widest angle from the limit's Y axis, in degrees"},
+    {ROW_IN(vrm, limit_pitch, CURVE), RANGE(0, 180), VRM_MOTION,
+     .help = "The widest swing about the limit's X axis, in degrees"},
+    {ROW_IN(vrm, limit_yaw, CURVE), RANGE(0, 90), VRM_MOTION,
+     .help = "The widest swing towards the limit's X axis, in degrees; 0 makes a hinge"},
+    {ROW_IN(vrm, limit_rotation, VECTOR_CURVE), VRM_MOTION,
+     .help = "Turns the limit's axes, whose Y lies along the bone: an axis, as long as the angle in degrees"},
 };
 #undef DEF
 

@@ -102,6 +102,8 @@ typedef struct {
     struct {
         sinew_curve stiffness, drag, gravity_power, hit_radius;
         sinew_vector_curve gravity_dir;
+        sinew_curve limit_angle, limit_pitch, limit_yaw;
+        sinew_vector_curve limit_rotation; // an axis, as long as the angle
     } vrm;
     const char *group; // a label: the fields here already hold the group's settings
     uint32_t follow_count, pin_count;

@@ -27,7 +27,8 @@ size_t sinew_world_bytes(const sinew_world *world);
 
 // Puts the state in a world, or with NULL in none. It stays there through a reset, a rebind and a
 // restore. The order of joining decides ties between rigs, so replay it for equal bytes.
-void sinew_state_join(sinew_state *state, sinew_world *world);
+// Leaving cannot fail.
+bool sinew_state_join(sinew_state *state, sinew_world *world, sinew_error *error);
 
 // Runs checked steps of distinct states of the world, frame by frame together. All must have the
 // same `dt`, and as many frames left in their slices. Their order changes no byte. With nothing
