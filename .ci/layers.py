@@ -21,7 +21,7 @@ LAYERS = {
     "solver/include": [],
     "solver/base": ["solver/include"],
     "solver/math": ["solver/include", "solver/base"],
-    "solver/setup": _BASE,
+    "solver/setup": [*_BASE, "solver/rig"],
     "solver/loop": _BASE,
     "solver/rig": _BASE,
     "solver/step": [*_BASE, "solver/rig"],
@@ -42,7 +42,6 @@ TOLERATED = [
     ("clients/assets/gltf/storage.h", "clients/assets/gltf/asset.h"),
     ("solver/rig/burial.c", "solver/step/"),
     ("solver/rig/rig.c", "solver/step/kernel.h"),
-    ("solver/setup/", "solver/rig/skeleton.h"),
     ("clients/cli/bake/job.h", "clients/cli/bake/bake.h"),
 ]
 

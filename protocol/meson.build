@@ -17,6 +17,7 @@ protocol_lib = static_library(
   'setting.c',
   'setting_reader.c',
   'settings.c',
+  'setup.c',
   'skeleton.c',
   'token.c',
   'value.c',

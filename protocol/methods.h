@@ -10,6 +10,7 @@
     X(hello, "hello", "Names the daemon and its limits, and presents a token", 1, "protocol", "token") \
     X(describe, "describe", "Lists every method, setting and preset", 0, NULL) \
     X(stats, "stats", "Gives the daemon's figures", 0, NULL) \
+    X(setup, "setup", "Makes a physics document for a skeleton and its skin", 1, "bones", "skins", "humanoid", "up", "physics", "options") \
     X(create, "rig.create", "Makes a rig from bones and a physics document", 2, "bones", "physics", "name", "animated") \
     X(step, "rig.step", "Simulates one or more frames", 3, "rig", "dt", "pose", "origin", "meshes", "measure") \
     X(update, "rig.update", "Replaces the physics document, and keeps the motion going", 2, "rig", "physics") \

@@ -200,8 +200,8 @@ static bool read_group(const decoder *from, const msgpack_object_kv *pair, sinew
                 .error = from->error};
     if (!sort_values(&in, &pair->val, in.path, NULL) || !read_rows(&in, &group->settings))
         return false;
-    const sinew_value *preset = sinew_get(&pair->val, "preset");
-    return !preset || sinew_read_name(preset, in.path, &group->preset, from->arena, from->error);
+    group->preset = group->settings.preset;
+    return true;
 }
 
 static bool read_groups(decoder *from, const sinew_value *map, sinew_physics_def *physics) {

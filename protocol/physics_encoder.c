@@ -120,7 +120,13 @@ static void put_chains(sinew_writer *writer, const sinew_physics_def *physics, u
             chain.group = NULL;
         }
         size_t map = sinew_open_map(writer);
-        sinew_close_map(writer, map, pack_settings(&out, &chain));
+        // Under a group a preset could not be told from the keys that override it.
+        bool has_preset = !group && !(flags & SINEW_PACK_DEFAULTS) &&
+                          chain.motion != SINEW_MOTION_VRM && chain.preset &&
+                          sinew_apply_preset(&out.defaults.chain, chain.preset);
+        uint32_t keys = pack_settings(&out, &chain);
+        if (has_preset) sinew_put_text(writer, "preset", chain.preset);
+        sinew_close_map(writer, map, keys + has_preset);
     }
 }
 

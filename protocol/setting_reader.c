@@ -98,8 +98,9 @@ static bool read_choice(const reader *in, const sinew_value *value, const sinew_
 static bool read_preset(const reader *in, const sinew_value *value, const sinew_path *path,
                         sinew_chain_def *chain) {
     int index;
-    return read_choice(in, value, path, &index) &&
-           sinew_apply_preset(chain, sinew_preset_name((uint32_t)index));
+    if (!read_choice(in, value, path, &index)) return false;
+    chain->preset = sinew_preset_name((uint32_t)index);
+    return sinew_apply_preset(chain, chain->preset);
 }
 
 static bool read_name_items(const reader *in, const sinew_value *list, const sinew_path *path,

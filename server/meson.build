@@ -20,6 +20,7 @@ server_lib = static_library(
   'methods/daemon_methods.c',
   'methods/inspect_method.c',
   'methods/model_methods.c',
+  'methods/setup_method.c',
   'methods/state_methods.c',
   'methods/step_method.c',
   'methods/step_params.c',

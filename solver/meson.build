@@ -34,8 +34,11 @@ foreach name, kernel : kernels
   kernel_objects += kernel_lib.extract_all_objects(recursive: false)
 endforeach
 
+subdir('setup')
+
 solver_libs = both_libraries(
   'sinew-solver',
+  setup_sources,
   'math/tree.c',
   'rig/burial.c',
   'rig/chain.c',

@@ -1,7 +1,7 @@
 #include "clients/assets/gltf/clip.h"
 #include "clients/assets/vrm/vrm.h"
 #include "command.h"
-#include "setup/setup.h"
+#include "setup/request.h"
 #include "terminal.h"
 
 #include <stdlib.h>
@@ -58,10 +58,10 @@ static bool print_clips(gltf_asset *asset, sinew_error *error) {
 }
 
 // As the flags that would bake it.
-static void print_chain(json_object *chain, sinew_arena *memory) {
+static void print_chain(json_object *physics, json_object *chain, sinew_arena *memory) {
     const char *start = json_text(json_member(chain, "start"));
     const char *end = json_text(json_member(chain, "end"));
-    const char *preset = json_text(json_member(chain, "preset"));
+    const char *preset = json_text(setup_chain_value(physics, chain, "preset"));
     const char *span = end ? sinew_arena_format(memory, NULL, "%s..%s", start, end) : start;
     char *word = span ? terminal_shell_word(span) : NULL;
     if (word && preset)
@@ -75,7 +75,7 @@ static void print_chains(gltf_asset *asset, const char *heading, json_object *ph
     json_object *chains = json_member(physics, "chains");
     printf("\n%s (%u)\n", heading, json_count(chains));
     for (uint32_t i = 0; i < json_count(chains); i++)
-        print_chain(json_item(chains, i), &asset->memory);
+        print_chain(physics, json_item(chains, i), &asset->memory);
 }
 
 static bool print_springs(gltf_asset *asset, sinew_error *error) {
@@ -88,10 +88,9 @@ static bool print_springs(gltf_asset *asset, sinew_error *error) {
 }
 
 static bool print_likely_chains(gltf_asset *asset, bool single_bones, sinew_error *error) {
-    setup_character character = {asset->node_count, asset->bones, asset->is_joint, {0}};
-    setup_search search = {.detect = true, .single_bones = single_bones};
+    const setup_request request = {.detect = true, .single_bones = single_bones};
     json_object *physics = json_object_new_object();
-    bool ok = setup_add_chains(physics, &character, &search, error);
+    bool ok = asset->node_count == 0 || setup_extend(asset, &physics, &request, NULL, error);
     if (ok) print_chains(asset, "Likely chains", physics);
     json_object_put(physics);
     return ok;

@@ -1,5 +1,5 @@
 cli_include = include_directories('.')
-cli_deps = [assets_dep, client_dep, loop_dep, options_dep, protocol_json_dep, threads_dep]
+cli_deps = [assets_dep, client_dep, loop_dep, options_dep, protocol_json_dep, solver_dep, threads_dep]
 
 cli_sources = files(
   'bake/bake.c',

@@ -2,17 +2,12 @@
 #include "clients/assets/gltf/mesh.h"
 #include "clients/assets/json_file.h"
 #include "clients/assets/vrm/vrm.h"
-#include "setup/names.h"
-#include "setup/setup.h"
+#include "setup/request.h"
 #include "terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static setup_character character_of(const gltf_asset *asset) {
-    return (setup_character){asset->node_count, asset->bones, asset->is_joint, {0}};
-}
 
 static bool blame(const bake_job *job, const char *culprit) {
     return sinew_fail(job->error, job->error->code, "%s: %s", culprit, job->error->message);
@@ -121,7 +116,7 @@ static bool add_named_chain(bake_job *job, const char *text) {
     json_set_text(chain, "name", start);
     json_set_text(chain, "start", start);
     if (end) json_set_text(chain, "end", end);
-    const char *preset = job->options->preset ? job->options->preset : name_preset(start);
+    const char *preset = job->options->preset ? job->options->preset : sinew_preset_for_name(start);
     if (preset) json_set_text(chain, "preset", preset);
     return true;
 }
@@ -130,15 +125,26 @@ static uint32_t count_chains(const bake_job *job) {
     return json_count(json_member(job->physics, "chains"));
 }
 
-static bool add_found_chains(const bake_job *job) {
+// Detection sets the character up as `sinew init` does, unless the user has begun on the body.
+static bool set_up(bake_job *job) {
     const bake_options *options = job->options;
-    if (!options->prefix && !options->detect) return true;
-    setup_character character = character_of(job->asset);
-    setup_search search = {options->prefix, options->individual, options->detect,
-                           options->single_bones, options->preset};
+    bool finds_chains = options->prefix || options->detect;
+    if (!finds_chains && options->links.count == 0) return true;
+    const setup_request request = {.prefix = options->prefix,
+                                   .individual = options->individual,
+                                   .detect = options->detect,
+                                   .single_bones = options->single_bones,
+                                   .preset = options->preset,
+                                   .links = options->links,
+                                   .finds_links = options->detect && options->links.count == 0,
+                                   .finds_colliders =
+                                       options->detect &&
+                                       json_count(json_member(job->physics, "colliders")) == 0};
     uint32_t before = count_chains(job);
-    if (!setup_add_chains(job->physics, &character, &search, job->error)) return false;
-    if (count_chains(job) > before) return true;
+    if (!setup_extend(job->asset, &job->physics, &request, NULL, job->error))
+        return blame(job, job->physics_path ? job->physics_path : options->input);
+    json_object_object_del(job->physics, "tails");
+    if (!finds_chains || count_chains(job) > before) return true;
     if (before) {
         json_append_text(job->asset->warnings, "%s adds no chain",
                          options->prefix ? "--prefix" : "--detect");
@@ -155,8 +161,8 @@ static bool add_found_chains(const bake_job *job) {
 }
 
 static bool suggest_chains(bake_job *job) {
-    setup_character character = character_of(job->asset);
-    if (!setup_add_chains(job->physics, &character, &(setup_search){.detect = true}, job->error))
+    if (!setup_extend(job->asset, &job->physics, &(setup_request){.detect = true}, NULL,
+                      job->error))
         return false;
     uint32_t found = count_chains(job);
     const char *first =
@@ -187,24 +193,16 @@ static void spread_preset(const bake_job *job) {
     bool used = has_chain_flags(job->options);
     for (uint32_t i = 0; preset && i < count_chains(job); i++) {
         json_object *chain = json_item(json_member(job->physics, "chains"), i);
-        const char *motion = json_text(json_member(chain, "motion"));
-        if (json_member(chain, "preset") || (motion && strcmp(motion, "vrm") == 0)) continue;
+        const char *motion = json_text(setup_chain_value(job->physics, chain, "motion"));
+        if (setup_chain_value(job->physics, chain, "preset") ||
+            (motion && strcmp(motion, "vrm") == 0))
+            continue;
         json_set_text(chain, "preset", preset);
         used = true;
     }
     if (preset && !used)
         json_append_text(job->asset->warnings,
                          "--preset changes nothing: every chain has a preset or vrm motion");
-}
-
-static bool add_links(const bake_job *job) {
-    setup_character character = character_of(job->asset);
-    if (job->options->links.count && !gltf_read_skins(job->asset, &character.skin, job->error))
-        return blame(job, job->options->input);
-    for (uint32_t i = 0; i < job->options->links.count; i++)
-        if (!setup_add_link(job->physics, &character, job->options->links.items[i], job->error))
-            return blame(job, "--link");
-    return true;
 }
 
 // Chains that list their colliders, as VRM springs do, must list this one too.
@@ -214,11 +212,7 @@ static bool add_mesh_collider(const bake_job *job, const char *node) {
     json_set_text(collider, "shape", "mesh");
     json_set_text(collider, "node", node);
     json_append_text(json_ensure_list(collider, "groups"), "collide-with");
-    for (uint32_t i = 0; i < count_chains(job); i++) {
-        json_object *names =
-            json_member(json_item(json_member(job->physics, "chains"), i), "colliders");
-        if (json_object_is_type(names, json_type_array)) json_append_text(names, "collide-with");
-    }
+    setup_meet_colliders(job->physics, "collide-with", true);
     return true;
 }
 
@@ -247,12 +241,12 @@ bool bake_build_physics(bake_job *job) {
     if (!start_document(job)) return false;
     for (uint32_t i = 0; i < options->chains.count; i++)
         if (!add_named_chain(job, options->chains.items[i])) return false;
-    if (!add_found_chains(job)) return false;
-    if (count_chains(job) == 0 && !job->physics_path) return suggest_chains(job);
-    spread_preset(job);
     for (uint32_t i = 0; i < options->collide_with.count; i++)
         if (!add_mesh_collider(job, options->collide_with.items[i])) return false;
-    return add_links(job) && read_meshes(job);
+    if (!set_up(job)) return false;
+    if (count_chains(job) == 0 && !job->physics_path) return suggest_chains(job);
+    spread_preset(job);
+    return read_meshes(job);
 }
 
 sinew_document bake_document(const bake_job *job) {

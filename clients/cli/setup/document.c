@@ -16,19 +16,6 @@ const char *document_text(json_object *object, const char *key) {
     return json_text(json_member(object, key));
 }
 
-double document_least(json_object *object, const char *key, double fallback) {
-    int count = document_count(object, key);
-    double least = count > 0 ? INFINITY : json_number(json_member(object, key), fallback);
-    for (int i = 0; i < count; i++)
-        least = fmin(least, json_number(document_item(object, key, i), fallback));
-    return least;
-}
-
-const char *document_chain_name(json_object *chain) {
-    const char *name = document_text(chain, "name");
-    return name ? name : document_text(chain, "start");
-}
-
 bool document_is_vrm(json_object *chain) {
     const char *motion = document_text(chain, "motion");
     return motion && strcmp(motion, "vrm") == 0;
@@ -61,6 +48,17 @@ static const char *plain(json_object *value) {
     return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
 }
 
+// As `groups` and `tails` do, and `wind` does not.
+static bool holds_containers(json_object *map) {
+    json_object_object_foreach(map, key, entry) {
+        (void)key;
+        if (!json_object_is_type(entry, json_type_array) &&
+            !json_object_is_type(entry, json_type_object))
+            return false;
+    }
+    return true;
+}
+
 // The document is at depth 0, and its lists at depth 1: those two get a line for each entry.
 static void print_value(FILE *out, json_object *value, int depth) {
     bool is_list = json_object_is_type(value, json_type_array);
@@ -68,7 +66,7 @@ static void print_value(FILE *out, json_object *value, int depth) {
         fputs(plain(value), out);
         return;
     }
-    bool tall = depth == 0 || (depth == 1 && is_list);
+    bool tall = depth == 0 || (depth == 1 && (is_list || holds_containers(value)));
     const char *indent = depth == 0 ? "\n  " : "\n    ";
     fputc(is_list ? '[' : '{', out);
     int printed = 0;
@@ -79,11 +77,10 @@ static void print_value(FILE *out, json_object *value, int depth) {
         }
     } else {
         json_object_object_foreach(value, key, entry) {
-            fprintf(out, "%s%s\"%s\": ", printed ? "," : "",
-                    tall      ? indent
-                    : printed ? " "
-                              : "",
-                    key);
+            json_object *quoted = json_object_new_string(key);
+            const char *space = printed ? " " : "";
+            fprintf(out, "%s%s%s: ", printed ? "," : "", tall ? indent : space, plain(quoted));
+            json_object_put(quoted);
             print_value(out, entry, depth + 1);
             printed++;
         }

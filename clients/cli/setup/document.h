@@ -11,11 +11,6 @@ int document_count(json_object *object, const char *list);
 json_object *document_item(json_object *object, const char *list, int index);
 const char *document_text(json_object *object, const char *key);
 
-// A number, or the least of a list of them.
-double document_least(json_object *object, const char *key, double fallback);
-
-// A chain's `name`, or else its `start`.
-const char *document_chain_name(json_object *chain);
 bool document_is_vrm(json_object *chain);
 
 // Takes `item` over, and makes the list if there is none.

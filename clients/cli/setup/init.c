@@ -5,7 +5,7 @@
 #include "clients/assets/vrm/vrm.h"
 #include "protocol/schema.h"
 #include "setup/document.h"
-#include "setup/setup.h"
+#include "setup/request.h"
 #include "terminal.h"
 
 #include <stdlib.h>
@@ -13,12 +13,14 @@
 #include <unistd.h>
 
 #define SCHEMA_FILE "sinew.schema.json"
+#define USUAL_PREFIX "dyn_"
+#define BODY_GROUP "body"
 
 typedef struct {
     const char *input, *output;
-    setup_search search;
-    bool convert;
-    text_list links, collide_with;
+    setup_request search;
+    bool convert, convert_garments, keep_springs;
+    text_list collide_with;
     bool force, allow_outside;
 } init_options;
 
@@ -32,15 +34,20 @@ static const option rows[] = {
      .help = "make chains of the bones whose names start so"},
     {ROW("individual", OPTION_FLAG, search.individual),
      .help = "make each bone with the prefix a chain of its own"},
-    {ROW("detect", OPTION_FLAG, search.detect), .help = "find chains from the skeleton"},
+    {ROW("detect", OPTION_FLAG, search.detect),
+     .help = "find chains from the skin and the skeleton"},
     {ROW("single-bones", OPTION_FLAG, search.single_bones),
      .help = "detect chains of one bone too"},
     {ROW("preset", OPTION_TEXT, search.preset), .value = "NAME",
-     .help = "for the chains found, in place of a guess from their names"},
+     .help = "for the chains found, in place of one for each part"},
     {ROW("convert", OPTION_FLAG, convert),
-     .help = "turn VRM springs into chains, which have volumes and take links"},
-    {ROW("link", OPTION_TEXTS, links), .value = "PATTERN",
-     .help = "tie the chains whose names match, in place of a guess from their names"},
+     .help = "turn VRM springs into chains of the same feel, with volumes and links"},
+    {ROW("convert-garments", OPTION_FLAG, convert_garments),
+     .help = "convert only the springs of skirts and coats"},
+    {ROW("keep-springs", OPTION_FLAG, keep_springs),
+     .help = "leave all VRM springs as they are, those of skirts too"},
+    {ROW("link", OPTION_TEXTS, search.links), .value = "PATTERN",
+     .help = "tie the chains whose names match, in place of those that the skin joins"},
     {ROW("collide-with", OPTION_TEXTS, collide_with), .value = "NODE",
      .help = "collide with this node's mesh, in place of fitted capsules"},
     {ROW("force", OPTION_FLAG, force), .help = "replace an existing document"},
@@ -52,46 +59,40 @@ static const option rows[] = {
 typedef struct {
     const init_options *options;
     gltf_asset *asset;
-    setup_character character;
-    json_object *physics;
+    json_object *physics, *notes;
     const char *output;
 } init_job;
 
 static bool has_chains(const init_job *job) { return document_count(job->physics, "chains") > 0; }
 
-static bool add_springs(init_job *job, sinew_error *error) {
-    if (!vrm_has_springs(job->asset))
-        return !job->options->convert ||
-               sinew_fail(error, SINEW_INVALID_PARAMS, "--convert: it has no VRM springs");
-    return vrm_add_springs(job->asset, job->physics, error) &&
-           (!job->options->convert || setup_convert_springs(job->physics, &job->character, error));
+static bool add_springs(init_job *job, sinew_springs *springs, sinew_error *error) {
+    const init_options *options = job->options;
+    *springs = options->convert            ? SINEW_SPRINGS_CONVERT
+               : options->convert_garments ? SINEW_SPRINGS_CONVERT_GARMENTS
+               : options->keep_springs     ? SINEW_SPRINGS_KEEP
+                                           : SINEW_SPRINGS_REPLACE_GARMENTS;
+    if (vrm_has_springs(job->asset)) return vrm_add_springs(job->asset, job->physics, error);
+    return !(options->convert || options->convert_garments) ||
+           sinew_fail(error, SINEW_INVALID_PARAMS, "--convert: it has no VRM springs");
+}
+
+static bool has_prefix(const gltf_asset *asset, const char *prefix) {
+    for (uint32_t i = 0; i < asset->node_count; i++)
+        if (strncmp(asset->bones[i].name, prefix, strlen(prefix)) == 0) return true;
+    return false;
 }
 
 // Without a flag, the first source that gives any chain is taken: springs, dyn_, detection.
-static bool add_chains(init_job *job, sinew_error *error) {
-    setup_search search = job->options->search;
-    search.detect |= search.single_bones;
-    if (search.individual && !search.prefix) search.prefix = "dyn_";
-    bool asked = search.prefix || search.detect;
-    if (!add_springs(job, error)) return false;
-    if (!asked && !has_chains(job)) search.prefix = "dyn_";
-    if (!setup_add_chains(job->physics, &job->character, &search, error)) return false;
-    search.detect = !asked && !has_chains(job);
-    if (search.detect && !setup_add_chains(job->physics, &job->character, &search, error))
-        return false;
-    return has_chains(job) ||
-           sinew_fail(error, SINEW_INVALID_PARAMS,
-                      "found no chains. `sinew inspect` lists the bones; choose some with "
-                      "--prefix TEXT, or try --single-bones");
-}
-
-static bool add_links(init_job *job, sinew_error *error) {
-    const text_list *patterns = &job->options->links;
-    for (uint32_t i = 0; i < patterns->count; i++)
-        if (!setup_add_link(job->physics, &job->character, patterns->items[i], error)) return false;
+static void choose_source(const init_job *job, setup_request *request) {
+    request->detect |= request->single_bones;
+    if (request->individual && !request->prefix) request->prefix = USUAL_PREFIX;
+    if (!request->prefix && !request->detect && !has_chains(job)) {
+        request->prefix = USUAL_PREFIX;
+        request->detect = !has_prefix(job->asset, USUAL_PREFIX);
+    }
     // Bones of their own swing apart, which is what --individual asks for.
-    return patterns->count > 0 || job->options->search.individual ||
-           setup_link_garments(job->physics, &job->character, error);
+    request->finds_links = request->links.count == 0 && !request->individual;
+    request->finds_colliders = job->options->collide_with.count == 0;
 }
 
 static bool add_mesh_collider(init_job *job, const char *name, sinew_error *error) {
@@ -99,55 +100,50 @@ static bool add_mesh_collider(init_job *job, const char *name, sinew_error *erro
     sinew_mesh_def mesh;
     if (node < 0 || !gltf_read_mesh(job->asset, (uint32_t)node, &mesh, error)) return false;
     json_object *collider = json_append_object(json_ensure_list(job->physics, "colliders"));
-    document_append(collider, "groups", json_object_new_string(SETUP_BODY_GROUP));
+    document_append(collider, "groups", json_object_new_string(BODY_GROUP));
     json_set_text(collider, "shape", "mesh");
     json_set_text(collider, "node", name);
     return true;
 }
 
-static bool only_springs(const init_job *job) {
+// Springs that stay as they are meet only what their author chose.
+static bool meet_meshes(const init_job *job, sinew_error *error) {
+    if (job->options->collide_with.count == 0) return true;
+    setup_meet_colliders(job->physics, BODY_GROUP, false);
     for (int i = 0; i < document_count(job->physics, "chains"); i++)
-        if (!document_is_vrm(document_item(job->physics, "chains", i))) return false;
-    return true;
+        if (!document_is_vrm(document_item(job->physics, "chains", i))) return true;
+    return sinew_fail(error, SINEW_INVALID_PARAMS,
+                      "--collide-with: VRM springs cannot collide with a mesh; add --convert");
 }
 
-// Springs that stay as they are meet only what their author chose. Converted ones gain the body.
-static bool add_body(init_job *job, sinew_error *error) {
+// A map keeps the order of its keys, and editors look for this one first.
+static void put_schema_first(init_job *job) {
+    json_object *ordered = json_object_new_object();
+    json_set_text(ordered, "$schema", "./" SCHEMA_FILE);
+    json_object_object_foreach(job->physics, key, value)
+        json_set(ordered, key, json_object_get(value));
+    json_object_put(job->physics);
+    job->physics = ordered;
+}
+
+static bool set_up(init_job *job, sinew_error *error) {
+    setup_request request = job->options->search;
+    if (!add_springs(job, &request.springs, error)) return false;
+    choose_source(job, &request);
     const text_list *nodes = &job->options->collide_with;
-    if (only_springs(job))
-        return nodes->count == 0 || sinew_fail(error, SINEW_INVALID_PARAMS,
-                                               "--collide-with: VRM springs cannot collide with a "
-                                               "mesh; add --convert");
-    int before = document_count(job->physics, "colliders");
     for (uint32_t i = 0; i < nodes->count; i++)
         if (!add_mesh_collider(job, nodes->items[i], error)) return false;
-    if (nodes->count == 0 && !setup_add_capsules(job->physics, &job->character, error))
-        return false;
-    bool has_body = document_count(job->physics, "colliders") > before;
-    for (int i = 0; has_body && i < document_count(job->physics, "chains"); i++) {
-        json_object *chain = document_item(job->physics, "chains", i);
-        if (document_is_vrm(chain)) continue;
-        json_object_object_del(chain, "collide");
-        // An antenna cannot bend out of the way, and a capsule could only buckle it.
-        const char *preset = document_text(chain, "preset");
-        if (preset && strcmp(preset, "antenna") == 0)
-            json_set(chain, "collide", json_object_new_boolean(false));
-        else if (json_member(chain, "colliders"))
-            document_append(chain, "colliders", json_object_new_string(SETUP_BODY_GROUP));
-    }
-    return true;
+    if (!setup_extend(job->asset, &job->physics, &request, job->notes, error)) return false;
+    if (!has_chains(job))
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "found no chains. `sinew inspect` lists the bones; choose some with "
+                          "--prefix TEXT, or try --single-bones");
+    put_schema_first(job);
+    return meet_meshes(job, error);
 }
 
 static bool build_document(init_job *job, sinew_error *error) {
-    const gltf_asset *asset = job->asset;
-    job->character = (setup_character){
-        .bone_count = asset->node_count, .bones = asset->bones, .is_joint = asset->is_joint};
-    json_set_text(job->physics, "$schema", "./" SCHEMA_FILE);
-    json_set_integer(job->physics, "version", 1);
-    json_ensure_list(job->physics, "chains");
-    return (gltf_read_skins(job->asset, &job->character.skin, error) && add_chains(job, error) &&
-            setup_fit_radii(job->physics, &job->character, error) && add_links(job, error) &&
-            add_body(job, error)) ||
+    return set_up(job, error) ||
            sinew_fail(error, error->code, "%s: %s", job->options->input, error->message);
 }
 
@@ -188,12 +184,8 @@ static void print_summary(const init_job *job) {
     terminal_line(stdout, "Wrote %s: %d chain%s, %d link%s, %d collider%s", job->output, chains,
                   chains == 1 ? "" : "s", links, links == 1 ? "" : "s", colliders,
                   colliders == 1 ? "" : "s");
-    for (int i = 0; i < chains; i++) {
-        json_object *chain = document_item(job->physics, "chains", i);
-        const char *kind = document_text(chain, document_is_vrm(chain) ? "motion" : "preset");
-        terminal_line(stdout, "  %-10s %s..%s", kind ? kind : "default",
-                      document_text(chain, "start"), document_text(chain, "end"));
-    }
+    for (uint32_t i = 0; i < json_count(job->notes); i++)
+        terminal_line(stdout, "  %s", json_text(json_item(job->notes, i)));
     char *input = terminal_shell_word(job->options->input);
     char *output = terminal_shell_word(job->output);
     if (input && output)
@@ -207,13 +199,20 @@ static void print_summary(const init_job *job) {
 static exit_code run_init(const void *given, sinew_error *error) {
     const init_options *options = given;
     if (!bake_check_preset(options->search.preset, error)) return EXIT_USAGE;
+    if (options->convert + options->convert_garments + options->keep_springs > 1) {
+        sinew_fail(error, SINEW_INVALID_PARAMS,
+                   "choose one of --convert, --convert-garments and --keep-springs");
+        return EXIT_USAGE;
+    }
     init_job job = {.options = options,
+                    .notes = json_object_new_array(),
                     .asset = gltf_load(options->input, options->allow_outside, error),
                     .physics = json_object_new_object()};
     bool done = job.asset && choose_output(&job, error) && build_document(&job, error) &&
                 write_files(&job, error);
     if (done) print_summary(&job);
     json_object_put(job.physics);
+    json_object_put(job.notes);
     gltf_destroy(job.asset);
     return done ? EXIT_DONE : exit_code_of(error);
 }

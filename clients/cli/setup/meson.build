@@ -1,14 +1,1 @@
-cli_sources += files(
-  'chains.c',
-  'convert.c',
-  'detect.c',
-  'document.c',
-  'fit.c',
-  'init.c',
-  'links.c',
-  'names.c',
-  'patches.c',
-  'ring.c',
-  'tree.c',
-  'volumes.c',
-)
+cli_sources += files('document.c', 'init.c', 'request.c')

@@ -105,7 +105,7 @@ typedef struct {
         sinew_curve limit_angle, limit_pitch, limit_yaw;
         sinew_vector_curve limit_rotation; // an axis, as long as the angle
     } vrm;
-    const char *group; // a label: the fields here already hold the group's settings
+    const char *group, *preset; // labels, or NULL: the fields here already hold their settings
     uint32_t follow_count, pin_count;
     const sinew_follow_def *follow;
     const sinew_pin_def *pins;

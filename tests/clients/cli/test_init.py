@@ -95,6 +95,12 @@ def spans(physics):
     return [(chain["start"], chain["end"]) for chain in physics["chains"]]
 
 
+def setting(physics, key):
+    """Of each chain, or of its group."""
+    groups = physics.get("groups", {})
+    return [(groups.get(chain.get("group"), {}) | chain).get(key) for chain in physics["chains"]]
+
+
 def hips():
     rig = Rig()
     rig.bone("hips", None, [0, 1, 0])
@@ -158,7 +164,7 @@ def test_a_prefix_groups_connected_bones_and_splits_at_forks(init):
 def test_individual_makes_a_chain_of_each_bone(init):
     physics = init(forked(), "--prefix", "dyn_", "--individual", "--preset", "jiggle")
     assert spans(physics) == [(f"dyn_{letter}",) * 2 for letter in "abcde"]
-    assert {chain["preset"] for chain in physics["chains"]} == {"jiggle"}
+    assert set(setting(physics, "preset")) == {"jiggle"}
 
 
 @pytest.mark.parametrize("naming", ["plain", "namespace", "numbers"])
@@ -186,17 +192,20 @@ def test_presets_are_guessed_from_names(init):
         "J_Sec_Hair1_": "hair",
         "hair_ribbon": "accessory",
         "b_Tail0": "tail",
-        "Cape.L": "cloth",
-        "スカート": "cloth",
+        "Cape.L": "cape",
+        "スカート": "skirt",
+        "ｽｶｰﾄ": "skirt",
+        "左裾": "coat",
+        "尾": "tail",
         "LBreast": "jiggle",
         "antennae": "antenna",
-        "detail": None,
-        "rear": None,
     }
+    guesses |= dict.fromkeys(["detail", "rear"], "accessory")
     rig = hips()
     for stem in guesses:
-        rig.run([f"dyn_{stem}1", f"dyn_{stem}2"], "hips", [0, 1, -0.1], [0, 1, -0.2])
-    assert [chain.get("preset") for chain in init(rig)["chains"]] == list(guesses.values())
+        rig.run([f"dyn_{stem}1", f"dyn_{stem}2"], "hips", [0.2, 1, -0.1], [0.2, 1, -0.11])
+    rig.bone("foot", "hips", [0, 0, 0])
+    assert setting(init(rig), "preset") == list(guesses.values())
 
 
 @pytest.mark.parametrize(
@@ -214,7 +223,7 @@ def test_presets_are_guessed_from_names(init):
 )
 def test_columns_are_ordered_round_the_body(init, degrees, width, closed):
     (link,) = init(garment(degrees, width=width))["links"]
-    assert link["closed"] == closed
+    assert link.get("closed", False) == closed
     assert neighbours(angles(link), closed) == neighbours(degrees, closed)
 
 
@@ -223,18 +232,20 @@ def test_the_skin_shows_openings_that_the_spacing_hides(init):
     seams = list(zip(degrees, degrees[1:] + degrees[:1], strict=True))
     assert init(garment(degrees, sewn=seams))["links"][0]["closed"]
     (coat,) = init(garment(degrees, sewn=seams[:-1]))["links"]
-    assert not coat["closed"]
+    assert "closed" not in coat
     assert neighbours(angles(coat), False) == neighbours(degrees, False)
     slit = init(garment(degrees, sewn=seams[:3] + seams[4:-1]))["links"]
     assert sorted(sorted(angles(link)) for link in slit) == [degrees[:4], degrees[4:]]
 
 
-def test_dummies_and_bridges_close_the_gaps(init):
-    physics = init(garment(list(range(0, 360, 45))))
+def test_dummies_and_bridges_close_the_gaps_against_a_mesh(init):
+    rig = garment(list(range(0, 360, 45)))
+    rig.sheet(capsule_grid(np.zeros(3), np.ones(3), 0.1), "hips")
+    physics = init(rig, "--prefix", "skirt", "--collide-with", "Skin")
     bone = np.hypot(0.15, 0.4) / 3
     tie, diameter = 2 * 0.3 * np.sin(np.pi / 8), 2 * 0.2 * bone
     assert physics["links"][0]["subdivision"] == np.ceil(1.5 * tie / diameter) - 1
-    assert {chain["subdivision"] for chain in physics["chains"]} == {np.ceil(bone / diameter) - 1}
+    assert set(setting(physics, "subdivision")) == {np.ceil(bone / diameter) - 1}
 
 
 def test_link_takes_a_pattern(init, run_init):
@@ -287,7 +298,7 @@ def test_collide_with_names_a_mesh(init, run_init):
 
 
 def test_the_document_fits_the_schema_beside_it(init, tmp_path):
-    rig = garment([0, 90, 180, 270])
+    rig = garment([0, 90, 180, 270], sewn=[(0, 90), (90, 180), (180, 270)])
     rig.sheet(capsule_grid(np.zeros(3), np.ones(3), 0.1), "hips")
     for flags in ([], ["--collide-with", "Skin"]):
         physics = init(rig, *flags)

@@ -10,7 +10,7 @@ from intersection import winding
 
 DETECTED = {
     "gltf/Fox.glb": ["b_Tail01_012"],
-    "gltf/m2m-fox.glb": ["Tail_Base"],
+    "gltf/m2m-fox.glb": ["Ear_L", "Ear_R", "Tail_Base"],
     "gltf/m2m-horse.glb": ["ear_1_r", "ear_1_l", "tail_1"],
     "gltf/m2m-quadruped-cubicspline.glb": ["Tail_Base"],
     "gltf/m2m-sintel-sparse.glb": [],
@@ -101,7 +101,7 @@ def test_springs_come_as_they_are_or_converted(init, bake, assets):
     assert [chain["motion"] for chain in kept["chains"]] == ["vrm"] * 8
     assert len(kept["colliders"]) == 4
     assert [c["start"] for c in converted["chains"]] == [c["start"] for c in kept["chains"]]
-    assert {chain["preset"] for chain in converted["chains"]} == {"hair", "accessory"}
+    assert {chain["motion"] for chain in converted["chains"]} == {"spring"}
     assert converted["colliders"][:4] == kept["colliders"]
     assert "head_Armature" in [collider.get("name") for collider in converted["colliders"]]
     for physics in (kept, converted):

@@ -1,4 +1,4 @@
-#include "setup/names.h"
+#include "solver/setup/names.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -8,28 +8,29 @@
 // must be the whole word, but for a plural s and prefixes such as "left" and "upper".
 //
 // The first row that fits wins, so a "hair_ribbon" is a ribbon and a "ponytail" is hair.
-static const struct kind {
-    const char *preset;
-    garment garment;
+static const struct {
+    part_kind kind;
     const char *stems;
 } kinds[] = {
-    {"accessory", NO_GARMENT,
-     "*ribbon *earring *pendant *necklace *tassel *strap *pouch *backpack *handbag *satchel "
-     "*holster *amulet *charm bag bell bow chain cord rope string tie hat *リボン *紐"},
-    {"antenna", NO_GARMENT,
-     "*antenna *ahoge *cowlick *whisker *feather *plume *feeler ear *アホ毛 *耳"},
-    {"hair", NO_GARMENT,
-     "*hair *ponytail *pigtail *twintail *braid *fringe *beard *forelock pony twin bang mane *髪 "
-     "*ツインテ *ポニ"},
-    {"cloth", SKIRT, "*skirt *dress *gown kilt *スカート"},
-    {"cloth", COAT, "*coat *jacket robe *コート"},
-    {"cloth", CAPE, "*cloak *mantle *poncho cape *マント"},
-    {"cloth", APRON, "*apron *tabard *loincloth *エプロン"},
-    {"cloth", NO_GARMENT, "*cloth *scarf *sleeve *sash *veil *banner *muffler flag hood *袖"},
-    {"tail", NO_GARMENT, "tail *tentacle *尻尾 *しっぽ"},
-    {"jiggle", NO_GARMENT, "*jiggle *breast *belly *stomach *buttock bust butt fat *胸 *乳"},
-    {"jelly", NO_GARMENT, "*jelly *slime *wobble *blob"},
-    {"spring", NO_GARMENT, "spring coil"},
+    {KIND_ACCESSORY,
+     "*ribbon *earring *pendant *necklace *necktie *tassel *strap *pouch *backpack *handbag "
+     "*satchel *holster *amulet *charm bag bell bow chain cord rope string tie hat *リボン *ﾘﾎﾞﾝ "
+     "*紐 *飾 *ネックレス *ネクタイ *ﾈｸﾀｲ *イヤリング"},
+    {KIND_ANTENNA,
+     "*antenna *ahoge *cowlick *whisker *feather *plume *feeler ear *アホ毛 *ｱﾎ毛 *耳"},
+    {KIND_HAIR, "*hair *ponytail *pigtail *twintail *braid *fringe *beard *forelock pony twin bang "
+                "mane kami *髪 *髮 *发 *毛 *ツインテ *ﾂｲﾝﾃ *ポニ *ﾎﾟﾆ *おさげ *もみあげ"},
+    {KIND_SLEEVE, "*sleeve sode *袖"},
+    {KIND_COAT, "*coat *jacket robe suso *コート *ｺｰﾄ *裾 *すそ"},
+    {KIND_SKIRT, "*skirt *dress *gown kilt *スカート *ｽｶｰﾄ *裙"},
+    {KIND_CAPE, "*cloak *mantle *poncho cape *マント *ﾏﾝﾄ *クローク *ケープ"},
+    {KIND_CLOTH,
+     "*cloth *scarf *sash *veil *banner *muffler *apron *tabard flag hood *エプロン *ｴﾌﾟﾛﾝ "
+     "*マフラー *フード"},
+    {KIND_TAIL, "tail *tentacle shippo *尾 *しっぽ *シッポ"},
+    {KIND_JIGGLE, "*jiggle *breast *belly *stomach *buttock bust butt fat *胸 *乳 *おっぱい"},
+    {KIND_JELLY, "*jelly *slime *wobble *blob"},
+    {KIND_SPRING, "spring coil"},
 };
 
 static const char trunk_stems[] =
@@ -41,9 +42,9 @@ static const char limb_stems[] =
     "palm *finger *thumb index *pinky *metacarpal leg *thigh *femur *knee shin calf *tibia *ankle "
     "foot feet *heel toe paw hoof claw wing *ribcage rib jaw chin mouth lip *tongue *teeth nose "
     "eye *eyelid lid brow *eyebrow cheek twist socket *weapon "
-    "*腕 *肩 *ひじ *手 *指 *足 *ひざ *つま先 *目";
+    "*腕 *肩 *ひじ *手 *指 *足 *ひざ *つま先 *目 *舌 *歯 *眉 *捩";
 
-static const char control_stems[] = "ik fk pole target *control ctrl mch";
+static const char control_stems[] = "ik fk pole target *control ctrl mch *ＩＫ";
 static const char end_stems[] = "end tip leaf nub *先";
 
 static const char *const prefixes[] = {"",      "l",     "r",    "left", "right", "up",
@@ -103,27 +104,17 @@ static bool name_fits(const char *name, const char *stems) {
     return false;
 }
 
-static const struct kind *kind_of(const char *name) {
+part_kind sinew_name_kind(const char *name) {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (name_fits(name, kinds[i].stems)) return &kinds[i];
-    return NULL;
+        if (name_fits(name, kinds[i].stems)) return kinds[i].kind;
+    return KIND_NONE;
 }
 
-bone_role name_role(const char *name) {
-    if (name_fits(name, control_stems)) return ROLE_LIMB;
-    if (kind_of(name)) return ROLE_SOFT;
-    if (name_fits(name, limb_stems)) return ROLE_LIMB;
-    return name_fits(name, trunk_stems) ? ROLE_TRUNK : ROLE_UNKNOWN;
+bone_naming sinew_name_role(const char *name) {
+    if (name_fits(name, control_stems)) return NAMED_CONTROL;
+    if (sinew_name_kind(name) != KIND_NONE) return NAMED_SOFT;
+    if (name_fits(name, limb_stems)) return NAMED_LIMB;
+    return name_fits(name, trunk_stems) ? NAMED_TRUNK : NAMED_NOTHING;
 }
 
-const char *name_preset(const char *name) {
-    const struct kind *kind = kind_of(name);
-    return kind ? kind->preset : NULL;
-}
-
-garment name_garment(const char *name) {
-    const struct kind *kind = kind_of(name);
-    return kind ? kind->garment : NO_GARMENT;
-}
-
-bool name_marks_end(const char *name) { return name_fits(name, end_stems); }
+bool sinew_name_marks_end(const char *name) { return name_fits(name, end_stems); }
