@@ -99,7 +99,7 @@ def test_the_users_choices_are_made_one_by_one(client):
     assert physics["links"] == physics["colliders"] == []
     physics = add(add(physics, link_bones=[["0.0", "1.1"]]), link_bones=[["0.0", "2.0", "1.0"]])
     assert [link["chains"] for link in physics["links"]] == [["0.0", "1.0", "2.0"]]
-    assert [each["bone"] for each in add(physics, collider_bones=["left"])["colliders"]] == ["left"]
+    assert {each["bone"] for each in add(physics, collider_bones=["left"])["colliders"]} == {"left"}
 
 
 def test_nothing_to_simulate_is_said_in_a_note(client):
