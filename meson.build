@@ -8,6 +8,7 @@ project(
 )
 
 cc = meson.get_compiler('c')
+is_windows = host_machine.system() == 'windows'
 pkgconfig = import('pkgconfig')
 
 # Equal input gives equal bytes only if no compiler fuses a multiply with an add.

@@ -27,7 +27,7 @@ LAYERS = {
     "solver/step": [*_BASE, "solver/rig"],
     "solver/kernel": [*_BASE, "solver/rig", "solver/step"],
     "protocol": _BASE,
-    "server/platform": _BASE,
+    "server/platform": _WIRE,
     "server/methods": [*_WIRE, "solver/loop", "server", "server/platform"],
     "server/net": [*_WIRE, "server", "server/platform"],
     "server": [*_WIRE, "server/platform", "server/methods", "server/net"],

@@ -3,20 +3,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef _WIN32
+#include "protocol/windows.h"
+#else
 #include <sys/stat.h>
 #include <unistd.h>
+#endif
 
-static const char *const schemes[] = {"unix:", "tcp:", "ws:"};
+static const char *const schemes[] = {SINEW_LOCAL_SCHEME, "tcp:", "ws:"};
 
 static bool set_path(sinew_address *address, const char *path, const char *suffix,
                      sinew_error *error) {
     size_t length = strlen(path) + strlen(suffix);
-    if (length == 0) return sinew_fail(error, SINEW_INVALID_PARAMS, "unix: needs a path");
+    if (length == 0)
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "the address is empty; write " SINEW_LOCAL_FORM);
     if (length >= sizeof address->path)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "a socket's path may have %zu bytes, and this one has %zu: %s%s",
                           sizeof address->path - 1, length, path, suffix);
-    *address = (sinew_address){.kind = SINEW_ADDRESS_UNIX};
+    *address = (sinew_address){.kind = SINEW_ADDRESS_LOCAL};
     (void)snprintf(address->path, sizeof address->path, "%s%s", path, suffix);
     return true;
 }
@@ -52,21 +59,22 @@ static bool parse_host_and_port(sinew_address *address, const char *text, const 
 }
 
 bool sinew_address_parse(sinew_address *address, const char *text, sinew_error *error) {
-    for (int kind = SINEW_ADDRESS_UNIX; kind <= SINEW_ADDRESS_WS; kind++) {
+    for (int kind = SINEW_ADDRESS_LOCAL; kind <= SINEW_ADDRESS_WS; kind++) {
         size_t length = strlen(schemes[kind]);
         if (strncmp(text, schemes[kind], length) != 0) continue;
-        if (kind == SINEW_ADDRESS_UNIX) return set_path(address, text + length, "", error);
+        if (kind == SINEW_ADDRESS_LOCAL) return set_path(address, text + length, "", error);
         *address = (sinew_address){.kind = (sinew_address_kind)kind};
         return parse_host_and_port(address, text + length, text, error);
     }
-    return sinew_fail(error, SINEW_INVALID_PARAMS,
-                      "\"%s\" is no address; write unix:PATH, tcp:HOST:PORT or ws:HOST:PORT", text);
+    return sinew_fail(
+        error, SINEW_INVALID_PARAMS,
+        "\"%s\" is no address; write " SINEW_LOCAL_FORM ", tcp:HOST:PORT or ws:HOST:PORT", text);
 }
 
 void sinew_address_format(const sinew_address *address, char text[SINEW_ADDRESS_TEXT_SIZE]) {
     const char *scheme = schemes[address->kind];
     const char *host = address->host;
-    if (address->kind == SINEW_ADDRESS_UNIX)
+    if (address->kind == SINEW_ADDRESS_LOCAL)
         (void)snprintf(text, SINEW_ADDRESS_TEXT_SIZE, "%s%s", scheme, address->path);
     else if (strchr(host, ':'))
         (void)snprintf(text, SINEW_ADDRESS_TEXT_SIZE, "%s[%s]:%u", scheme, host, address->port);
@@ -74,6 +82,13 @@ void sinew_address_format(const sinew_address *address, char text[SINEW_ADDRESS_
         (void)snprintf(text, SINEW_ADDRESS_TEXT_SIZE, "%s%s:%u", scheme, host, address->port);
 }
 
+#ifdef _WIN32
+bool sinew_address_default(sinew_address *address, sinew_error *error) {
+    char user[SINEW_SID_TEXT_SIZE];
+    if (!sinew_user_sid(user)) return sinew_fail(error, SINEW_IO, "cannot tell who the user is");
+    return set_path(address, "sinew-", user, error);
+}
+#else
 bool sinew_address_default(sinew_address *address, sinew_error *error) {
     const char *runtime = getenv("XDG_RUNTIME_DIR");
     if (runtime && runtime[0] == '/') return set_path(address, runtime, "/sinew.sock", error);
@@ -87,3 +102,4 @@ bool sinew_address_default(sinew_address *address, sinew_error *error) {
                           folder);
     return set_path(address, folder, "/sinew.sock", error);
 }
+#endif

@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifdef _WIN32
+#include "protocol/windows.h"
+#endif
+
 static sinew_bytes trimmed(sinew_bytes text) {
     static const char mark[] = "\xef\xbb\xbf";
     size_t start = text.size >= strlen(mark) && !memcmp(text.data, mark, strlen(mark)) ? 3 : 0;
@@ -18,7 +22,12 @@ static sinew_bytes trimmed(sinew_bytes text) {
 
 bool sinew_token_read(const char *path, char token[SINEW_TOKEN_SIZE], sinew_error *error) {
     char content[2 * SINEW_TOKEN_SIZE];
+#ifdef _WIN32
+    wchar_t wide[SINEW_WIDE_PATH_SIZE];
+    FILE *file = _wfopen(sinew_to_wide(path, wide, SINEW_WIDE_PATH_SIZE), L"rb");
+#else
     FILE *file = fopen(path, "rbe");
+#endif
     size_t size = file ? fread(content, 1, sizeof content, file) : 0;
     int failure = !file || ferror(file) ? errno : 0;
     if (file) (void)fclose(file);

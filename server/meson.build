@@ -1,7 +1,6 @@
 uv_dep = dependency('libuv', version: '>=1.40')
 nettle_dep = dependency('nettle', version: '>=3.4')
-wslay_dep = cc.find_library('wslay', has_headers: 'wslay/wslay.h')
-server_needs = [loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, wslay_dep, threads_dep]
+server_needs = [loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, threads_dep]
 
 # A library, so that tests and fuzzers can run the daemon in their own process.
 server_lib = static_library(
@@ -31,13 +30,15 @@ server_lib = static_library(
   'net/listener.c',
   'net/outbox.c',
   'net/reactor.c',
+  is_windows ? 'net/pipe_listener.c' : 'net/unix_listener.c',
+  'net/socket_listener.c',
   'net/standard_streams.c',
   'net/transport.c',
   'net/trimmer.c',
   'net/websocket.c',
   'options.c',
   'platform/clock.c',
-  'platform/posix.c',
+  is_windows ? 'platform/windows.c' : 'platform/posix.c',
   'request.c',
   'rig.c',
   'scheduler.c',

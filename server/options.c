@@ -25,7 +25,7 @@ typedef struct {
 
 // clang-format off
 static const option rows[] = {
-    {"listen", OPTION_TEXTS, FIELD(listen), "ADDRESS", .help = "unix:PATH, tcp:HOST:PORT or ws:HOST:PORT"},
+    {"listen", OPTION_TEXTS, FIELD(listen), "ADDRESS", .help = SINEW_LOCAL_FORM ", tcp:HOST:PORT or ws:HOST:PORT"},
     {"stdio", OPTION_FLAG, FIELD(chosen.stdio), .help = "Serve one client on standard input and output, and exit with it"},
     {"token-file", OPTION_TEXT, FIELD(token_file), "FILE", .help = "The token that TCP and WebSocket clients must present"},
     {"allow-origin", OPTION_TEXTS, FIELD(allow_origin), "ORIGIN", .help = "Let pages of this origin connect to ws:"},

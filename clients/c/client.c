@@ -1,11 +1,10 @@
-#include "connect.h"
+#include "private_daemon.h"
 #include "protocol/token.h"
 #include "state.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 sinew_client_options sinew_default_client_options(void) {
     return (sinew_client_options){.timeout = 60};
@@ -48,14 +47,21 @@ static bool join_daemon(sinew_client *client, const sinew_client_options *option
     const char *token = NULL;
     if (address.kind == SINEW_ADDRESS_TCP && !find_token(options, buffer, &token, error))
         return false;
-    client->socket = sinew_connect(&address, options->timeout, error);
-    return client->socket >= 0 && say_hello(client, token, error);
+    if (address.kind == SINEW_ADDRESS_WS)
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "%s is for browsers: use a " SINEW_LOCAL_SCHEME " or tcp: address",
+                          client->address);
+    const char *cause = "";
+    client->link = sinew_link_connect(&address, options->timeout, &cause);
+    if (!client->link)
+        return sinew_fail(error, SINEW_IO, "cannot connect to %s: %s", client->address, cause);
+    return say_hello(client, token, error);
 }
 
 static bool start_daemon(sinew_client *client, const sinew_client_options *options,
                          sinew_error *error) {
-    client->socket = sinew_start_daemon(options, &client->daemon, client->address, error);
-    if (client->socket < 0) return false;
+    client->link = sinew_start_daemon(options, client->address, error);
+    if (!client->link) return false;
     sinew_error cause;
     return say_hello(client, NULL, &cause) ||
            sinew_fail(error, cause.code, "the private daemon did not start: %s", cause.message);
@@ -69,8 +75,7 @@ sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error
         sinew_out_of_memory(error);
         return NULL;
     }
-    *client = (sinew_client){.socket = -1,
-                             .timeout = options->timeout,
+    *client = (sinew_client){.timeout = options->timeout,
                              .max_bytes = SINEW_DEFAULT_MESSAGE_BYTES,
                              .max_depth = SINEW_DEFAULT_DEPTH};
     sinew_scanner_start(&client->scanner, UINT32_MAX, SINEW_MAX_DEPTH);
@@ -82,9 +87,7 @@ sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error
 void sinew_client_close(sinew_client *client) {
     if (!client) return;
     bool idle = sinew_client_alive(client, NULL) && sinew_queue_size(&client->pending) == 0;
-    if (client->daemon > 0)
-        sinew_stop_daemon(client->daemon, client->socket, client->address, idle);
-    if (client->socket >= 0) close(client->socket);
+    sinew_link_close(client->link, client->address, idle);
 
     sinew_events_drop(client, NULL);
     while (!LIST_EMPTY(&client->rigs)) sinew_remote_free(LIST_FIRST(&client->rigs));

@@ -4,9 +4,9 @@ client_include = include_directories('include')
 client_lib = static_library(
   'sinew-client',
   'client.c',
-  'connect.c',
   'document.c',
   'events.c',
+  is_windows ? 'link_windows.c' : 'link_posix.c',
   'private_daemon.c',
   'queue.c',
   'remote.c',

@@ -2,14 +2,12 @@
 #ifndef SINEW_CLIENT_STATE_H
 #define SINEW_CLIENT_STATE_H
 
-#include "protocol/address.h"
+#include "link.h"
+#include "protocol/list.h"
 #include "protocol/message.h"
 #include "queue.h"
 #include "sinew/client.h"
 #include "solver/base/arena.h"
-
-#include <sys/queue.h>
-#include <sys/types.h>
 
 struct sinew_reply {
     sinew_writer packed;
@@ -67,8 +65,7 @@ typedef struct {
 } sinew_queued_event;
 
 struct sinew_client {
-    int socket;
-    pid_t daemon; // 0 unless it is private
+    sinew_link *link;
     char address[SINEW_ADDRESS_TEXT_SIZE];
     double timeout, last_heard;
     sinew_error failure; // why the connection is lost, once it is
@@ -97,8 +94,6 @@ static inline bool sinew_out_of_memory(sinew_error *error) {
 }
 
 // transport.c
-
-double sinew_client_clock(void);
 
 // Sends what the socket takes now, older bytes first, and keeps the rest.
 void sinew_client_send(sinew_client *client, const char *bytes, size_t size);

@@ -1,26 +1,16 @@
 #include "state.h"
 
-#include <errno.h>
 #include <math.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <time.h>
 
 enum { READ_BYTES = 256 << 10, LONGEST_WAIT_SECONDS = 3600 };
-
-double sinew_client_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 void sinew_client_lose(sinew_client *client, const char *cause, const char *detail) {
     if (client->failure.code != SINEW_OK) return;
     sinew_fail(&client->failure, SINEW_IO, "%s%s%s", cause, detail ? ": " : "",
                detail ? detail : "");
-    shutdown(client->socket, SHUT_RDWR);
+    sinew_link_shut_down(client->link);
     sinew_queue_release(&client->unsent);
 }
 
@@ -31,12 +21,11 @@ bool sinew_client_alive(const sinew_client *client, sinew_error *error) {
 
 // Returns how many of the bytes need not be kept.
 static size_t send_some(sinew_client *client, const char *bytes, size_t size) {
-    ssize_t sent = send(client->socket, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    const char *cause;
+    ptrdiff_t sent = sinew_link_send(client->link, bytes, size, &cause);
     if (sent >= 0) return (size_t)sent;
-    if (errno == EAGAIN || errno == EINTR) return 0;
     // A daemon that hangs up may have said why, so it is left to reading to find the end.
-    if (errno != EPIPE && errno != ECONNRESET)
-        sinew_client_lose(client, "cannot write to the daemon", strerror(errno));
+    if (sent == SINEW_LINK_FAILED) sinew_client_lose(client, "cannot write to the daemon", cause);
     return size;
 }
 
@@ -89,14 +78,16 @@ static bool receive(sinew_client *client) {
         sinew_client_lose(client, "the client ran out of memory", NULL);
         return false;
     }
-    ssize_t size = recv(client->socket, received->data + received->end, READ_BYTES, MSG_DONTWAIT);
+    const char *cause;
+    ptrdiff_t size =
+        sinew_link_receive(client->link, received->data + received->end, READ_BYTES, &cause);
     if (size > 0) {
         received->end += (size_t)size;
         take_messages(client);
-    } else if (size == 0 || errno == ECONNRESET) {
+    } else if (size == SINEW_LINK_CLOSED) {
         sinew_client_lose(client, "the daemon closed the connection", NULL);
-    } else if (errno != EAGAIN && errno != EINTR) {
-        sinew_client_lose(client, "cannot read from the daemon", strerror(errno));
+    } else if (size == SINEW_LINK_FAILED) {
+        sinew_client_lose(client, "cannot read from the daemon", cause);
     }
     return size > 0;
 }
@@ -109,10 +100,7 @@ static double seconds_until_timeout(const sinew_client *client) {
 static void wait_for_socket(const sinew_client *client, double seconds) {
     seconds = fmin(fmin(seconds, seconds_until_timeout(client)), LONGEST_WAIT_SECONDS);
     if (seconds <= 0) return;
-    struct timespec bound = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-    struct pollfd watch = {.fd = client->socket, .events = POLLIN};
-    if (sinew_queue_size(&client->unsent) > 0) watch.events |= POLLOUT;
-    ppoll(&watch, 1, &bound, NULL);
+    sinew_link_wait(client->link, seconds, sinew_queue_size(&client->unsent) > 0);
 }
 
 // Reading while writing is what keeps a large batch from deadlocking: the daemon stops reading
@@ -132,6 +120,8 @@ bool sinew_client_pump(sinew_client *client, double seconds) {
     return moved;
 }
 
-int sinew_client_descriptor(const sinew_client *client) { return client->socket; }
+int sinew_client_descriptor(const sinew_client *client) {
+    return sinew_link_descriptor(client->link);
+}
 
 size_t sinew_client_unsent(const sinew_client *client) { return sinew_queue_size(&client->unsent); }

@@ -1,15 +1,23 @@
 #include "server/net/handshake.h"
 
-#include <arpa/inet.h>
 #include <nettle/base64.h>
 #include <nettle/sha1.h>
 #include <string.h>
+#include <strings.h>
+#include <uv.h>
 
 enum { HOST, ORIGIN, UPGRADE, KEY, VERSION, HEADER_COUNT };
 enum { KEY_LENGTH = 24 };
 
 static const char *const header_names[HEADER_COUNT] = {
     "Host", "Origin", "Upgrade", "Sec-WebSocket-Key", "Sec-WebSocket-Version"};
+
+// Returns the text before `separator`. `*rest` becomes what follows, or NULL.
+static char *cut_at(char **rest, char separator) {
+    char *start = *rest;
+    if (start && (*rest = strchr(start, separator))) *(*rest)++ = '\0';
+    return start;
+}
 
 static char *trimmed(char *text) {
     text += strspn(text, " \t");
@@ -19,9 +27,9 @@ static char *trimmed(char *text) {
 
 // False if the request is no GET, or if it repeats a header that matters.
 static bool read_headers(char *request, const char *values[HEADER_COUNT]) {
-    if (strncmp(strsep(&request, "\n"), "GET ", 4) != 0) return false;
-    for (char *line; (line = strsep(&request, "\n"));) {
-        const char *name = strsep(&line, ":");
+    if (strncmp(cut_at(&request, '\n'), "GET ", 4) != 0) return false;
+    for (char *line; (line = cut_at(&request, '\n'));) {
+        const char *name = cut_at(&line, ':');
         for (size_t i = 0; line && i < HEADER_COUNT; i++) {
             if (strcasecmp(name, header_names[i]) != 0) continue;
             if (values[i]) return false;
@@ -45,8 +53,8 @@ static bool names_loopback(const char *host) {
     snprintf(name, sizeof name, "%.*s", (int)length, host);
     const char *port = host + strlen(name);
     if (port[0] && (port[0] != ':' || port[1 + strspn(port + 1, "0123456789")])) return false;
-    struct in_addr address;
-    if (inet_pton(AF_INET, name, &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
+    uint8_t address[4];
+    if (uv_inet_pton(AF_INET, name, address) == 0) return address[0] == 127;
     return strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0;
 }
 
@@ -83,6 +91,11 @@ static void write_refusal(const char *status, const char *body,
              "HTTP/1.1 %s\r\nConnection: close\r\nSec-WebSocket-Version: 13\r\n"
              "Content-Type: text/plain\r\nContent-Length: %zu\r\n\r\n%s",
              status, strlen(body), body);
+}
+
+bool handshake_refuse_size(char response[HANDSHAKE_RESPONSE_SIZE], sinew_error *error) {
+    write_refusal("431 Request Header Fields Too Large", "The headers are too long.\n", response);
+    return sinew_fail(error, SINEW_LIMIT_EXCEEDED, "a WebSocket handshake is too long");
 }
 
 bool handshake_answer(char *request, const options *flags, bool is_loopback,

@@ -10,4 +10,7 @@ enum { HANDSHAKE_RESPONSE_SIZE = 512 };
 bool handshake_answer(char *request, const options *flags, bool is_loopback,
                       char response[HANDSHAKE_RESPONSE_SIZE], sinew_error *error);
 
+// For a request that is too long to read. Returns false.
+bool handshake_refuse_size(char response[HANDSHAKE_RESPONSE_SIZE], sinew_error *error);
+
 #endif

@@ -2,9 +2,7 @@
 #ifndef SINEWD_LISTENER_H
 #define SINEWD_LISTENER_H
 
-#include "server/daemon.h"
-
-typedef struct listener listener;
+#include "server/net/acceptor.h"
 
 // Listens on an address, with a socket for each address of its host, and adds them to `*all`.
 bool listeners_add(listener **all, const sinew_address *address, server *owner, uv_loop_t *loop,

@@ -45,7 +45,7 @@ bool standard_streams_serve(server *owner, uv_async_t *on_closed, sinew_error *e
                           "--stdio carries MessagePack, and needs pipes, a socket or files, not a "
                           "terminal");
     peer client = {.input = open_input(),
-                   .transport = SINEW_ADDRESS_UNIX,
+                   .transport = SINEW_ADDRESS_LOCAL,
                    .name = "standard input",
                    .on_closed = on_closed};
     if (client.input >= 0) client.output = platform_duplicate(STDOUT_FILENO);

@@ -40,6 +40,12 @@ platform_read_thread_clock(thread_clock clock); // from any thread; 0 once its o
 
 // Descriptors. On Windows, a TCP socket is a SOCKET and a pipe is the C library's descriptor.
 
+// libuv's code for the last failure of a socket, and the system's words for such a code.
+int platform_socket_error(void);
+const char *platform_error_text(int code);
+
+long platform_peer_process(int local_descriptor); // 0 if it is not known
+void platform_time_keepalive(int descriptor, int idle_seconds, int interval_seconds);
 void platform_close(int descriptor, bool is_tcp);
 size_t platform_unread_bytes(int descriptor, bool is_tcp);
 // Of those written to a TCP socket; 0 where the system does not tell.

@@ -2,6 +2,7 @@
 #include "server/platform/platform.h"
 #include "solver/base/minmax.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
@@ -11,8 +12,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 #include <uv.h>
@@ -166,6 +169,30 @@ uint64_t platform_read_thread_clock(thread_clock clock) {
     return clock ? read_clock((clockid_t)clock) : 0;
 }
 #endif
+
+int platform_socket_error(void) { return -errno; }
+const char *platform_error_text(int code) { return strerror(-code); }
+
+long platform_peer_process(int local_descriptor) {
+#ifdef __APPLE__
+    pid_t process = 0;
+    getsockopt(local_descriptor, SOL_LOCAL, LOCAL_PEERPID, &process, &(socklen_t){sizeof process});
+    return process;
+#else
+    struct ucred who = {0};
+    getsockopt(local_descriptor, SOL_SOCKET, SO_PEERCRED, &who, &(socklen_t){sizeof who});
+    return who.pid;
+#endif
+}
+
+void platform_time_keepalive(int descriptor, int idle_seconds, int interval_seconds) {
+#ifdef __APPLE__
+    setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPALIVE, &idle_seconds, sizeof(int));
+#else
+    setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof(int));
+#endif
+    setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, &interval_seconds, sizeof(int));
+}
 
 void platform_close(int descriptor, bool is_tcp) {
     (void)is_tcp;

@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static char replies[1 << 20];
     if (!daemon) daemon = embedded_start();
     bool is_http = size > 0 && bytes[0] == 'G';
-    size_t received = embedded_talk(daemon, is_http ? SINEW_ADDRESS_WS : SINEW_ADDRESS_UNIX, bytes,
+    size_t received = embedded_talk(daemon, is_http ? SINEW_ADDRESS_WS : SINEW_ADDRESS_LOCAL, bytes,
                                     size, replies, sizeof replies);
     if (!is_http) check_replies(replies, received);
     if (daemon->figures.rigs + daemon->figures.subscriptions + daemon->figures.queued > 0) abort();

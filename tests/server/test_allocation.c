@@ -95,7 +95,7 @@ static unsigned check_replies(const transcript *replies) {
 static unsigned play(server *daemon, const sinew_writer *session, long failing, bool *did_fail) {
     static transcript replies;
     countdown = failing;
-    replies.size = embedded_talk(daemon, SINEW_ADDRESS_UNIX, session->data, session->size,
+    replies.size = embedded_talk(daemon, SINEW_ADDRESS_LOCAL, session->data, session->size,
                                  replies.bytes, sizeof replies.bytes);
     *did_fail = atomic_exchange(&countdown, -1) < 0;
     return check_replies(&replies);

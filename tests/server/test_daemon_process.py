@@ -242,3 +242,12 @@ def test_the_connection_cap_fits_the_descriptors(daemon):
     assert others[-1].receive() is None
     assert others[-2].call("stats")["connections"] == cap
     assert "--max-connections" in running.log
+
+
+@pytest.mark.parametrize("binding", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}])
+def test_openmp_binding_leaves_the_daemon_all_its_cpus(daemon, binding):
+    free = Client(daemon()).call("stats")["threads"]
+    running = daemon(env=os.environ | binding)
+    assert Client(running).call("stats")["threads"] == free
+    for thread in Path(f"/proc/{running.process.pid}/task").iterdir():
+        assert os.sched_getaffinity(int(thread.name)) == os.sched_getaffinity(0)

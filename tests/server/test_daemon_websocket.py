@@ -127,3 +127,43 @@ def test_the_token_and_the_limits_apply(daemon, tmp_path):
     link.send_binary(b"\x94\x00\x01\xa5hello\x91\xc6\x00\x02\x00\x00")
     eventually(lambda: "the limit is 65536" in running.log)
     assert silent.receive() is None
+
+
+def test_cookies_are_passed_over_and_other_long_headers_are_explained(running):
+    link = connect(running, cookie="crumb=" + "x" * 100_000)
+    assert call(link, "hello", protocol=1)[2] is None
+    with pytest.raises(websocket.WebSocketBadStatusException, match="431"):
+        connect(running, header=["X-Long: " + "x" * 9000])
+
+
+def frame(opcode, payload, final=True):
+    return websocket.ABNF.create_frame(payload, opcode, int(final)).format()
+
+
+def test_fragments_with_a_ping_between_may_arrive_byte_by_byte(running):
+    link, message = connect(running), request(7, "hello", protocol=1, token="t" * 300)
+    stream = frame(2, message[:5], False) + frame(9, b"there?") + frame(0, b"", False)
+    for byte in stream + frame(0, message[5:]):
+        link.sock.sendall(bytes([byte]))
+    pong = link.recv_frame()
+    assert (pong.opcode, pong.data) == (10, b"there?")
+    assert msgpack.unpackb(link.recv())[:3] == [1, 7, None]
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        frame(0, b"\x94"),  # it continues nothing
+        frame(2, b"\x94", False) + frame(2, b"\0"),
+        frame(9, b"", False),
+        frame(9, b"x" * 126),
+        b"\x83\x80mask",  # a reserved opcode
+        b"\xc2\x80mask",  # an extension that was not agreed
+        b"\x82\xff" + b"\xff" * 8 + b"mask",
+    ],
+    ids=range(7),
+)
+def test_a_malformed_frame_is_a_protocol_error(running, stream):
+    link = connect(running)
+    link.sock.sendall(stream)
+    assert close_code(link) == 1002
