@@ -18,7 +18,7 @@ static bool set_path(sinew_address *address, const char *path, const char *suffi
     size_t length = strlen(path) + strlen(suffix);
     if (length == 0)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
-                          "the address is empty; write " SINEW_LOCAL_FORM);
+                          SINEW_LOCAL_SCHEME " needs a path or name after it");
     if (length >= sizeof address->path)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "a socket's path may have %zu bytes, and this one has %zu: %s%s",
