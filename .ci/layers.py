@@ -39,7 +39,6 @@ LAYERS = {
 # Includes that are still to be turned round, as (from, to) prefixes.
 TOLERATED = [
     ("solver/rig/rig.c", "solver/rig/compiler.h"),
-    ("clients/assets/gltf/storage.h", "clients/assets/gltf/asset.h"),
     ("solver/rig/burial.c", "solver/step/"),
     ("solver/rig/rig.c", "solver/step/kernel.h"),
     ("clients/cli/bake/job.h", "clients/cli/bake/bake.h"),

@@ -4,7 +4,8 @@
 # Debian and Ubuntu packages. "a|b" is the first that exists; "a|" may be missing altogether.
 declare -A packages=(
     [build]="gcc libc6-dev meson ninja-build pkg-config libuv1-dev libmsgpack-c-dev|libmsgpack-dev
-             libjson-c-dev nettle-dev libcmocka-dev libmeshoptimizer-dev| g++"
+             libjson-c-dev nettle-dev libcmocka-dev libmeshoptimizer-dev|
+             zlib1g-dev g++"
     [python]="python3-venv"
     [lint]="git clang-format clang-tidy libomp-dev shellcheck"
     [clang]="clang libomp-dev libclang-rt-dev|"

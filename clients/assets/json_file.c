@@ -1,8 +1,8 @@
 #include "clients/assets/json_file.h"
+#include "clients/assets/text.h"
 #include "protocol/value.h"
 
-#include <errno.h>
-#include <iconv.h>
+#include <json_visit.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,9 +64,60 @@ static json_object *parse(json_tokener *tokener, byte_span text, sinew_error *er
     return NULL;
 }
 
+// json-c clamps an integer beyond 64 bits, but keeps the spelling of a real number. So such an
+// integer is parsed with this exponent, which is then taken off again.
+static const char long_mark[] = "E-000";
+enum { LONGEST_INTEGER = 18 }; // digits
+
+// With `marked` NULL it only measures.
+static size_t mark_long_integers(byte_span text, char *marked) {
+    const char *in = text.data;
+    size_t size = 0, digits = 0;
+    bool in_string = false, escaped = false, in_fraction = false;
+    for (size_t i = 0; i < text.size; i++) {
+        bool is_digit = in[i] >= '0' && in[i] <= '9';
+        bool goes_on = is_digit || in[i] == '.' || in[i] == 'e' || in[i] == 'E';
+        if (!goes_on && digits > LONGEST_INTEGER && !in_fraction) {
+            if (marked) memcpy(marked + size, long_mark, sizeof long_mark - 1);
+            size += sizeof long_mark - 1;
+        }
+        digits = is_digit && !in_string ? digits + 1 : 0;
+        if (!is_digit && in[i] != '-' && in[i] != '+') in_fraction = goes_on;
+        if (in[i] == '"' && !escaped) in_string = !in_string;
+        escaped = in_string && in[i] == '\\' && !escaped;
+        if (marked) marked[size] = in[i];
+        size++;
+    }
+    return size;
+}
+
+static int unmark(json_object *value, int flags, json_object *parent, const char *key,
+                  size_t *index, void *context) { // NOLINT(readability-non-const-parameter)
+    (void)flags, (void)parent, (void)key, (void)index, (void)context;
+    char *spelling =
+        json_object_is_type(value, json_type_double) ? json_object_get_userdata(value) : NULL;
+    char *mark = spelling ? strchr(spelling, 'E') : NULL;
+    if (mark && strcmp(mark, long_mark) == 0) *mark = '\0';
+    return JSON_C_VISIT_RETURN_CONTINUE;
+}
+
+static json_object *parse_keeping_integers(json_tokener *tokener, byte_span text,
+                                           sinew_error *error) {
+    json_object *value = parse(tokener, text, error);
+    size_t size = value ? mark_long_integers(text, NULL) : 0;
+    char *marked = size > text.size && size < INT_MAX ? malloc(size) : NULL;
+    if (!marked) return value;
+    json_object_put(value);
+    mark_long_integers(text, marked);
+    json_tokener_reset(tokener);
+    value = parse(tokener, (byte_span){marked, size}, error);
+    free(marked);
+    json_c_visit(value, 0, unmark, NULL);
+    return value;
+}
+
 json_object *json_parse_object(byte_span text, int depth, sinew_error *error) {
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
-        text = (byte_span){(const char *)text.data + 3, text.size - 3};
+    text = span_without_bom(text);
     if (text.size >= INT_MAX) {
         sinew_fail(error, SINEW_LIMIT_EXCEEDED, "the JSON is larger than the limit of 2 GiB");
         return NULL;
@@ -76,35 +127,9 @@ json_object *json_parse_object(byte_span text, int depth, sinew_error *error) {
         sinew_fail(error, SINEW_IO, "out of memory");
         return NULL;
     }
-    json_object *value = parse(tokener, text, error);
+    json_object *value = parse_keeping_integers(tokener, text, error);
     json_tokener_free(tokener);
     return value;
-}
-
-// JSON starts with an ASCII character, so without a BOM the zero beside it gives the order away.
-static const char *utf16_order(byte_span text) {
-    const unsigned char *bytes = text.data;
-    if (text.size < 2) return NULL;
-    if ((bytes[0] == 0xFF && bytes[1] == 0xFE) || (bytes[0] && !bytes[1])) return "UTF-16LE";
-    if ((bytes[0] == 0xFE && bytes[1] == 0xFF) || (!bytes[0] && bytes[1])) return "UTF-16BE";
-    return NULL;
-}
-
-static bool convert_to_utf8(byte_span *text, sinew_arena *memory, sinew_error *error) {
-    const char *encoding = utf16_order(*text);
-    if (!encoding) return true;
-    size_t left = text->size, room = text->size * 2;
-    char *converted = sinew_arena_take(memory, room + 1, 1, error);
-    if (!converted) return false;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return sinew_fail(error, SINEW_INVALID_PARAMS, "cannot read UTF-16: %s", strerror(errno));
-    char *from = (char *)text->data, *to = converted;
-    iconv(converter, &from, &left, &to, &room);
-    iconv_close(converter);
-    *text = (byte_span){converted, (size_t)(to - converted)};
-    if (left) fail_at(*text, text->size, "broken UTF-16; save the file as UTF-8", error);
-    return !left;
 }
 
 // The end of the string, comment or single character at `at`, in text that has been parsed.
@@ -130,8 +155,13 @@ static bool check_keys_differ(byte_span text, sinew_arena *memory, sinew_error *
         if (*at == '}' && depth > 0) depth--;
         if (*at == '"' || *at == '\'') key = at;
         if (*at != ':') continue;
-        char *entry = sinew_arena_format(memory, error, "%td %.*s", objects[depth] - start,
-                                         (int)(token_end(key) - key), key);
+        char *quoted = sinew_arena_format(memory, error, "%.*s", (int)(token_end(key) - key), key);
+        json_object *decoded = quoted ? json_tokener_parse(quoted) : NULL;
+        char *entry = quoted
+                          ? sinew_arena_format(memory, error, "%td %s", objects[depth] - start,
+                                               decoded ? json_object_get_string(decoded) : quoted)
+                          : NULL;
+        json_object_put(decoded);
         ok = entry && !json_member(seen, entry);
         if (entry && !ok) fail_at(text, (size_t)(key - start), "this key is given twice", error);
         if (ok) json_set_integer(seen, entry, 1);
@@ -145,7 +175,7 @@ json_object *json_read_settings(const char *path, sinew_error *error) {
     byte_span text;
     json_object *value = NULL;
     if (file_read(path, SETTINGS_BYTES, &memory, &text, error)) {
-        if (convert_to_utf8(&text, &memory, error))
+        if (text_to_utf8(&text, &memory, error))
             value = json_parse_object(text, SETTINGS_DEPTH, error);
         if (value && !check_keys_differ(text, &memory, error)) {
             json_object_put(value);
@@ -157,22 +187,13 @@ json_object *json_read_settings(const char *path, sinew_error *error) {
     return value;
 }
 
-// A file's name may be in any encoding, and JSON may not.
-static void mask_broken_characters(char *text, size_t size) {
-    for (size_t at = 0; at < size;) {
-        size_t length = sinew_character_size((sinew_bytes){text + at, size - at});
-        if (length == 0) text[at++] = '?';
-        at += length;
-    }
-}
-
 bool json_add_file(file_set *set, const char *path, json_object *value, sinew_error *error) {
     int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     const char *printed = json_object_to_json_string_ext(value, style);
     char *text = printed ? strdup(printed) : NULL;
     if (!text) return sinew_fail(error, SINEW_IO, "out of memory");
     byte_span parts[] = {{text, strlen(text)}, {"\n", 1}};
-    mask_broken_characters(text, parts[0].size);
+    json_mask_broken_characters(text, parts[0].size);
     bool ok = file_set_add(set, path, parts, 2, error);
     free(text);
     return ok;

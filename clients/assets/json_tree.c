@@ -1,5 +1,6 @@
 #include "clients/assets/json_tree.h"
 #include "protocol/number.h"
+#include "protocol/value.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -89,12 +90,15 @@ json_object *json_append_object(json_object *list) {
 }
 
 void json_append_text(json_object *list, const char *format, ...) {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
     va_end(arguments);
-    if (length < 0) return;
+    char *text = malloc(size);
+    if (!text) return;
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
     if (list) json_object_array_add(list, json_object_new_string(text));
     free(text);
 }
@@ -108,4 +112,20 @@ json_object *json_new_floats(const float *numbers, size_t count) {
     for (size_t i = 0; list && i < count; i++)
         json_object_array_add(list, json_new_float(numbers[i]));
     return list;
+}
+
+void json_freeze_item(json_object *list, size_t index) {
+    const char *text =
+        json_object_to_json_string_ext(json_item(list, index), JSON_C_TO_STRING_NOSLASHESCAPE);
+    // json-c writes a number in the spelling that it was given.
+    json_object *frozen = text ? json_object_new_double_s(0, text) : NULL;
+    if (frozen) json_object_array_put_idx(list, index, frozen);
+}
+
+void json_mask_broken_characters(char *text, size_t size) {
+    for (size_t at = 0; at < size;) {
+        size_t length = sinew_character_size((sinew_bytes){text + at, size - at});
+        if (length == 0) text[at++] = '?';
+        at += length;
+    }
 }

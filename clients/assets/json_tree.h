@@ -1,7 +1,7 @@
 // Reading and building json-c trees. The readers take NULL and values of any type, so that a
 // look-up can be chained through an untrusted document.
-#ifndef SINEW_CLI_JSON_TREE_H
-#define SINEW_CLI_JSON_TREE_H
+#ifndef SINEW_ASSETS_JSON_TREE_H
+#define SINEW_ASSETS_JSON_TREE_H
 
 #include <json.h>
 #include <stdbool.h>
@@ -35,5 +35,11 @@ void json_append_text(json_object *list, const char *format, ...)
 // In the fewest digits that read back as the same float.
 json_object *json_new_float(float number);
 json_object *json_new_floats(const float *numbers, size_t count);
+
+// Replaces an item by its text, which is smaller and is written as it is, but cannot be read.
+void json_freeze_item(json_object *list, size_t index);
+
+// A file's name may be in any encoding, and JSON may not: each byte that is not UTF-8 becomes `?`.
+void json_mask_broken_characters(char *text, size_t size);
 
 #endif

@@ -1,4 +1,4 @@
-#include "clients/assets/gltf/clip.h"
+#include "clients/assets/load.h"
 #include "clients/assets/vrm/vrm.h"
 #include "command.h"
 #include "setup/request.h"
@@ -22,14 +22,13 @@ static const option rows[] = {
     {0},
 };
 
-static const char *node_remark(const gltf_asset *asset, uint32_t index) {
-    json_object *node = json_item(gltf_list(asset, "nodes"), index);
-    if (json_member(node, "mesh"))
-        return json_member(node, "skin") ? "  (skinned mesh)" : "  (mesh)";
+static const char *node_remark(const character_asset *asset, uint32_t index) {
+    if (asset->nodes[index].has_mesh)
+        return asset->nodes[index].has_skin ? "  (skinned mesh)" : "  (mesh)";
     return asset->is_joint && !asset->is_joint[index] ? "  (not a joint)" : "";
 }
 
-static bool print_tree(gltf_asset *asset, sinew_error *error) {
+static bool print_tree(character_asset *asset, sinew_error *error) {
     // Deeper bones are not indented further, or the output would grow with the square.
     enum { DEEPEST = 40 };
     uint32_t *depths = sinew_arena_take(&asset->memory, asset->node_count, sizeof *depths, error);
@@ -45,12 +44,12 @@ static bool print_tree(gltf_asset *asset, sinew_error *error) {
     return true;
 }
 
-static bool print_clips(gltf_asset *asset, sinew_error *error) {
-    uint32_t count = json_count(gltf_list(asset, "animations"));
+static bool print_clips(character_asset *asset, sinew_error *error) {
+    uint32_t count = asset_clip_count(asset);
     printf("\nClips (%u)\n", count);
     for (uint32_t i = 0; i < count; i++) {
-        gltf_clip clip;
-        if (!gltf_read_clip(asset, i, &clip, error)) return false;
+        anim_clip clip;
+        if (!asset_read_clip(asset, i, &clip, error)) return false;
         terminal_line(stdout, "  %s: %.3f to %.3f s, %.5g fps, %u tracks", clip.name, clip.start,
                       clip.end, clip.rate, clip.track_count);
     }
@@ -71,14 +70,14 @@ static void print_chain(json_object *physics, json_object *chain, sinew_arena *m
     free(word);
 }
 
-static void print_chains(gltf_asset *asset, const char *heading, json_object *physics) {
+static void print_chains(character_asset *asset, const char *heading, json_object *physics) {
     json_object *chains = json_member(physics, "chains");
     printf("\n%s (%u)\n", heading, json_count(chains));
     for (uint32_t i = 0; i < json_count(chains); i++)
         print_chain(physics, json_item(chains, i), &asset->memory);
 }
 
-static bool print_springs(gltf_asset *asset, sinew_error *error) {
+static bool print_springs(character_asset *asset, sinew_error *error) {
     if (!vrm_has_springs(asset)) return true;
     json_object *physics = json_object_new_object();
     bool ok = vrm_add_springs(asset, physics, error);
@@ -87,7 +86,7 @@ static bool print_springs(gltf_asset *asset, sinew_error *error) {
     return ok;
 }
 
-static bool print_likely_chains(gltf_asset *asset, bool single_bones, sinew_error *error) {
+static bool print_likely_chains(character_asset *asset, bool single_bones, sinew_error *error) {
     const setup_request request = {.detect = true, .single_bones = single_bones};
     json_object *physics = json_object_new_object();
     bool ok = asset->node_count == 0 || setup_extend(asset, &physics, &request, NULL, error);
@@ -98,7 +97,7 @@ static bool print_likely_chains(gltf_asset *asset, bool single_bones, sinew_erro
 
 static exit_code run_inspect(const void *given, sinew_error *error) {
     const inspect_options *options = given;
-    gltf_asset *asset = gltf_load(options->input, options->allow_outside, error);
+    character_asset *asset = asset_load(options->input, options->allow_outside, error);
     if (!asset) return exit_code_of(error);
     bool ok = print_tree(asset, error) && print_clips(asset, error) &&
               print_springs(asset, error) &&
@@ -106,7 +105,7 @@ static exit_code run_inspect(const void *given, sinew_error *error) {
     if (!ok) sinew_fail(error, error->code, "%s: %s", options->input, error->message);
     for (uint32_t i = 0; i < json_count(asset->warnings); i++)
         terminal_line(stderr, "warning: %s", json_text(json_item(asset->warnings, i)));
-    gltf_destroy(asset);
+    asset_destroy(asset);
     return ok ? EXIT_DONE : exit_code_of(error);
 }
 

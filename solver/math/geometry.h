@@ -203,6 +203,16 @@ static inline quat quat_about(vec3 axis, double radians) {
     return quat_from_turn(vec3_scale(axis, radians));
 }
 
+// The shortest turn from one direction to another. Opposite ones turn about any axis across them.
+static inline quat quat_between(vec3 from, vec3 to) {
+    from = vec3_unit(from);
+    to = vec3_unit(to);
+    vec3 axis = vec3_cross(from, to);
+    double w = 1 + vec3_dot(from, to);
+    if (w < 1e-12) axis = vec3_cross(from, fabs(from.y) < 0.9 ? (vec3){0, 1, 0} : (vec3){1, 0, 0});
+    return quat_unit((quat){axis.x, axis.y, axis.z, w});
+}
+
 static inline sinew_transform transform_blend(const sinew_transform *a, const sinew_transform *b,
                                               double t) {
     sinew_transform to;

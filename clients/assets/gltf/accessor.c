@@ -14,6 +14,14 @@ typedef struct {
     size_t stride;
 } element_run;
 
+json_object *gltf_list(const character_asset *asset, const char *name) {
+    return json_member(asset->root, name);
+}
+
+json_object *gltf_extension(json_object *owner, const char *name) {
+    return json_member(json_member(owner, "extensions"), name);
+}
+
 static size_t component_size(gltf_component component) {
     switch (component) {
     case GLTF_I8:
@@ -51,11 +59,11 @@ static double read_number(const element_run *run, size_t element, size_t part) {
 static bool read_component(json_object *owner, element_run *run, sinew_error *error) {
     int64_t component = json_index(json_member(owner, "componentType"), GLTF_F32 + 1);
     run->component = (gltf_component)(component < 0 ? 0 : component);
-    return component_size(run->component) || gltf_malformed(error, "its componentType is unknown");
+    return component_size(run->component) || asset_malformed(error, "its componentType is unknown");
 }
 
 // Points `run` at the bytes that `owner` names, once they are known to hold all of it.
-static bool locate_run(gltf_asset *asset, json_object *owner, element_run *run,
+static bool locate_run(character_asset *asset, json_object *owner, element_run *run,
                        sinew_error *error) {
     json_object *index = json_member(owner, "bufferView");
     byte_span bytes;
@@ -64,22 +72,22 @@ static bool locate_run(gltf_asset *asset, json_object *owner, element_run *run,
     json_object *given_offset = json_member(owner, "byteOffset");
     json_object *given_stride = json_member(view, "byteStride");
     int64_t size = (int64_t)(run->width * component_size(run->component));
-    int64_t offset = given_offset ? json_index(given_offset, GLTF_FILE_BYTES) : 0;
+    int64_t offset = given_offset ? json_index(given_offset, ASSET_MAX_BYTES) : 0;
     int64_t stride = json_number(given_stride, 0) != 0 ? json_index(given_stride, 257) : size;
     if (offset < 0 || stride < size)
-        return gltf_malformed(error, "its byteOffset or its view's byteStride is wrong");
+        return asset_malformed(error, "its byteOffset or its view's byteStride is wrong");
     if ((size_t)(offset + stride * (run->count - 1) + size) > bytes.size)
-        return gltf_malformed(error, "its %u elements reach past the %zu bytes of its bufferView",
-                              run->count, bytes.size);
+        return asset_malformed(error, "its %u elements reach past the %zu bytes of its bufferView",
+                               run->count, bytes.size);
     run->data = (const unsigned char *)bytes.data + offset;
     run->stride = (size_t)stride;
     return true;
 }
 
-static bool apply_sparse(gltf_asset *asset, json_object *sparse, const element_run *dense,
+static bool apply_sparse(character_asset *asset, json_object *sparse, const element_run *dense,
                          float *values, sinew_error *error) {
     int64_t count = json_index(json_member(sparse, "count"), (uint64_t)dense->count + 1);
-    if (count <= 0) return gltf_malformed(error, "its sparse count is wrong");
+    if (count <= 0) return asset_malformed(error, "its sparse count is wrong");
     element_run places = {.width = 1, .count = (uint32_t)count}, changes = *dense;
     changes.count = places.count;
     if (!read_component(json_member(sparse, "indices"), &places, error) ||
@@ -89,17 +97,17 @@ static bool apply_sparse(gltf_asset *asset, json_object *sparse, const element_r
     for (size_t i = 0; i < places.count; i++) {
         double place = read_number(&places, i, 0);
         if (!(place >= 0 && place < dense->count))
-            return gltf_malformed(error, "its sparse index %g is out of range", place);
+            return asset_malformed(error, "its sparse index %g is out of range", place);
         for (size_t part = 0; part < dense->width; part++)
             values[(size_t)place * dense->width + part] = (float)read_number(&changes, i, part);
     }
     return true;
 }
 
-static bool decode(gltf_asset *asset, json_object *accessor, uint32_t width, gltf_decoded *decoded,
-                   sinew_error *error) {
+static bool decode(character_asset *asset, json_object *accessor, uint32_t width,
+                   gltf_decoded *decoded, sinew_error *error) {
     int64_t count = json_index(json_member(accessor, "count"), UINT32_MAX);
-    if (count <= 0) return gltf_malformed(error, "its count is not from 1 to %u", UINT32_MAX - 1);
+    if (count <= 0) return asset_malformed(error, "its count is not from 1 to %u", UINT32_MAX - 1);
     element_run run = {.width = width, .count = (uint32_t)count};
     run.normalized = json_object_get_boolean(json_member(accessor, "normalized"));
     if (!read_component(accessor, &run, error)) return false;
@@ -117,22 +125,22 @@ static bool decode(gltf_asset *asset, json_object *accessor, uint32_t width, glt
     bool ascending = true;
     for (size_t i = 0; i < (size_t)run.count * width; i++) {
         if (!isfinite(values[i]))
-            return gltf_malformed(error, "element %zu is not a finite number", i / width);
+            return asset_malformed(error, "element %zu is not a finite number", i / width);
         if (i > 0 && values[i] < values[i - 1]) ascending = false;
     }
     *decoded = (gltf_decoded){{run.count, width, values}, ascending};
     return true;
 }
 
-static bool read_accessor(gltf_asset *asset, json_object *index, uint32_t width,
+static bool read_accessor(character_asset *asset, json_object *index, uint32_t width,
                           gltf_decoded *decoded, sinew_error *error) {
     json_object *accessors = gltf_list(asset, "accessors");
     int64_t number = json_index(index, json_count(accessors));
-    if (number < 0) return gltf_malformed(error, "its accessor does not exist");
+    if (number < 0) return asset_malformed(error, "its accessor does not exist");
     json_object *accessor = json_item(accessors, (size_t)number);
     const char *type = json_text(json_member(accessor, "type"));
     if (!type || strcmp(type, type_names[width]) != 0)
-        return gltf_malformed(error, "accessors[%d] is not a %s", (int)number, type_names[width]);
+        return asset_malformed(error, "accessors[%d] is not a %s", (int)number, type_names[width]);
     gltf_decoded fresh = {0};
     gltf_decoded *kept =
         number < asset->storage->accessor_count ? &asset->storage->accessors[number] : &fresh;
@@ -142,20 +150,20 @@ static bool read_accessor(gltf_asset *asset, json_object *index, uint32_t width,
     return true;
 }
 
-bool gltf_read_floats(gltf_asset *asset, json_object *index, uint32_t width, gltf_floats *floats,
-                      sinew_error *error) {
+bool gltf_read_floats(character_asset *asset, json_object *index, uint32_t width,
+                      gltf_floats *floats, sinew_error *error) {
     gltf_decoded decoded = {0};
     bool ok = read_accessor(asset, index, width, &decoded, error);
     *floats = decoded.floats;
     return ok;
 }
 
-bool gltf_read_times(gltf_asset *asset, json_object *index, gltf_floats *times,
+bool gltf_read_times(character_asset *asset, json_object *index, gltf_floats *times,
                      sinew_error *error) {
     gltf_decoded decoded = {0};
     if (!read_accessor(asset, index, 1, &decoded, error)) return false;
     *times = decoded.floats;
-    return decoded.ascending || gltf_malformed(error, "its key times run backwards");
+    return decoded.ascending || asset_malformed(error, "its key times run backwards");
 }
 
 static void set_bounds(json_object *accessor, const gltf_accessor_def *def) {
@@ -174,16 +182,24 @@ static void set_bounds(json_object *accessor, const gltf_accessor_def *def) {
     }
 }
 
-int32_t gltf_add_accessor(gltf_asset *asset, const gltf_accessor_def *def, sinew_error *error) {
+int32_t gltf_add_accessor(character_asset *asset, const gltf_accessor_def *def,
+                          sinew_error *error) {
     size_t size = (size_t)def->count * def->width * component_size(def->component);
     int32_t view = gltf_add_view(asset, (byte_span){def->values, size}, error);
     if (view < 0) return -1;
-    if (def->target)
-        json_set_integer(json_item(gltf_list(asset, "bufferViews"), (size_t)view), "target",
-                         def->target);
+    json_object *views = gltf_list(asset, "bufferViews");
+    int64_t offset = 0;
+    if (def->shares_view) {
+        json_object *shared = json_item(views, (size_t)--view);
+        offset = json_object_get_int64(json_member(shared, "byteLength"));
+        json_set_integer(shared, "byteLength", offset + (int64_t)size);
+        json_object_array_del_idx(views, (size_t)view + 1, 1);
+    }
+    if (def->target) json_set_integer(json_item(views, (size_t)view), "target", def->target);
     json_object *accessors = json_ensure_list(asset->root, "accessors");
     json_object *accessor = json_append_object(accessors);
     json_set_integer(accessor, "bufferView", view);
+    if (offset) json_set_integer(accessor, "byteOffset", offset);
     json_set_integer(accessor, "componentType", def->component);
     if (def->normalized) json_set(accessor, "normalized", json_object_new_boolean(true));
     json_set_integer(accessor, "count", def->count);

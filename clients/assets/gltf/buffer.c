@@ -3,56 +3,57 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_buffer(gltf_asset *asset, uint32_t index, sinew_error *error) {
+static bool read_buffer(character_asset *asset, uint32_t index, sinew_error *error) {
     json_object *buffer = json_item(gltf_list(asset, "buffers"), index);
     byte_span *bytes = &asset->storage->buffers[index];
     const char *uri = json_text(json_member(buffer, "uri"));
-    int64_t size = json_index(json_member(buffer, "byteLength"), GLTF_FILE_BYTES);
-    if (size < 0) return gltf_malformed(error, "its byteLength is not a size below 4 GiB");
+    int64_t size = json_index(json_member(buffer, "byteLength"), ASSET_MAX_BYTES);
+    if (size < 0) return asset_malformed(error, "its byteLength is not a size below 4 GiB");
+    if (index == 0) asset->storage->embedded = uri && uri_is_data(uri);
     // Nothing is ever downloaded: once allowed, such a buffer passes through unread.
     if (uri && uri_is_remote(uri) && asset->storage->allow_outside) return true;
     if (!uri && meshopt_extension(buffer)) return true;
     if (uri && !uri_read(asset, uri, bytes, error)) return false;
     if (!uri && index == 0) *bytes = asset->storage->binary_chunk;
     if (!bytes->data && index == 0)
-        return gltf_malformed(error, "it has no uri, and the file has no binary chunk");
+        return asset_malformed(error, "it has no uri, and the file has no binary chunk");
     if (!bytes->data) return true;
     if (bytes->size < (size_t)size)
-        return gltf_malformed(error, "%s is cut short: it has %zu of its %zu bytes",
-                              uri && !uri_is_data(uri) ? uri : "its data", bytes->size,
-                              (size_t)size);
+        return asset_malformed(error, "%s is cut short: it has %zu of its %zu bytes",
+                               uri && !uri_is_data(uri) ? uri : "its data", bytes->size,
+                               (size_t)size);
     bytes->size = (size_t)size;
     return true;
 }
 
 // `bytes->data` is NULL if the buffer has none.
-static bool locate_range(const gltf_asset *asset, json_object *range, uint32_t buffer_count,
+static bool locate_range(const character_asset *asset, json_object *range, uint32_t buffer_count,
                          byte_span *bytes, sinew_error *error) {
     const struct gltf_storage *storage = asset->storage;
     int64_t index = json_index(json_member(range, "buffer"), buffer_count);
-    if (index < 0) return gltf_malformed(error, "its buffer does not exist");
+    if (index < 0) return asset_malformed(error, "its buffer does not exist");
     byte_span buffer = index < storage->buffer_count
                            ? storage->buffers[index]
                            : (byte_span){storage->added, storage->added_size};
     json_object *given_offset = json_member(range, "byteOffset");
-    int64_t offset = given_offset ? json_index(given_offset, GLTF_FILE_BYTES) : 0;
-    int64_t size = json_index(json_member(range, "byteLength"), GLTF_FILE_BYTES);
+    int64_t offset = given_offset ? json_index(given_offset, ASSET_MAX_BYTES) : 0;
+    int64_t size = json_index(json_member(range, "byteLength"), ASSET_MAX_BYTES);
     if (offset < 0 || size < 0 || (buffer.data && (size_t)(offset + size) > buffer.size))
-        return gltf_malformed(error, "its byteOffset and byteLength do not lie within buffer %d",
-                              (int)index);
+        return asset_malformed(error, "its byteOffset and byteLength do not lie within buffer %d",
+                               (int)index);
     *bytes = (byte_span){buffer.data ? (const char *)buffer.data + offset : NULL, (size_t)size};
     return true;
 }
 
-bool gltf_read_range(const gltf_asset *asset, json_object *range, byte_span *bytes,
+bool gltf_read_range(const character_asset *asset, json_object *range, byte_span *bytes,
                      sinew_error *error) {
     if (!locate_range(asset, range, asset->storage->buffer_count + 1, bytes, error)) return false;
     return bytes->data ||
-           gltf_malformed(error, "its buffer has no data here; if that is on the network, "
-                                 "download it beside the asset");
+           asset_malformed(error, "its buffer has no data here; if that is on the network, "
+                                  "download it beside the asset");
 }
 
-static bool check_view(const gltf_asset *asset, json_object *view, sinew_error *error) {
+static bool check_view(const character_asset *asset, json_object *view, sinew_error *error) {
     uint32_t buffers = asset->storage->buffer_count;
     json_object *packed = meshopt_extension(view);
     byte_span bytes;
@@ -60,7 +61,7 @@ static bool check_view(const gltf_asset *asset, json_object *view, sinew_error *
            (!packed || locate_range(asset, packed, buffers, &bytes, error));
 }
 
-bool gltf_read_buffers(gltf_asset *asset, sinew_error *error) {
+bool gltf_read_buffers(character_asset *asset, sinew_error *error) {
     struct gltf_storage *storage = asset->storage;
     sinew_arena *memory = &asset->memory;
     storage->buffer_count = json_count(gltf_list(asset, "buffers"));
@@ -80,10 +81,11 @@ bool gltf_read_buffers(gltf_asset *asset, sinew_error *error) {
     return true;
 }
 
-bool gltf_read_view(gltf_asset *asset, json_object *index, byte_span *bytes, sinew_error *error) {
+bool gltf_read_view(character_asset *asset, json_object *index, byte_span *bytes,
+                    sinew_error *error) {
     json_object *views = gltf_list(asset, "bufferViews");
     int64_t number = json_index(index, json_count(views));
-    if (number < 0) return gltf_malformed(error, "its bufferView does not exist");
+    if (number < 0) return asset_malformed(error, "its bufferView does not exist");
     json_object *view = json_item(views, (size_t)number);
     json_object *packed = meshopt_extension(view);
     bool ok;
@@ -97,10 +99,10 @@ bool gltf_read_view(gltf_asset *asset, json_object *index, byte_span *bytes, sin
     return ok || sinew_fail(error, error->code, "bufferViews[%d]: %s", (int)number, error->message);
 }
 
-int32_t gltf_add_view(gltf_asset *asset, byte_span bytes, sinew_error *error) {
+int32_t gltf_add_view(character_asset *asset, byte_span bytes, sinew_error *error) {
     struct gltf_storage *storage = asset->storage;
     size_t offset = storage->added_size, end = offset + (bytes.size + 3) / 4 * 4;
-    if (end > GLTF_FILE_BYTES) {
+    if (end > ASSET_MAX_BYTES) {
         sinew_fail(error, SINEW_LIMIT_EXCEEDED, "the output would be larger than 4 GiB");
         return -1;
     }
@@ -135,13 +137,13 @@ static const char *sniff_image(byte_span bytes) {
     return NULL;
 }
 
-bool gltf_read_image(gltf_asset *asset, uint32_t index, byte_span *bytes, const char **mime_type,
-                     sinew_error *error) {
+bool gltf_read_image(character_asset *asset, uint32_t index, byte_span *bytes,
+                     const char **mime_type, sinew_error *error) {
     json_object *image = json_item(gltf_list(asset, "images"), index);
     const char *uri = json_text(json_member(image, "uri"));
     if (uri ? !uri_read(asset, uri, bytes, error)
             : !gltf_read_view(asset, json_member(image, "bufferView"), bytes, error))
         return false;
     *mime_type = sniff_image(*bytes);
-    return *mime_type || gltf_malformed(error, "it is not PNG, JPEG, WebP or KTX2");
+    return *mime_type || asset_malformed(error, "it is not PNG, JPEG, WebP or KTX2");
 }

@@ -1,4 +1,3 @@
-#include "clients/assets/gltf/mesh.h"
 #include "clients/assets/gltf/storage.h"
 
 enum { TRIANGLES = 4, STRIP = 5, FAN = 6, SETS = 2, SET_WIDTH = 4 };
@@ -14,7 +13,7 @@ typedef struct mesh_part {
 } mesh_part;
 
 typedef struct {
-    gltf_asset *asset;
+    character_asset *asset;
     mesh_part *parts, **last;
     size_t vertex_count, triangle_count, influences;
     float *vertices, *weights;
@@ -22,12 +21,12 @@ typedef struct {
     sinew_error *error;
 } mesh_reader;
 
-static json_object *node_member(const gltf_asset *asset, uint32_t node, const char *key) {
+static json_object *node_member(const character_asset *asset, uint32_t node, const char *key) {
     return json_member(json_item(gltf_list(asset, "nodes"), node), key);
 }
 
 // The item of a top-level list that a node refers to, or NULL.
-static json_object *node_item(const gltf_asset *asset, uint32_t node, const char *key,
+static json_object *node_item(const character_asset *asset, uint32_t node, const char *key,
                               const char *list_name) {
     json_object *list = gltf_list(asset, list_name);
     return json_item(list, (size_t)json_index(node_member(asset, node, key), json_count(list)));
@@ -45,7 +44,7 @@ static bool read_influences(mesh_reader *r, mesh_part *part) {
             return false;
         if (part->joints[set].count != part->positions.count ||
             part->weights[set].count != part->positions.count)
-            return gltf_malformed(r->error, "its joints and weights do not match its vertices");
+            return asset_malformed(r->error, "its joints and weights do not match its vertices");
         part->set_count++;
     }
     size_t influences = part->set_count > 1 ? SETS * SET_WIDTH : SET_WIDTH;
@@ -83,7 +82,7 @@ static bool add_node(mesh_reader *r, uint32_t node) {
     return true;
 }
 
-static bool uses_draco(const gltf_asset *asset, uint32_t node) {
+static bool uses_draco(const character_asset *asset, uint32_t node) {
     json_object *primitives = json_member(node_item(asset, node, "mesh", "meshes"), "primitives");
     for (uint32_t i = 0; i < json_count(primitives); i++)
         if (gltf_extension(json_item(primitives, i), "KHR_draco_mesh_compression")) return true;
@@ -98,7 +97,7 @@ static bool copy_triangles(const mesh_reader *r, const mesh_part *part, uint32_t
             size_t corner = part->mode == STRIP ? strip[k] : part->mode == FAN ? fan[k] : t * 3 + k;
             double vertex = part->indices.values ? part->indices.values[corner] : (double)corner;
             if (vertex < 0 || vertex >= part->positions.count)
-                return gltf_malformed(r->error, "its index %g is no vertex", vertex);
+                return asset_malformed(r->error, "its index %g is no vertex", vertex);
             triangles[t * 3 + k] = first_vertex + (uint32_t)vertex;
         }
     }
@@ -120,7 +119,7 @@ static bool copy_vertices(const mesh_reader *r, const mesh_part *part, float *ve
         if (weight == 0 || !index) continue;
         if (!gltf_read_floats(r->asset, index, 3, &offsets, r->error)) return false;
         if (offsets.count != part->positions.count)
-            return gltf_malformed(r->error, "its morph target %u does not match it", target);
+            return asset_malformed(r->error, "its morph target %u does not match it", target);
         for (size_t i = 0; i < numbers; i++) vertices[i] += weight * offsets.values[i];
     }
     return true;
@@ -133,7 +132,7 @@ typedef struct {
 } skin_joints;
 
 static bool read_skin(const mesh_reader *r, json_object *skin, skin_joints *joints) {
-    gltf_asset *asset = r->asset;
+    character_asset *asset = r->asset;
     json_object *list = json_member(skin, "joints");
     json_object *index = json_member(skin, "inverseBindMatrices");
     gltf_floats binds = {0};
@@ -144,7 +143,7 @@ static bool read_skin(const mesh_reader *r, json_object *skin, skin_joints *join
     if (!joints->nodes || !joints->to_rest) return false;
     if (index && !gltf_read_floats(asset, index, 16, &binds, r->error)) return false;
     if (index && binds.count < joints->count)
-        return gltf_malformed(r->error, "its skin has fewer inverse bind matrices than joints");
+        return asset_malformed(r->error, "its skin has fewer inverse bind matrices than joints");
     for (size_t i = 0; i < joints->count; i++) {
         joints->nodes[i] = (uint32_t)json_index(json_item(list, i), asset->node_count);
         affine bind = index ? affine_from_matrix(binds.values + i * 16) : AFFINE_IDENTITY;
@@ -165,7 +164,7 @@ static bool skin_vertex(const mesh_reader *r, const mesh_part *part, const skin_
         float weight = part->weights[k / SET_WIDTH].values[at];
         if (weight <= 0) continue;
         if (joint < 0 || joint >= skin->count)
-            return gltf_malformed(r->error, "its joint %g is not in its skin", joint);
+            return asset_malformed(r->error, "its joint %g is not in its skin", joint);
         joints[k] = skin->nodes[(size_t)joint];
         weights[k] = weight;
         sum = vec3_add(sum, vec3_scale(affine_point(skin->to_rest[(size_t)joint], bound), weight));
@@ -229,21 +228,20 @@ static bool join_parts(mesh_reader *r, sinew_mesh_def *mesh) {
     return true;
 }
 
-bool gltf_read_mesh(gltf_asset *asset, uint32_t node, sinew_mesh_def *mesh, sinew_error *error) {
+bool gltf_read_mesh(character_asset *asset, uint32_t node, sinew_mesh_def *mesh,
+                    sinew_error *error) {
     mesh_reader r = {.asset = asset, .last = &r.parts, .error = error};
     const char *name = asset->bones[node].name;
     if (uses_draco(asset, node))
-        return gltf_malformed(error,
-                              "the mesh of %s is compressed with Draco, which is passed through "
-                              "but not read; export it without, or use capsules",
-                              name);
+        return asset_malformed(error,
+                               "the mesh of %s is compressed with Draco, which is passed through "
+                               "but not read; export it without, or use capsules",
+                               name);
     if (!add_node(&r, node)) return blame_node(&r, node);
-    if (r.triangle_count == 0)
-        return gltf_malformed(error, "%s has no triangles; `sinew inspect` lists the meshes", name);
     return join_parts(&r, mesh);
 }
 
-bool gltf_read_skins(gltf_asset *asset, sinew_mesh_def *mesh, sinew_error *error) {
+bool gltf_read_skins(character_asset *asset, sinew_mesh_def *mesh, sinew_error *error) {
     mesh_reader r = {.asset = asset, .last = &r.parts, .error = error};
     for (uint32_t node = 0; node < asset->node_count; node++) {
         if (!node_item(asset, node, "skin", "skins")) continue;

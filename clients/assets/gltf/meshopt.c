@@ -35,7 +35,7 @@ static bool unfilter(const char *filter, void *data, size_t count, size_t stride
     return true;
 }
 
-bool meshopt_unpack(gltf_asset *asset, json_object *extension, byte_span *bytes,
+bool meshopt_unpack(character_asset *asset, json_object *extension, byte_span *bytes,
                     sinew_error *error) {
     byte_span packed;
     if (!gltf_read_range(asset, extension, &packed, error)) return false;
@@ -44,25 +44,27 @@ bool meshopt_unpack(gltf_asset *asset, json_object *extension, byte_span *bytes,
     const char *mode = json_text(json_member(extension, "mode"));
     const char *filter = json_text(json_member(extension, "filter"));
     if (count <= 0 || stride <= 0 || !mode)
-        return gltf_malformed(error, "its meshopt count, byteStride or mode is wrong");
+        return asset_malformed(error, "its meshopt count, byteStride or mode is wrong");
     void *data = sinew_arena_take(&asset->memory, (size_t)count, (size_t)stride, error);
     if (!data) return false;
     if (!decode(mode, data, (size_t)count, (size_t)stride, packed))
-        return gltf_malformed(error, "its meshopt data is damaged, or newer than the "
-                                     "meshoptimizer library of this build");
+        return asset_malformed(
+            error,
+            "its meshopt data is damaged, or newer than the meshoptimizer library of this build. "
+            "Unpack the file with `gltfpack -noq`, or pack it with EXT_meshopt_compression");
     if (filter && !unfilter(filter, data, (size_t)count, (size_t)stride))
-        return gltf_malformed(error, "its meshopt filter %s does not fit it", filter);
+        return asset_malformed(error, "its meshopt filter %s does not fit it", filter);
     *bytes = (byte_span){data, (size_t)(count * stride)};
     return true;
 }
 
 #else
 
-bool meshopt_unpack(gltf_asset *asset, json_object *extension, byte_span *bytes,
+bool meshopt_unpack(character_asset *asset, json_object *extension, byte_span *bytes,
                     sinew_error *error) {
     (void)asset, (void)extension, (void)bytes;
-    return gltf_malformed(error, "it is compressed with meshopt, and this sinew was built "
-                                 "without the meshoptimizer library");
+    return asset_malformed(error, "it is compressed with meshopt, and this sinew was built "
+                                  "without the meshoptimizer library");
 }
 
 #endif

@@ -2,14 +2,13 @@
 #include "clients/assets/json_file.h"
 
 #include <string.h>
-#include <strings.h>
 
 // Every buffer that has data goes into the first buffer of the output, byte for byte, with the
 // added views at its end.
 typedef struct {
-    gltf_asset *asset;
+    character_asset *asset;
     const char *path, *folder;
-    bool as_json, embedded;
+    bool as_json;
     byte_span *parts; // of that buffer, after room for the headers
     size_t part_count, size;
     uint32_t *new_index; // of each old buffer
@@ -31,7 +30,7 @@ static bool point_from_new_folder(const saver *s, json_object *image, const char
 
 // Image files are packed into the output, unless it is JSON that stays beside them.
 static bool keep_image(const saver *s, uint32_t index) {
-    gltf_asset *asset = s->asset;
+    character_asset *asset = s->asset;
     json_object *image = json_item(gltf_list(asset, "images"), index);
     const char *uri = json_text(json_member(image, "uri"));
     if (!uri || uri_is_data(uri) || uri_is_remote(uri) || !asset->storage->folder) return true;
@@ -63,7 +62,7 @@ static void move_range(const saver *s, json_object *range) {
     int64_t old = json_index(json_member(range, "buffer"), s->asset->storage->buffer_count + 1);
     if (old < 0) return;
     json_set_integer(range, "buffer", s->new_index[old]);
-    int64_t offset = json_index(json_member(range, "byteOffset"), GLTF_FILE_BYTES);
+    int64_t offset = json_index(json_member(range, "byteOffset"), ASSET_MAX_BYTES);
     if (s->new_offset[old])
         json_set_integer(range, "byteOffset",
                          (offset < 0 ? 0 : offset) + (int64_t)s->new_offset[old]);
@@ -80,7 +79,7 @@ static void move_view(const saver *s, json_object *view) {
 }
 
 static bool merge_buffers(saver *s) {
-    gltf_asset *asset = s->asset;
+    character_asset *asset = s->asset;
     const struct gltf_storage *storage = asset->storage;
     size_t count = storage->buffer_count + 1;
     s->parts =
@@ -92,8 +91,6 @@ static bool merge_buffers(saver *s) {
 
     json_object *old = gltf_list(asset, "buffers"), *merged = json_object_new_array();
     json_object *first = json_item(old, 0);
-    const char *uri = json_text(json_member(first, "uri"));
-    s->embedded = uri && uri_is_data(uri);
     bool keeps_first = first && storage->buffers[0].data && !meshopt_extension(first);
     json_object_array_add(merged, keeps_first ? json_object_get(first) : json_object_new_object());
     for (uint32_t i = 0; i < storage->buffer_count; i++) {
@@ -117,7 +114,7 @@ static bool merge_buffers(saver *s) {
     return true;
 }
 
-static bool was_read(const gltf_asset *asset, const char *path) {
+static bool was_read(const character_asset *asset, const char *path) {
     for (uint32_t i = 0; i < asset->files.count; i++)
         if (path_same_file(asset->files.items[i], path)) return true;
     return false;
@@ -135,18 +132,33 @@ static const char *binary_path(const saver *s) {
     return path;
 }
 
+static bool point_at(const saver *s, const char *uri) {
+    if (uri) json_set_text(json_item(gltf_list(s->asset, "buffers"), 0), "uri", uri);
+    return uri != NULL;
+}
+
+static bool point_at_file(const saver *s, const char *path) {
+    return path && point_at(s, uri_from_path(path, s->folder, &s->asset->memory, s->error));
+}
+
+// Two files cannot be replaced at once. So an old .gltf first gives way to one whose data has a
+// name of its own, and whenever the process dies, the .gltf matches the data that it names.
 static bool save_json(const saver *s, file_set *files) {
     sinew_arena *memory = &s->asset->memory;
     const byte_span *parts = s->parts + HEADER_PARTS;
     size_t count = s->part_count - HEADER_PARTS;
-    if (s->size) {
-        const char *uri = NULL, *path = NULL;
-        if (s->embedded)
-            uri = uri_from_data(parts, count, memory, s->error);
-        else if ((path = binary_path(s)) && file_set_add(files, path, parts, count, s->error))
-            uri = uri_from_path(path, s->folder, memory, s->error);
-        if (!uri) return false;
-        json_set_text(json_item(gltf_list(s->asset, "buffers"), 0), "uri", uri);
+    if (s->size && s->asset->storage->embedded &&
+        !point_at(s, uri_from_data(parts, count, memory, s->error)))
+        return false;
+    if (s->size && !s->asset->storage->embedded) {
+        const char *path = binary_path(s);
+        if (!path) return false;
+        if (file_exists(path) && file_exists(s->path) &&
+            (!point_at_file(s, file_set_add_scratch(files, path, parts, count, s->error)) ||
+             !json_add_file(files, s->path, s->asset->root, s->error)))
+            return false;
+        if (!file_set_add(files, path, parts, count, s->error) || !point_at_file(s, path))
+            return false;
     }
     return json_add_file(files, s->path, s->asset->root, s->error);
 }
@@ -165,17 +177,15 @@ static bool save_glb(saver *s, file_set *files) {
     s->parts[3] = (byte_span){binary_header, s->size ? sizeof binary_header : 0};
     s->parts[s->part_count++] = others;
     size_t total = sizeof header + json_size + s->parts[3].size + s->size + others.size;
-    if (total > GLTF_FILE_BYTES)
+    if (total > ASSET_MAX_BYTES)
         return sinew_fail(s->error, SINEW_LIMIT_EXCEEDED, "the output would be larger than 4 GiB");
     header[2] = (uint32_t)total;
     return file_set_add(files, s->path, s->parts, s->part_count, s->error);
 }
 
-bool gltf_save(gltf_asset *asset, const char *path, file_set *files, sinew_error *error) {
+bool gltf_save(character_asset *asset, const char *path, file_set *files, sinew_error *error) {
     saver s = {.asset = asset, .path = path, .error = error};
-    s.as_json = strcasecmp(path_extension(path), ".gltf") == 0;
-    // The budget guards against what a file unpacks to, and textures are no part of that.
-    asset->memory.limit = asset->memory.used + 2 * GLTF_FILE_BYTES;
+    s.as_json = path_has_extension(path, ".gltf");
     s.folder = path_folder(path, &asset->memory, error);
     if (!s.folder) return false;
     for (uint32_t i = 0; i < json_count(gltf_list(asset, "images")); i++)

@@ -25,7 +25,7 @@ bool uri_is_remote(const char *uri) {
 static bool decode_data(const char *uri, sinew_arena *memory, byte_span *bytes,
                         sinew_error *error) {
     const char *text = strstr(uri, ";base64,");
-    if (!text) return gltf_malformed(error, "its data URI is not base64");
+    if (!text) return asset_malformed(error, "its data URI is not base64");
     text += strlen(";base64,");
     unsigned char *data = sinew_arena_take(memory, strlen(text) / 4 + 1, 3, error);
     if (!data) return false;
@@ -36,7 +36,7 @@ static bool decode_data(const char *uri, sinew_arena *memory, byte_span *bytes,
     uint32_t bits = 0, bit_count = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at && *at != '='; at++) {
         if (isspace(*at)) continue;
-        if (values[*at] < 0) return gltf_malformed(error, "its data URI has broken base64");
+        if (values[*at] < 0) return asset_malformed(error, "its data URI has broken base64");
         bits = (bits & 0xFF) << 6 | (uint32_t)values[*at];
         bit_count += 6;
         if (bit_count >= 8) data[size++] = (unsigned char)(bits >> (bit_count -= 8));
@@ -51,7 +51,8 @@ char *uri_from_data(const byte_span *parts, size_t count, sinew_arena *memory, s
     for (size_t i = 0; i < count; i++) size += parts[i].size;
     char *uri = sinew_arena_take(memory, sizeof prefix + (size + 2) / 3 * 4, 1, error);
     if (!uri) return NULL;
-    char *end = stpcpy(uri, prefix);
+    memcpy(uri, prefix, sizeof prefix);
+    char *end = uri + strlen(prefix);
     uint32_t bits = 0, bit_count = 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t at = 0; at < parts[i].size; at++) {
@@ -79,15 +80,15 @@ static void unescape(char *uri) {
     *end = '\0';
 }
 
-char *uri_path(gltf_asset *asset, const char *uri, sinew_error *error) {
+char *uri_path(character_asset *asset, const char *uri, sinew_error *error) {
     if (!asset->storage->folder) {
-        gltf_malformed(error, "%s is a file, and the asset has no folder", uri);
+        asset_malformed(error, "%s is a file, and the asset has no folder", uri);
         return NULL;
     }
     char *path = sinew_arena_format(&asset->memory, error, "%s", without_file_scheme(uri));
     if (!path) return NULL;
     unescape(path);
-    if (path[0] != '/')
+    if (!path_is_absolute(path))
         path = sinew_arena_format(&asset->memory, error, "%s/%s", asset->storage->folder, path);
     return path ? path_resolve(path, &asset->memory, error) : NULL;
 }
@@ -97,16 +98,16 @@ static bool lies_within(const char *path, const char *folder) {
     return strncmp(path, folder, length) == 0 && (length == 1 || path[length] == '/');
 }
 
-bool uri_read(gltf_asset *asset, const char *uri, byte_span *bytes, sinew_error *error) {
+bool uri_read(character_asset *asset, const char *uri, byte_span *bytes, sinew_error *error) {
     if (uri_is_data(uri)) return decode_data(uri, &asset->memory, bytes, error);
     if (uri_is_remote(uri))
-        return gltf_malformed(error, "%s is on the network; download it beside the asset", uri);
+        return asset_malformed(error, "%s is on the network; download it beside the asset", uri);
     const char *path = uri_path(asset, uri, error);
     if (!path) return false;
     if (!asset->storage->allow_outside && !lies_within(path, asset->storage->folder))
-        return gltf_malformed(
+        return asset_malformed(
             error, "%s lies outside the asset's folder; --allow-outside permits that", uri);
-    return file_read(path, GLTF_FILE_BYTES, &asset->memory, bytes, error) &&
+    return file_read(path, ASSET_MAX_BYTES, &asset->memory, bytes, error) &&
            sinew_text_list_add(&asset->files, path, &asset->memory, error);
 }
 
@@ -116,8 +117,9 @@ char *uri_from_path(const char *path, const char *folder, sinew_arena *memory, s
     if (!uri || !common) return NULL;
     char *end = uri;
     while (common[0] && !lies_within(path, common)) {
-        *strrchr(common, '/') = '\0';
-        end = stpcpy(end, "../");
+        char *slash = strrchr(common, '/');
+        *(slash ? slash : common) = '\0';
+        end += snprintf(end, sizeof "../", "../");
     }
     const char *rest = path + strlen(common);
     for (rest += *rest == '/'; *rest; rest++) {

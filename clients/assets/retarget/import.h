@@ -1,11 +1,14 @@
-// Clips from another file.
-#ifndef SINEW_CLI_GLTF_RETARGET_H
-#define SINEW_CLI_GLTF_RETARGET_H
+// Clips from another file, of any format and skeleton.
+#ifndef SINEW_ASSETS_RETARGET_IMPORT_H
+#define SINEW_ASSETS_RETARGET_IMPORT_H
 
-#include "clients/assets/gltf/asset.h"
+#include "clients/assets/asset.h"
 
-// Appends every clip of `source` to `target`. Between two humanoids the motion is retargeted as
-// VRMC_vrm_animation specifies. Otherwise tracks are copied to the nodes of the same name.
-bool gltf_import_clips(gltf_asset *target, gltf_asset *source, sinew_error *error);
+// Corrections to the guessed humanoid roles, as docs/baking.md describes them. The caller puts it.
+json_object *bone_map_read(const char *path, sinew_error *error);
+
+// Appends every clip of `source` to `target`. `bone_map` may be NULL.
+bool asset_import_clips(character_asset *target, character_asset *source, json_object *bone_map,
+                        sinew_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool vrm_faces_backwards(const gltf_asset *asset) {
+bool vrm_faces_backwards(const character_asset *asset) {
     return gltf_extension(asset->root, "VRM") && !gltf_extension(asset->root, "VRMC_vrm");
 }
 
@@ -19,13 +19,13 @@ static const char *modern_name(const char *name) {
     return name;
 }
 
-static void add_bone(const gltf_asset *asset, json_object *map, const char *name, bool old_names,
-                     json_object *bone) {
+static void add_bone(const character_asset *asset, json_object *map, const char *name,
+                     bool old_names, json_object *bone) {
     int64_t node = json_index(json_member(bone, "node"), asset->node_count);
     if (name && node >= 0) json_set_integer(map, old_names ? modern_name(name) : name, node);
 }
 
-json_object *vrm_humanoid(const gltf_asset *asset) {
+json_object *vrm_declared_roles(const character_asset *asset) {
     json_object *owner = gltf_extension(asset->root, "VRMC_vrm");
     if (!owner) owner = gltf_extension(asset->root, "VRMC_vrm_animation");
     if (!owner) owner = gltf_extension(asset->root, "VRM");

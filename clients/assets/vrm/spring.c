@@ -18,7 +18,7 @@ typedef struct {
 } spring_run;
 
 typedef struct {
-    gltf_asset *asset;
+    character_asset *asset;
     json_object *extension;
     bool is_old; // VRM 0.x
     // A node is a joint of one run at most, which bounds both lists.
@@ -30,15 +30,15 @@ typedef struct {
     sinew_error *error;
 } spring_reader;
 
-static json_object *modern_extension(const gltf_asset *asset) {
+static json_object *modern_extension(const character_asset *asset) {
     return gltf_extension(asset->root, "VRMC_springBone");
 }
 
-static json_object *old_extension(const gltf_asset *asset) {
+static json_object *old_extension(const character_asset *asset) {
     return json_member(gltf_extension(asset->root, "VRM"), "secondaryAnimation");
 }
 
-bool vrm_has_springs(const gltf_asset *asset) {
+bool vrm_has_springs(const character_asset *asset) {
     if (modern_extension(asset)) return json_count(json_member(modern_extension(asset), "springs"));
     json_object *groups = json_member(old_extension(asset), "boneGroups");
     for (uint32_t i = 0; i < json_count(groups); i++)
@@ -46,7 +46,7 @@ bool vrm_has_springs(const gltf_asset *asset) {
     return false;
 }
 
-static int32_t node_of(const gltf_asset *asset, json_object *owner, const char *key) {
+static int32_t node_of(const character_asset *asset, json_object *owner, const char *key) {
     return (int32_t)json_index(json_member(owner, key), asset->node_count);
 }
 
@@ -61,7 +61,7 @@ static void add_joint(spring_reader *r, json_object *spring, bool starts_run, sp
 }
 
 // The node after `node` in the subtree of `root`, depth first, or -1.
-static int32_t next_below(const gltf_asset *asset, int32_t root, int32_t node, bool descend) {
+static int32_t next_below(const character_asset *asset, int32_t root, int32_t node, bool descend) {
     if (descend && asset->nodes[node].first_child >= 0) return asset->nodes[node].first_child;
     while (node != root && asset->nodes[node].next_sibling < 0) node = asset->bones[node].parent;
     return node == root ? -1 : asset->nodes[node].next_sibling;
@@ -115,7 +115,7 @@ static void read_modern_spring(spring_reader *r, json_object *spring, uint32_t i
     }
 }
 
-static void set_tail(gltf_asset *asset, const spring_run *run) {
+static void set_tail(character_asset *asset, const spring_run *run) {
     uint32_t last = run->joints[run->joint_count - 1].node;
     sinew_bone_def *bone = &asset->bones[last];
     affine world = asset->nodes[last].world;
@@ -131,7 +131,7 @@ static void set_tail(gltf_asset *asset, const spring_run *run) {
 }
 
 static bool read_runs(spring_reader *r) {
-    gltf_asset *asset = r->asset;
+    character_asset *asset = r->asset;
     r->is_old = !modern_extension(asset);
     r->extension = r->is_old ? old_extension(asset) : modern_extension(asset);
     r->runs = sinew_arena_take(&asset->memory, asset->node_count, sizeof *r->runs, r->error);
@@ -149,7 +149,7 @@ static bool read_runs(spring_reader *r) {
     return true;
 }
 
-bool vrm_add_tails(gltf_asset *asset, sinew_error *error) {
+bool vrm_add_tails(character_asset *asset, sinew_error *error) {
     return !vrm_has_springs(asset) || read_runs(&(spring_reader){.asset = asset, .error = error});
 }
 
@@ -196,7 +196,7 @@ static void add_settings(const spring_reader *r, const spring_run *run, json_obj
     set_varying(vrm, "gravity_dir", directions);
 }
 
-static void add_skipped(const gltf_asset *asset, const spring_run *run, json_object *chain) {
+static void add_skipped(const character_asset *asset, const spring_run *run, json_object *chain) {
     for (uint32_t i = 1; i < run->joint_count; i++)
         for (int32_t node = asset->bones[run->joints[i].node].parent;
              node != (int32_t)run->joints[i - 1].node; node = asset->bones[node].parent)
@@ -223,7 +223,7 @@ static void add_chain(const spring_reader *r, const spring_run *run, json_object
     }
 }
 
-bool vrm_add_springs(gltf_asset *asset, json_object *physics, sinew_error *error) {
+bool vrm_add_springs(character_asset *asset, json_object *physics, sinew_error *error) {
     spring_reader r = {.asset = asset, .warnings = asset->warnings, .error = error};
     if (!read_runs(&r)) return false;
     if (r.run_count == 0) return true;
@@ -235,14 +235,14 @@ bool vrm_add_springs(gltf_asset *asset, json_object *physics, sinew_error *error
     return true;
 }
 
-static bool subtree_is_baked(const gltf_asset *asset, json_object *index, const bool *baked) {
+static bool subtree_is_baked(const character_asset *asset, json_object *index, const bool *baked) {
     int32_t root = (int32_t)json_index(index, asset->node_count);
     for (int32_t node = root; node >= 0; node = next_below(asset, root, node, true))
         if (baked[node]) return true;
     return false;
 }
 
-static bool spring_is_baked(const gltf_asset *asset, json_object *spring, const bool *baked) {
+static bool spring_is_baked(const character_asset *asset, json_object *spring, const bool *baked) {
     json_object *joints = json_member(spring, "joints");
     for (uint32_t i = 0; i + 1 < json_count(joints); i++) {
         int32_t node = node_of(asset, json_item(joints, i), "node");
@@ -251,7 +251,7 @@ static bool spring_is_baked(const gltf_asset *asset, json_object *spring, const 
     return false;
 }
 
-void vrm_drop_springs(gltf_asset *asset, const bool *baked) {
+void vrm_drop_springs(character_asset *asset, const bool *baked) {
     json_object *springs = json_member(modern_extension(asset), "springs");
     for (uint32_t i = json_count(springs); i-- > 0;)
         if (spring_is_baked(asset, json_item(springs, i), baked))

@@ -16,8 +16,9 @@ static void copy_vector(json_object *to, const char *key, json_object *value, ve
 }
 
 // NULL if its node or its shape is missing.
-static json_object *add_collider(const gltf_asset *asset, json_object *owner, json_object *sphere,
-                                 json_object *capsule, json_object *plane, json_object *physics) {
+static json_object *add_collider(const character_asset *asset, json_object *owner,
+                                 json_object *sphere, json_object *capsule, json_object *plane,
+                                 json_object *physics) {
     int64_t node = json_index(json_member(owner, "node"), asset->node_count);
     json_object *shape = sphere ? sphere : capsule ? capsule : plane;
     if (node < 0 || !shape) return NULL;
@@ -41,7 +42,7 @@ static json_object *add_collider(const gltf_asset *asset, json_object *owner, js
 }
 
 // An extended collider keeps a stand-in as its plain shape, for readers that do not know it.
-static json_object *add_modern_collider(const gltf_asset *asset, json_object *collider,
+static json_object *add_modern_collider(const character_asset *asset, json_object *collider,
                                         json_object *physics) {
     json_object *shape =
         json_member(gltf_extension(collider, "VRMC_springBone_extended_collider"), "shape");
@@ -50,7 +51,7 @@ static json_object *add_modern_collider(const gltf_asset *asset, json_object *co
                         json_member(shape, "capsule"), json_member(shape, "plane"), physics);
 }
 
-json_object *vrm_add_colliders(const gltf_asset *asset, json_object *extension, bool is_old,
+json_object *vrm_add_colliders(const character_asset *asset, json_object *extension, bool is_old,
                                json_object *physics) {
     json_object *names = json_object_new_array(), *added = json_object_new_array();
     json_object *shared = json_member(extension, "colliders");

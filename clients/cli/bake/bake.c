@@ -1,6 +1,7 @@
 #include "bake/page.h"
 #include "bake/report.h"
 #include "clients/assets/json_file.h"
+#include "clients/assets/load.h"
 #include "clients/assets/vrm/vrm.h"
 #include "preview/preview.h"
 
@@ -13,7 +14,7 @@ double bake_clock(void) {
 }
 
 static bool read_input(bake_job *job) {
-    job->asset = gltf_load(job->options->input, job->options->allow_outside, job->error);
+    job->asset = asset_load(job->options->input, job->options->allow_outside, job->error);
     if (!job->asset) return false;
     json_object_put(job->result->warnings);
     job->result->warnings = json_object_get(job->asset->warnings);
@@ -51,7 +52,7 @@ static bool write_files(bake_job *job, bool passed) {
     const bake_options *options = job->options;
     file_set files = {0};
     if (options->drop_springs) drop_springs(job);
-    bool ok = !passed || gltf_save(job->asset, options->output, &files, job->error);
+    bool ok = !passed || asset_save(job->asset, options->output, &files, job->error);
     job->result->report = bake_report(job, passed);
     ok = ok && bake_page_save(job, &files) &&
          (!options->report ||
@@ -104,7 +105,7 @@ exit_code bake_run(const bake_options *options, const bake_host *host, bake_resu
     preview_destroy(job.page);
     json_object_put(job.clip_reports);
     json_object_put(job.physics);
-    gltf_destroy(job.asset);
+    asset_destroy(job.asset);
     sinew_arena_release(&job.memory);
     return code;
 }

@@ -1,18 +1,19 @@
 #include "bake/job.h"
-#include "clients/assets/retarget.h"
+#include "clients/assets/load.h"
+#include "clients/assets/retarget/import.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 static bool import_file(bake_job *job, const char *path) {
-    gltf_asset *source = gltf_load(path, job->options->allow_outside, job->error);
+    character_asset *source = asset_load(path, job->options->allow_outside, job->error);
     if (!source) return false;
     for (uint32_t i = 0; i < source->files.count; i++)
         json_append_text(job->result->files_read, "%s", source->files.items[i]);
-    bool ok = gltf_import_clips(job->asset, source, job->error) ||
+    bool ok = asset_import_clips(job->asset, source, NULL, job->error) ||
               sinew_fail(job->error, job->error->code, "%s: %s", path, job->error->message);
-    gltf_destroy(source);
+    asset_destroy(source);
     return ok;
 }
 
@@ -50,12 +51,12 @@ static bool read_chosen(bake_job *job, uint32_t count) {
     job->clips = sinew_arena_take(&job->memory, count, sizeof *job->clips, job->error);
     if (!names || !chosen || !job->clips) return false;
     for (uint32_t i = 0; i < count; i++)
-        if (!(names[i] = gltf_clip_name(job->asset, i, job->error))) return false;
+        if (!(names[i] = asset_clip_name(job->asset, i, job->error))) return false;
     for (uint32_t i = 0; i < wanted->count; i++)
         if (!bake_choose_clips(names, count, wanted->items[i], chosen, job->error)) return false;
     for (uint32_t i = 0; i < count; i++)
         if ((chosen[i] || wanted->count == 0) &&
-            !gltf_read_clip(job->asset, i, &job->clips[job->clip_count++], job->error))
+            !asset_read_clip(job->asset, i, &job->clips[job->clip_count++], job->error))
             return sinew_fail(job->error, job->error->code, "%s: %s", job->options->input,
                               job->error->message);
     return true;
@@ -66,7 +67,7 @@ static bool list_animated(bake_job *job) {
     bool *moved = sinew_arena_take(&job->memory, count, sizeof *moved, job->error);
     job->animated = sinew_arena_take(&job->memory, count + 1, sizeof *job->animated, job->error);
     if (!moved || !job->animated) return false;
-    for (const gltf_clip *clip = job->clips; clip < job->clips + job->clip_count; clip++)
+    for (const anim_clip *clip = job->clips; clip < job->clips + job->clip_count; clip++)
         for (uint32_t i = 0; i < clip->track_count; i++) moved[clip->tracks[i].node] = true;
     for (uint32_t node = 0; node < count; node++)
         if (moved[node]) job->animated[job->animated_count++] = node;
@@ -77,7 +78,7 @@ static bool list_animated(bake_job *job) {
 bool bake_read_clips(bake_job *job) {
     for (uint32_t i = 0; i < job->options->anims.count; i++)
         if (!import_file(job, job->options->anims.items[i])) return false;
-    uint32_t count = json_count(gltf_list(job->asset, "animations"));
+    uint32_t count = asset_clip_count(job->asset);
     if (count == 0)
         return sinew_fail(job->error, SINEW_INVALID_PARAMS,
                           "%s has no animation to bake; add clips with --anim FILE",

@@ -3,7 +3,7 @@
 #define SINEW_CLI_BAKE_JOB_H
 
 #include "bake/bake.h"
-#include "clients/assets/gltf/clip.h"
+#include "clients/assets/asset.h"
 #include "sinew/client.h"
 #include "solver/loop/hierarchy.h"
 
@@ -19,9 +19,9 @@ typedef struct {
     double started;
     sinew_arena memory;
 
-    gltf_asset *asset;
+    character_asset *asset;
     uint32_t clip_count;
-    gltf_clip *clips;
+    anim_clip *clips;
     uint32_t animated_count;
     uint32_t *animated; // the nodes that any of the clips moves
 

@@ -1,5 +1,4 @@
 #include "bake/job.h"
-#include "clients/assets/gltf/mesh.h"
 #include "clients/assets/json_file.h"
 #include "clients/assets/vrm/vrm.h"
 #include "setup/request.h"
@@ -17,7 +16,7 @@ static bool blame(const bake_job *job, const char *culprit) {
 static bool check_bones(const bake_job *job, json_object *value) {
     for (uint32_t i = 0; i < json_count(value); i++)
         if (!check_bones(job, json_item(value, i))) return false;
-    return !json_text(value) || gltf_find_node(job->asset, json_text(value), job->error) >= 0;
+    return !json_text(value) || asset_find_node(job->asset, json_text(value), job->error) >= 0;
 }
 
 // The daemon checks names too, but cannot know which were shared before they were made unique.
@@ -45,7 +44,7 @@ static bool take_tails(const bake_job *job) {
         return sinew_fail(job->error, SINEW_INVALID_PARAMS, "tails: an object is due");
     if (tails) {
         json_object_object_foreach(tails, name, tail) {
-            int32_t node = gltf_find_node(job->asset, name, job->error);
+            int32_t node = asset_find_node(job->asset, name, job->error);
             if (node < 0) return blame(job, "tails");
             if (!tail || !json_floats(tail, job->asset->bones[node].tail, 3))
                 return sinew_fail(job->error, SINEW_INVALID_PARAMS, "tails.%s: [x, y, z] is due",
@@ -109,8 +108,8 @@ static bool split_chain(bake_job *job, const char *text, const char **start, con
 static bool add_named_chain(bake_job *job, const char *text) {
     const char *start, *end;
     if (!split_chain(job, text, &start, &end)) return false;
-    if (gltf_find_node(job->asset, start, job->error) < 0 ||
-        (end && gltf_find_node(job->asset, end, job->error) < 0))
+    if (asset_find_node(job->asset, start, job->error) < 0 ||
+        (end && asset_find_node(job->asset, end, job->error) < 0))
         return blame(job, "--chain");
     json_object *chain = json_append_object(json_ensure_list(job->physics, "chains"));
     json_set_text(chain, "name", start);
@@ -207,7 +206,7 @@ static void spread_preset(const bake_job *job) {
 
 // Chains that list their colliders, as VRM springs do, must list this one too.
 static bool add_mesh_collider(const bake_job *job, const char *node) {
-    if (gltf_find_node(job->asset, node, job->error) < 0) return blame(job, "--collide-with");
+    if (asset_find_node(job->asset, node, job->error) < 0) return blame(job, "--collide-with");
     json_object *collider = json_append_object(json_ensure_list(job->physics, "colliders"));
     json_set_text(collider, "shape", "mesh");
     json_set_text(collider, "node", node);
@@ -227,8 +226,8 @@ static bool read_meshes(bake_job *job) {
         if (!name) continue;
         sinew_document_mesh *mesh = &job->meshes[job->mesh_count++];
         mesh->collider = i;
-        uint32_t node = (uint32_t)gltf_find_node(job->asset, name, NULL);
-        if (!gltf_read_mesh(job->asset, node, &mesh->mesh, job->error))
+        uint32_t node = (uint32_t)asset_find_node(job->asset, name, NULL);
+        if (!asset_read_mesh(job->asset, node, &mesh->mesh, job->error))
             return blame(job, job->options->input);
         if (!mesh->mesh.joints_count && !json_member(collider, "bone"))
             json_set_text(collider, "bone", name);

@@ -14,7 +14,7 @@ typedef struct {
 
 static void set_moment(const bake_take *take, json_object *clip, const char *key, const char *unit,
                        worst_moment moment) {
-    const gltf_asset *asset = take->job->asset;
+    const character_asset *asset = take->job->asset;
     bool found = moment.node >= 0 && (uint32_t)moment.node < asset->node_count;
     json_object *entry = json_ensure_object(clip, key);
     json_set_number(entry, unit, moment.value);

@@ -50,7 +50,7 @@ static bool add_rig(bake_job *job) {
 }
 
 static bool mark_outputs(bake_job *job, const sinew_rig_info *info) {
-    const gltf_asset *asset = job->asset;
+    const character_asset *asset = job->asset;
     sinew_arena *memory = &job->memory;
     if (!TAKE(memory, job->outputs, info->output_count, job->error) ||
         !TAKE(memory, job->baked, asset->node_count, job->error) ||

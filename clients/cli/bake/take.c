@@ -14,11 +14,11 @@ double take_time(const bake_take *take, uint32_t frame) {
 }
 
 const sinew_transform *take_animation(const bake_take *take, uint32_t frame) {
-    gltf_sample_clip(take->job->asset, take->clip, take_time(take, frame), take->pose);
+    asset_sample_clip(take->job->asset, take->clip, take_time(take, frame), take->pose);
     return take->pose;
 }
 
-bool take_plan(bake_take *take, const bake_job *job, const gltf_clip *clip) {
+bool take_plan(bake_take *take, const bake_job *job, const anim_clip *clip) {
     *take = (bake_take){.job = job, .clip = clip};
     take->rate = job->options->fps > 0 ? job->options->fps : clip->rate;
     double duration = clip->end - clip->start, exact = duration * take->rate;
@@ -50,7 +50,7 @@ static bool allocate_pass(bake_take *take, bake_pass *pass) {
 
 static void sample_clip(const void *context, double time, sinew_transform *pose) {
     const bake_take *take = context;
-    gltf_sample_clip(take->job->asset, take->clip, time, pose);
+    asset_sample_clip(take->job->asset, take->clip, time, pose);
 }
 
 static bool study_cycle(bake_take *take) {

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const bake_job *job;
-    const gltf_clip *clip;
+    const anim_clip *clip;
     sinew_arena memory;
     json_object *warnings;
     double started, seconds;
@@ -38,7 +38,7 @@ typedef struct {
 } bake_take;
 
 // Lays out the frames, and allocates nothing that grows with them.
-bool take_plan(bake_take *take, const bake_job *job, const gltf_clip *clip);
+bool take_plan(bake_take *take, const bake_job *job, const anim_clip *clip);
 bool take_begin(bake_take *take);
 void take_release(bake_take *take);
 

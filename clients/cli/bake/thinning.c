@@ -36,13 +36,13 @@ static void measure_locals(const bake_take *take, node_extent *nodes) {
 
 static const node_extent above_roots = {.world_scale = 1};
 
-static const node_extent *parent_extent(const gltf_asset *asset, const node_extent *nodes,
+static const node_extent *parent_extent(const character_asset *asset, const node_extent *nodes,
                                         uint32_t node) {
     return asset->bones[node].parent < 0 ? &above_roots : &nodes[asset->bones[node].parent];
 }
 
 static void measure_paths(const bake_job *job, node_extent *nodes) {
-    const gltf_asset *asset = job->asset;
+    const character_asset *asset = job->asset;
     for (uint32_t i = 0; i < asset->node_count; i++) {
         uint32_t node = asset->order[i];
         node_extent *own = &nodes[node];
@@ -68,10 +68,10 @@ static void measure_paths(const bake_job *job, node_extent *nodes) {
     }
 }
 
-static double key_error(const gltf_track *track, size_t first, size_t key, size_t last) {
+static double key_error(const anim_track *track, size_t first, size_t key, size_t last) {
     const float *times = track->times, *values = track->values;
     double t = ((double)times[key] - times[first]) / ((double)times[last] - times[first]);
-    if (track->property == GLTF_ROTATION)
+    if (track->property == TRACK_ROTATION)
         return quat_angle_between(
             quat_slerp(quat_load(values + first * 4), quat_load(values + last * 4), t),
             quat_load(values + key * 4));
@@ -79,7 +79,7 @@ static double key_error(const gltf_track *track, size_t first, size_t key, size_
                          vec3_load(values + key * 3));
 }
 
-static void keep_needed(const gltf_track *track, size_t first, size_t last, double allowed,
+static void keep_needed(const anim_track *track, size_t first, size_t last, double allowed,
                         bool *kept) {
     kept[first] = kept[last] = true;
     size_t worst = first;
@@ -95,8 +95,8 @@ static void keep_needed(const gltf_track *track, size_t first, size_t last, doub
     keep_needed(track, worst, last, allowed, kept);
 }
 
-static bool thin_track(bake_take *take, gltf_track *track, double allowed) {
-    size_t count = track->key_count, width = gltf_property_width(track->property);
+static bool thin_track(bake_take *take, anim_track *track, double allowed) {
+    size_t count = track->key_count, width = track_width(track->property);
     sinew_error *error = take->job->error;
     bool *kept = sinew_arena_take(&take->memory, count, sizeof *kept, error);
     float *times = sinew_arena_take(&take->memory, count, sizeof *times, error);
@@ -117,7 +117,7 @@ static bool thin_track(bake_take *take, gltf_track *track, double allowed) {
     return true;
 }
 
-bool bake_thin_tracks(bake_take *take, gltf_track *tracks, uint32_t count) {
+bool bake_thin_tracks(bake_take *take, anim_track *tracks, uint32_t count) {
     const bake_job *job = take->job;
     node_extent *nodes =
         sinew_arena_take(&take->memory, job->asset->node_count, sizeof *nodes, job->error);
@@ -125,11 +125,11 @@ bool bake_thin_tracks(bake_take *take, gltf_track *tracks, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) nodes[tracks[i].node].tracks++;
     measure_locals(take, nodes);
     measure_paths(job, nodes);
-    for (gltf_track *track = tracks; track < tracks + count; track++) {
+    for (anim_track *track = tracks; track < tracks + count; track++) {
         const node_extent *own = &nodes[track->node];
         double share =
             job->options->simplify / (own->tracks_above + own->tracks + own->tracks_below);
-        double lever = track->property == GLTF_TRANSLATION
+        double lever = track->property == TRACK_TRANSLATION
                            ? parent_extent(job->asset, nodes, track->node)->world_scale
                            : own->reach;
         if (!thin_track(take, track, share / lever)) return false;

@@ -8,6 +8,6 @@
 bool bake_write_tracks(bake_take *take);
 
 // Drops keys from `tracks`, which have one for each frame, as far as --simplify allows.
-bool bake_thin_tracks(bake_take *take, gltf_track *tracks, uint32_t count);
+bool bake_thin_tracks(bake_take *take, anim_track *tracks, uint32_t count);
 
 #endif

@@ -2,8 +2,7 @@
 // its paths tell them apart.
 #include "batch/manifest.h"
 
-#include "clients/assets/gltf/clip.h"
-#include "clients/assets/json_tree.h"
+#include "clients/assets/load.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -134,14 +133,14 @@ static bool uses(const expansion *x, int placeholder) {
     return false;
 }
 
-static bool choose_clips(expansion *x, gltf_asset *asset, text_list *names) {
-    uint32_t count = json_count(gltf_list(asset, "animations"));
+static bool choose_clips(expansion *x, character_asset *asset, text_list *names) {
+    uint32_t count = asset_clip_count(asset);
     if (count == 0) return sinew_fail(&x->cause, SINEW_NOT_FOUND, "%s has no clips", x->input);
     const char **all = sinew_arena_take(&x->memory, count, sizeof *all, &x->cause);
     bool *chosen = sinew_arena_take(&x->memory, count, sizeof *chosen, &x->cause);
     if (!all || !chosen) return false;
     for (uint32_t i = 0; i < count; i++) {
-        const char *name = gltf_clip_name(asset, i, &x->cause);
+        const char *name = asset_clip_name(asset, i, &x->cause);
         if (!name || !(all[i] = sinew_arena_format(&x->memory, &x->cause, "%s", name)))
             return false;
     }
@@ -157,10 +156,10 @@ static bool choose_clips(expansion *x, gltf_asset *asset, text_list *names) {
 
 static bool expand_clips(expansion *x) {
     const char *path = places_local(&x->plan->map, x->input, &x->memory, &x->cause);
-    gltf_asset *asset = path ? gltf_load(path, x->written->allow_outside, &x->cause) : NULL;
+    character_asset *asset = path ? asset_load(path, x->written->allow_outside, &x->cause) : NULL;
     text_list names = {0};
     bool chosen = asset && choose_clips(x, asset, &names);
-    if (asset) gltf_destroy(asset);
+    if (asset) asset_destroy(asset);
     if (!chosen) return give_up(x);
     for (uint32_t i = 0; i < names.count; i++) {
         x->values[CLIP] = names.items[i];

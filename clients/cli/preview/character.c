@@ -12,14 +12,14 @@ enum {
 };
 
 typedef struct {
-    gltf_asset *asset;
+    character_asset *asset;
     json_object *packed;
     json_object *slots; // "skin N" and "image N" to their places in `packed`
     size_t corners, image_bytes;
     sinew_error error;
 } character_packer;
 
-static json_object *referent(const gltf_asset *asset, const char *list, json_object *index) {
+static json_object *referent(const character_asset *asset, const char *list, json_object *index) {
     json_object *items = gltf_list(asset, list);
     int64_t at = json_index(index, json_count(items));
     return at < 0 ? NULL : json_item(items, (size_t)at);
@@ -68,7 +68,7 @@ static json_object *pack_image(character_packer *packer, uint32_t index) {
 
 // Past the file's skins, `index` counts nodes: an unskinned mesh follows its node as its one joint.
 static json_object *pack_skin(character_packer *packer, uint32_t index) {
-    gltf_asset *asset = packer->asset;
+    character_asset *asset = packer->asset;
     uint32_t skin_count = json_count(gltf_list(asset, "skins"));
     json_object *source = json_item(gltf_list(asset, "skins"), index);
     json_object *joints = json_member(source, "joints");
@@ -157,7 +157,7 @@ static uint32_t add_attributes(character_packer *packer, json_object *surface,
 
 static bool fill_surface(character_packer *packer, json_object *surface, uint32_t node,
                          json_object *primitive) {
-    gltf_asset *asset = packer->asset;
+    character_asset *asset = packer->asset;
     if (gltf_extension(primitive, "KHR_draco_mesh_compression"))
         return refuse(packer, "it is compressed with Draco");
     if (json_number(json_member(primitive, "mode"), TRIANGLES_MODE) != TRIANGLES_MODE)
@@ -185,7 +185,7 @@ static bool fill_surface(character_packer *packer, json_object *surface, uint32_
     return true;
 }
 
-json_object *pack_character(gltf_asset *asset) {
+json_object *pack_character(character_asset *asset) {
     character_packer packer = {
         .asset = asset, .packed = json_object_new_object(), .slots = json_object_new_object()};
     json_object *surfaces = json_ensure_list(packer.packed, "surfaces");

@@ -2,10 +2,10 @@
 #ifndef SINEW_CLI_PREVIEW_CHARACTER_H
 #define SINEW_CLI_PREVIEW_CHARACTER_H
 
-#include "clients/assets/gltf/asset.h"
+#include "clients/assets/gltf/document.h"
 
 // The PackedCharacter of page/bake.js. What cannot be read or would make the page too large is
 // left out, and its `omission` says why.
-json_object *pack_character(gltf_asset *asset);
+json_object *pack_character(character_asset *asset);
 
 #endif

@@ -91,7 +91,7 @@ void preview_destroy(preview *page) {
     free(page);
 }
 
-void preview_add_character(preview *page, gltf_asset *asset) {
+void preview_add_character(preview *page, character_asset *asset) {
     json_set(page->bake, "character", pack_character(asset));
 }
 

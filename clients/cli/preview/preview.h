@@ -3,7 +3,7 @@
 #ifndef SINEW_CLI_PREVIEW_H
 #define SINEW_CLI_PREVIEW_H
 
-#include "clients/assets/gltf/asset.h"
+#include "clients/assets/gltf/document.h"
 #include "sinew/solver.h"
 
 #include <msgpack.h>
@@ -37,8 +37,8 @@ preview *preview_create(const preview_rig *rig, sinew_error *error);
 // Accepts NULL.
 void preview_destroy(preview *page);
 
-// Shows the meshes of the asset whose nodes are the rig's bones. Call it before gltf_save.
-void preview_add_character(preview *page, gltf_asset *asset);
+// Shows the meshes of the asset whose nodes are the rig's bones. Call it before asset_save.
+void preview_add_character(preview *page, character_asset *asset);
 
 // The page lists its clips by `order`, so they may be added as they finish.
 bool preview_add_clip(preview *page, uint32_t order, const preview_clip *clip, sinew_error *error);

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t vertex_count, index_count;
 } primitive;
 
-static json_object *append_to(gltf_asset *asset, const char *list, const char *name) {
+static json_object *append_to(character_asset *asset, const char *list, const char *name) {
     json_object *item = json_append_object(json_ensure_list(asset->root, list));
     json_set_text(item, "name", name);
     return item;
@@ -34,14 +34,14 @@ static void append_index(json_object *object, const char *list, uint32_t index) 
     json_object_array_add(json_ensure_list(object, list), json_object_new_int64(index));
 }
 
-static bool set_accessor(gltf_asset *asset, json_object *object, const char *key,
+static bool set_accessor(character_asset *asset, json_object *object, const char *key,
                          gltf_accessor_def def, sinew_error *error) {
     int32_t index = gltf_add_accessor(asset, &def, error);
     json_set_integer(object, key, index);
     return index >= 0;
 }
 
-static void add_material(gltf_asset *asset, const char *name, unsigned rgb) {
+static void add_material(character_asset *asset, const char *name, unsigned rgb) {
     float colour[4] = {0, 0, 0, 1};
     for (int i = 0; i < 3; i++)
         colour[i] = (float)pow((((rgb >> (16 - 8 * i)) & 0xFF) / 255.0 + 0.055) / 1.055, 2.4);
@@ -74,7 +74,7 @@ static void store_inverse_bind(const sample_bone *bone, float matrix[16]) {
     matrix[15] = 1;
 }
 
-static bool add_bones(gltf_asset *asset, const sample_skeleton *skeleton, sinew_error *error) {
+static bool add_bones(character_asset *asset, const sample_skeleton *skeleton, sinew_error *error) {
     json_object *skin = append_to(asset, "skins", "Sample");
     float inverse_binds[SAMPLE_BONE_CAPACITY][16] = {0};
     for (int i = 0; i < skeleton->count; i++) {
@@ -111,7 +111,7 @@ static void gather(primitive *p, const sample_surface *surface, sample_colour co
     }
 }
 
-static bool add_primitive(gltf_asset *asset, json_object *mesh, const primitive *p,
+static bool add_primitive(character_asset *asset, json_object *mesh, const primitive *p,
                           sample_colour colour, sinew_error *error) {
     const struct {
         const char *name;
@@ -137,7 +137,7 @@ static bool add_primitive(gltf_asset *asset, json_object *mesh, const primitive 
     return set_accessor(asset, entry, "indices", indices, error);
 }
 
-static bool add_meshes(gltf_asset *asset, const sample_skeleton *skeleton, json_object *scene,
+static bool add_meshes(character_asset *asset, const sample_skeleton *skeleton, json_object *scene,
                        sinew_error *error) {
     sample_surface *surface = sinew_arena_take(&asset->memory, 1, sizeof *surface, error);
     primitive *p = sinew_arena_take(&asset->memory, 1, sizeof *p, error);
@@ -183,23 +183,24 @@ static void key_frame(clip_keys *keys, const sample_skeleton *skeleton, const sa
     }
 }
 
-static bool add_clip(gltf_asset *asset, const sample_skeleton *skeleton, const sample_clip *clip,
-                     sinew_error *error) {
+static bool add_clip(character_asset *asset, const sample_skeleton *skeleton,
+                     const sample_clip *clip, sinew_error *error) {
     clip_keys *keys = sinew_arena_take(&asset->memory, 1, sizeof *keys, error);
     if (!keys) return false;
     for (int frame = 0; frame <= clip->frames; frame++) key_frame(keys, skeleton, clip, frame);
     uint32_t key_count = clip->frames + 1, count = 0;
-    gltf_track tracks[SAMPLE_BONE_CAPACITY + 1];
-    tracks[count++] = (gltf_track){skeleton->hips, GLTF_TRANSLATION, GLTF_LINEAR,
-                                   key_count,      keys->times,      keys->hips[0]};
+    anim_track tracks[SAMPLE_BONE_CAPACITY + 1];
+    tracks[count++] = (anim_track){skeleton->hips, TRACK_TRANSLATION, TRACK_LINEAR,
+                                   key_count,      keys->times,       keys->hips[0]};
     for (int bone = 0; bone < skeleton->count; bone++)
         if (keys->moves[bone])
-            tracks[count++] = (gltf_track){bone,      GLTF_ROTATION, GLTF_LINEAR,
-                                           key_count, keys->times,   keys->rotations[bone][0]};
+            tracks[count++] = (anim_track){bone,      TRACK_ROTATION, TRACK_LINEAR,
+                                           key_count, keys->times,    keys->rotations[bone][0]};
     return gltf_write_tracks(asset, gltf_add_clip(asset, clip->name), tracks, count, error);
 }
 
-bool sample_fill_asset(gltf_asset *asset, const sample_skeleton *skeleton, sinew_error *error) {
+bool sample_fill_asset(character_asset *asset, const sample_skeleton *skeleton,
+                       sinew_error *error) {
     json_object *scene = append_to(asset, "scenes", "Sample");
     json_set_integer(asset->root, "scene", 0);
     append_index(scene, "nodes", skeleton->root);

@@ -1,5 +1,6 @@
 // `sinew sample`: the character, and its physics document beside it.
 #include "sample/sample.h"
+#include "clients/assets/gltf/gltf.h"
 #include "command.h"
 #include "setup/document.h"
 #include "terminal.h"
@@ -31,7 +32,7 @@ static void print_summary(const char *path, const char *physics_path) {
 
 static exit_code run_sample(const void *options, sinew_error *error) {
     const char *path = ((const sample_options *)options)->output;
-    gltf_asset *asset = gltf_create(error);
+    character_asset *asset = gltf_create(error);
     if (!asset) return exit_code_of(error);
     sample_skeleton skeleton;
     sample_build_skeleton(&skeleton);
@@ -39,13 +40,13 @@ static exit_code run_sample(const void *options, sinew_error *error) {
     const char *physics_path = path_with_extension(path, ".sinew.json", &asset->memory, error);
     file_set files = {0};
     bool written = physics_path && sample_fill_asset(asset, &skeleton, error) &&
-                   gltf_save(asset, path, &files, error) &&
+                   asset_save(asset, path, &files, error) &&
                    document_add_file(&files, physics_path, physics, error) &&
                    file_set_commit(&files, error);
     if (written) print_summary(path, physics_path);
     file_set_close(&files);
     json_object_put(physics);
-    gltf_destroy(asset);
+    asset_destroy(asset);
     return written ? EXIT_DONE : exit_code_of(error);
 }
 

@@ -1,7 +1,7 @@
 // `sinew init`: a physics document from what a character's file holds.
 #include "bake/bake.h"
-#include "clients/assets/gltf/mesh.h"
 #include "clients/assets/json_file.h"
+#include "clients/assets/load.h"
 #include "clients/assets/vrm/vrm.h"
 #include "protocol/schema.h"
 #include "setup/document.h"
@@ -58,7 +58,7 @@ static const option rows[] = {
 
 typedef struct {
     const init_options *options;
-    gltf_asset *asset;
+    character_asset *asset;
     json_object *physics, *notes;
     const char *output;
 } init_job;
@@ -76,7 +76,7 @@ static bool add_springs(init_job *job, sinew_springs *springs, sinew_error *erro
            sinew_fail(error, SINEW_INVALID_PARAMS, "--convert: it has no VRM springs");
 }
 
-static bool has_prefix(const gltf_asset *asset, const char *prefix) {
+static bool has_prefix(const character_asset *asset, const char *prefix) {
     for (uint32_t i = 0; i < asset->node_count; i++)
         if (strncmp(asset->bones[i].name, prefix, strlen(prefix)) == 0) return true;
     return false;
@@ -96,9 +96,9 @@ static void choose_source(const init_job *job, setup_request *request) {
 }
 
 static bool add_mesh_collider(init_job *job, const char *name, sinew_error *error) {
-    int32_t node = gltf_find_node(job->asset, name, error);
+    int32_t node = asset_find_node(job->asset, name, error);
     sinew_mesh_def mesh;
-    if (node < 0 || !gltf_read_mesh(job->asset, (uint32_t)node, &mesh, error)) return false;
+    if (node < 0 || !asset_read_mesh(job->asset, (uint32_t)node, &mesh, error)) return false;
     json_object *collider = json_append_object(json_ensure_list(job->physics, "colliders"));
     document_append(collider, "groups", json_object_new_string(BODY_GROUP));
     json_set_text(collider, "shape", "mesh");
@@ -206,14 +206,14 @@ static exit_code run_init(const void *given, sinew_error *error) {
     }
     init_job job = {.options = options,
                     .notes = json_object_new_array(),
-                    .asset = gltf_load(options->input, options->allow_outside, error),
+                    .asset = asset_load(options->input, options->allow_outside, error),
                     .physics = json_object_new_object()};
     bool done = job.asset && choose_output(&job, error) && build_document(&job, error) &&
                 write_files(&job, error);
     if (done) print_summary(&job);
     json_object_put(job.physics);
     json_object_put(job.notes);
-    gltf_destroy(job.asset);
+    asset_destroy(job.asset);
     return done ? EXIT_DONE : exit_code_of(error);
 }
 

@@ -1,6 +1,5 @@
 #include "setup/request.h"
 
-#include "clients/assets/gltf/mesh.h"
 #include "clients/assets/vrm/vrm.h"
 #include "protocol/json.h"
 #include "protocol/physics.h"
@@ -12,7 +11,7 @@
 #include <string.h>
 
 typedef struct {
-    gltf_asset *asset;
+    character_asset *asset;
     json_object *physics;
     const setup_request *request;
     sinew_arena memory;
@@ -68,7 +67,7 @@ static bool decode_document(setup_job *job) {
 
 // Only a map that the file declares: a guess is the library's to make, alike for every client.
 static bool read_humanoid(setup_job *job) {
-    json_object *map = vrm_humanoid(job->asset);
+    json_object *map = vrm_declared_roles(job->asset);
     sinew_role_def *roles = NULL;
     bool is_read = TAKE(&job->memory, roles, (size_t)json_object_object_length(map), job->error);
     job->def.humanoid = roles;
@@ -103,7 +102,7 @@ static bool choose_link_bones(setup_job *job, const char *pattern, sinew_names *
 
 static bool choose_bones(setup_job *job) {
     const setup_request *request = job->request;
-    const gltf_asset *asset = job->asset;
+    const character_asset *asset = job->asset;
     sinew_setup_options *options = &job->def.options;
     const char **joints = NULL, **prefixed = NULL;
     sinew_names *links = NULL;
@@ -147,7 +146,7 @@ static void take_tails(const setup_job *job, const sinew_setup *setup, json_obje
          tail++) {
         json_set(json_ensure_object(made, "tails"), tail->bone,
                  json_object_get(json_member(found, tail->bone)));
-        sinew_bone_def *bone = &job->asset->bones[gltf_find_node(job->asset, tail->bone, NULL)];
+        sinew_bone_def *bone = &job->asset->bones[asset_find_node(job->asset, tail->bone, NULL)];
         memcpy(bone->tail, tail->tail, sizeof bone->tail);
         bone->has_tail = true;
     }
@@ -176,7 +175,7 @@ static json_object *document_of(const setup_job *job, const sinew_setup *setup,
     return made;
 }
 
-bool setup_extend(gltf_asset *asset, json_object **physics, const setup_request *request,
+bool setup_extend(character_asset *asset, json_object **physics, const setup_request *request,
                   json_object *notes, sinew_error *error) {
     setup_job job = {.asset = asset,
                      .physics = *physics,
@@ -194,7 +193,7 @@ bool setup_extend(gltf_asset *asset, json_object **physics, const setup_request 
                                             .preset = request->preset,
                                             .springs = request->springs,
                                             .individual = request->individual};
-    bool is_ready = decode_document(&job) && gltf_read_skins(asset, &job.skin, error) &&
+    bool is_ready = decode_document(&job) && asset_read_skins(asset, &job.skin, error) &&
                     read_humanoid(&job) && choose_bones(&job);
     sinew_setup *setup = is_ready ? sinew_set_up(&job.def, error) : NULL;
     if (is_ready && !setup) blame_link_flag(&job);

@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_SETUP_REQUEST_H
 #define SINEW_CLI_SETUP_REQUEST_H
 
-#include "clients/assets/gltf/asset.h"
+#include "clients/assets/asset.h"
 #include "sinew/setup.h"
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 
 // Replaces `*physics` with a document that has what was found too, and gives the asset's bones the
 // `tails` that it names. `notes` is NULL, or a list to append to.
-bool setup_extend(gltf_asset *asset, json_object **physics, const setup_request *request,
+bool setup_extend(character_asset *asset, json_object **physics, const setup_request *request,
                   json_object *notes, sinew_error *error);
 
 // The value of a chain's key, which may be its group's.

@@ -263,8 +263,8 @@ def test_keys_must_be_finite_and_clips_bounded(bake):
     ("content", "message"),
     [
         (b"", "empty"),
-        (b"Kaydara FBX Binary  \0", "Blender"),
-        (b"; FBX 7.4.0 project file", "Blender"),
+        (b"Kaydara FBX Binary  \0", "cut short"),
+        (b"; FBX 7.4.0 project file", "ASCII FBX"),
         (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         (PNG, "not a glTF"),
         (b'{"chains": []}', "no asset.version"),

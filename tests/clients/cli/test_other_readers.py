@@ -59,8 +59,6 @@ def test_files_that_cannot_bake_say_why(bake, assets):
     assert "no animation" in bake.refuses(assets / "gltf/m2m-sintel-sparse.glb", "--detect")
     cubes = assets / "gltf/interpolation_test/interpolation_test.gltf"
     assert '"tails"' in bake.refuses(cubes, "--chain", "Cube.001")
-    for path in (assets / "fbx").iterdir():
-        assert "Blender" in bake.refuses(path, "--detect")
 
 
 @pytest.mark.browser

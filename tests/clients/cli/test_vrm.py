@@ -196,4 +196,4 @@ def test_a_vrma_turns_each_bone_as_in_its_own_world(bake, version):
         assert baked.world("dance", time)[baked.index["hips"], :3, 3] == pytest.approx(
             hips, abs=1e-4
         )
-    assert "no VRM humanoid" in bake.refuses(walker(), "--anim", "dance.vrma", "--detect")
+    assert "--bone-map" in bake.refuses(walker(), "--anim", "dance.vrma", "--detect")

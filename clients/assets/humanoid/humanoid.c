@@ -1,0 +1,128 @@
+#include "clients/assets/humanoid/humanoid.h"
+
+#include "clients/assets/humanoid/names.h"
+#include "clients/assets/humanoid/shape.h"
+#include "clients/assets/vrm/vrm.h"
+
+// The least cosine between the spine and each leg, taken upwards.
+#define IN_LINE 0.5
+
+static void fill(humanoid_map *map, int role, int32_t node) {
+    for (int other = 0; other < ROLES; other++)
+        if (map->nodes[other] == node) return;
+    if (map->nodes[role] < 0) map->nodes[role] = node;
+}
+
+// The node below `top` on the way to `node`, `steps` further down; -1 if that is past `node`.
+static int32_t step_down(const character_asset *asset, int32_t top, int32_t node, int steps,
+                         int *count) {
+    *count = 0;
+    if (top < 0 || !node_is_above(asset, top, node)) return -1;
+    for (int32_t at = node; at != top; at = asset->bones[at].parent) ++*count;
+    if (steps >= *count) return -1;
+    for (int up = *count - 1; up > steps; up--) node = asset->bones[node].parent;
+    return node;
+}
+
+// Names of the trunk differ from rig to rig, so its roles follow from where the limbs join.
+static void find_trunk(const character_asset *asset, humanoid_map *map) {
+    const int32_t *nodes = map->nodes;
+    int32_t chest = nodes_common_ancestor(asset, nodes[ROLE_UPPER_ARM],
+                                          nodes[role_on(SIDE_RIGHT, ROLE_UPPER_ARM)]);
+    int32_t pelvis = nodes_common_ancestor(asset, nodes[ROLE_UPPER_LEG],
+                                           nodes[role_on(SIDE_RIGHT, ROLE_UPPER_LEG)]);
+    if (chest < 0 || pelvis < 0) return;
+    fill(map, ROLE_HIPS, nodes_common_ancestor(asset, chest, pelvis));
+    if (nodes[ROLE_HEAD] < 0) fill(map, ROLE_HEAD, shape_find_head(asset, map));
+    int count;
+    fill(map, ROLE_SPINE, step_down(asset, nodes[ROLE_HIPS], chest, 0, &count));
+    if (count >= 2)
+        fill(map, ROLE_CHEST, step_down(asset, nodes[ROLE_HIPS], chest, count / 2, &count));
+    if (count >= 3) fill(map, ROLE_UPPER_CHEST, chest);
+    fill(map, ROLE_NECK, step_down(asset, chest, nodes[ROLE_HEAD], 0, &count));
+    for (int side = 0; side < SIDES; side++)
+        fill(map, role_on(side, ROLE_SHOULDER),
+             step_down(asset, chest, nodes[role_on(side, ROLE_UPPER_ARM)], 0, &count));
+}
+
+static bool refuse_role(const char *name, sinew_error *error) {
+    sinew_spelling spelling = {.wanted = name};
+    for (int role = 0; role < ROLES; role++) sinew_spelling_offer(&spelling, role_name(role));
+    if (spelling.best)
+        return asset_malformed(error, "no role is named %s; did you mean %s?", name, spelling.best);
+    return asset_malformed(error, "no role is named %s; roles are VRM's, such as leftUpperArm",
+                           name);
+}
+
+static bool correct(const character_asset *asset, json_object *corrections, humanoid_map *map,
+                    sinew_error *error) {
+    if (!corrections) return true;
+    json_object_object_foreach(corrections, name, bone) {
+        int role = role_named(name);
+        if (role < 0) return refuse_role(name, error);
+        if (bone && !json_text(bone))
+            return asset_malformed(error, "%s: a bone's name or null is due", name);
+        int32_t node = bone ? asset_find_node(asset, json_text(bone), error) : -1;
+        if (bone && node < 0) return sinew_fail(error, error->code, "%s: %s", name, error->message);
+        for (int other = 0; other < ROLES; other++)
+            if (map->nodes[other] == node) map->nodes[other] = -1;
+        map->nodes[role] = node;
+    }
+    return true;
+}
+
+static bool has_limbs(const humanoid_map *map) {
+    return humanoid_missing_role(map) < ROLE_UPPER_LEG;
+}
+
+bool humanoid_find(const character_asset *asset, json_object *corrections, humanoid_map *map,
+                   sinew_error *error) {
+    *map = humanoid_empty();
+    json_object *declared = vrm_declared_roles(asset);
+    json_object_object_foreach(declared, name, node) {
+        if (role_named(name) >= 0) map->nodes[role_named(name)] = json_object_get_int(node);
+    }
+    json_object_put(declared);
+    if (map->nodes[ROLE_HIPS] >= 0) map->source = ROLES_DECLARED;
+    if (!correct(asset, corrections, map, error)) return false;
+    if (map->source == ROLES_DECLARED) return true;
+    names_find_limbs(asset, map);
+    if (!has_limbs(map) && shape_find_limbs(asset, map)) {
+        map->source = ROLES_FROM_SHAPE;
+        names_find_limbs(asset, map);
+    }
+    find_trunk(asset, map);
+    names_find_extremities(asset, map);
+    // Again, for the roles that are to stay empty.
+    return correct(asset, corrections, map, error);
+}
+
+static vec3 place(const character_asset *asset, int32_t node) {
+    return asset->nodes[node].world.origin;
+}
+
+bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *map) {
+    const int32_t *nodes = map->nodes;
+    vec3 thighs = vec3_lerp(place(asset, nodes[ROLE_UPPER_LEG]),
+                            place(asset, nodes[role_on(SIDE_RIGHT, ROLE_UPPER_LEG)]), 0.5);
+    vec3 arms = vec3_lerp(place(asset, nodes[ROLE_UPPER_ARM]),
+                          place(asset, nodes[role_on(SIDE_RIGHT, ROLE_UPPER_ARM)]), 0.5);
+    for (int side = 0; side < SIDES; side++) {
+        vec3 leg = vec3_sub(place(asset, nodes[role_on(side, ROLE_UPPER_LEG)]),
+                            place(asset, nodes[role_on(side, ROLE_FOOT)]));
+        if (!(vec3_dot(vec3_unit(leg), vec3_unit(vec3_sub(arms, thighs))) > IN_LINE)) return false;
+    }
+    return true;
+}
+
+json_object *asset_humanoid(const character_asset *asset) {
+    humanoid_map map;
+    sinew_error unused;
+    humanoid_find(asset, NULL, &map, &unused);
+    bool usable = map.source == ROLES_DECLARED ||
+                  (humanoid_missing_role(&map) < 0 && humanoid_rests_standing(asset, &map));
+    json_object *roles = json_object_new_object();
+    for (int role = 0; usable && role < ROLES; role++)
+        if (map.nodes[role] >= 0) json_set_integer(roles, role_name(role), map.nodes[role]);
+    return roles;
+}

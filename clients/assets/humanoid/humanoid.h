@@ -1,0 +1,19 @@
+// The humanoid roles of any skeleton: as a VRM file declares them, or else guessed.
+#ifndef SINEW_ASSETS_HUMANOID_H
+#define SINEW_ASSETS_HUMANOID_H
+
+#include "clients/assets/humanoid/roles.h"
+
+// `corrections` is NULL, or an object from role names to bone names, or to null for "none". It
+// fails only if those are wrong; humanoid_missing_role tells whether the map is whole.
+bool humanoid_find(const character_asset *asset, json_object *corrections, humanoid_map *map,
+                   sinew_error *error);
+
+// Whether a whole map's spine rests in line with its legs, as a four-legged animal's does not.
+bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *map);
+
+// A new object from role names ("hips", "leftUpperLeg") to nodes' indices. It is empty unless the
+// file declares roles, or a whole humanoid is found that rests standing.
+json_object *asset_humanoid(const character_asset *asset);
+
+#endif
