@@ -103,7 +103,9 @@ static void add_leg(sample_surface *surface, const sample_skeleton *s, int side)
         {vec3_lerp(knee, ankle, 0.80), 0.042, shin, LEATHER, false},
         {ankle, 0.043, foot, LEATHER, false},
     };
-    surface_add_tube(surface, (sample_section){{1, 0, 0}, 1, 18, 3}, leg, COUNT_OF(leg));
+    int hidden = s->garment->lacks_thighs ? 1 : 0;
+    surface_add_tube(surface, (sample_section){{1, 0, 0}, 1, 18, 3}, leg + hidden,
+                     COUNT_OF(leg) - hidden);
     add_band(surface, leg[5].center, (vec3){0.044, 0.021, 0.044}, 0.013, shin, CREAM);
 
     const sample_station boot[] = {
@@ -121,6 +123,7 @@ void sample_model_legs(sample_surface *surface, const sample_skeleton *skeleton)
 }
 
 void sample_model_tail(sample_surface *surface, const sample_skeleton *skeleton) {
+    if (skeleton->garment->lacks_tail) return;
     static const double radii[TAIL_BONES + 1] = {0.020, 0.038, 0.068, 0.088, 0.086, 0.058, 0.005};
     sample_station tail[TAIL_BONES + 1];
     sample_strand_stations(tail, skeleton, skeleton->tail, radii, COUNT_OF(tail), FUR);

@@ -86,8 +86,8 @@ static void pose_walk(sample_pose *pose, const sample_skeleton *s, double second
                               .twist = 7,
                               .toe = 35,
                               .arm_swing = 24,
-                              .arm_out = -2,
-                              .elbow = 20};
+                              .arm_out = -15,
+                              .elbow = 14};
     pose_gait(pose, s, &walk, seconds * SAMPLE_FPS / WALK_FRAMES);
 }
 

@@ -145,16 +145,18 @@ static bool add_meshes(character_asset *asset, const sample_skeleton *skeleton, 
     for (int i = 0; i < COUNT_OF(parts); i++) {
         surface->vertex_count = surface->triangle_count = 0;
         parts[i].model(surface, skeleton);
+        if (surface->vertex_count == 0) continue;
         surface_finish(surface);
+        uint32_t index = json_count(gltf_list(asset, "meshes"));
         json_object *mesh = append_to(asset, "meshes", parts[i].name);
         for (sample_colour colour = 0; colour < COLOUR_COUNT; colour++) {
             gather(p, surface, colour);
             if (p->index_count > 0 && !add_primitive(asset, mesh, p, colour, error)) return false;
         }
         json_object *node = append_to(asset, "nodes", parts[i].name);
-        json_set_integer(node, "mesh", i);
+        json_set_integer(node, "mesh", index);
         json_set_integer(node, "skin", 0);
-        append_index(scene, "nodes", skeleton->count + i);
+        append_index(scene, "nodes", skeleton->count + index);
     }
     return true;
 }

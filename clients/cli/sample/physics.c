@@ -78,10 +78,11 @@ static void add_strands(json_object *physics, const sample_skeleton *s) {
 
 static void add_skirt(json_object *physics, const sample_skeleton *s) {
     json_object *link = json_object_new_object();
-    for (int column = 0; column < SKIRT_COLUMNS; column++) {
+    const sample_cloth *cloth = s->garment->cloths;
+    for (int column = 0; column < cloth->columns; column++) {
         char name[] = "skirt_?";
         name[sizeof name - 2] = (char)('a' + column);
-        add_chain(physics, s, s->skirt[column], SKIRT_BONES, name,
+        add_chain(physics, s, s->columns[0][column], cloth->rows, name,
                   "'preset': 'cloth', 'motion': 'spring', 'stiffness': 0.3, 'damping': 0.3, "
                   "'drag': 0.02,"
                   "'keep_shape': 0.8, 'radius': 0.17, 'subdivision': 2,"

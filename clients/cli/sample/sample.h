@@ -8,7 +8,7 @@
 // Fills a new asset with the bones, the meshes and the clips.
 bool sample_fill_asset(character_asset *asset, const sample_skeleton *skeleton, sinew_error *error);
 
-// The caller puts the result.
+// For the first garment. The caller puts the result.
 json_object *sample_physics(const sample_skeleton *skeleton);
 
 #endif

@@ -29,19 +29,6 @@ static const vec3 tail_joints[TAIL_BONES + 1] = {
     {0, 0.740, -0.436}, {0, 0.815, -0.492}, {0, 0.908, -0.508},
 };
 
-// Half the width, the height and half the depth of each ring of the skirt's joints.
-static const vec3 skirt_rings[SKIRT_BONES + 1] = {
-    {0.104, 0.722, 0.086}, {0.156, 0.642, 0.112}, {0.177, 0.546, 0.119},
-    {0.189, 0.444, 0.122}, {0.195, 0.340, 0.122},
-};
-
-vec3 sample_skirt_point(double column, double row) {
-    int above = row < SKIRT_BONES ? (int)row : SKIRT_BONES - 1;
-    vec3 ring = vec3_lerp(skirt_rings[above], skirt_rings[above + 1], row - above);
-    double angle = FULL_TURN * column / SKIRT_COLUMNS;
-    return (vec3){ring.x * sin(angle), ring.y, ring.z * cos(angle)};
-}
-
 // Pitches Y towards the direction and then rolls it, so that X stays near the world's.
 static quat aim(vec3 direction) {
     vec3 d = vec3_unit(direction);
@@ -94,14 +81,26 @@ static void add_limbs(sample_skeleton *s, int side) {
     s->foot[side] = add_bone(s, "foot", suffix, s->shin[side], ankle, toe);
 }
 
-static void add_skirt(sample_skeleton *s) {
-    for (int column = 0; column < SKIRT_COLUMNS; column++) {
-        vec3 joints[SKIRT_BONES + 1];
-        for (int row = 0; row <= SKIRT_BONES; row++)
-            joints[row] = sample_skirt_point((double)column, (double)row);
-        char name[] = "skirt_?";
-        name[sizeof name - 2] = (char)('a' + column);
-        s->skirt[column] = add_strand(s, name, "", s->hips, LEFT, joints, SKIRT_BONES);
+static int anchor_of(const sample_skeleton *s, const sample_cloth *cloth, vec3 top) {
+    int side = top.x > 0 ? LEFT : RIGHT;
+    switch (cloth->anchor) {
+    case FROM_CHEST: return s->chest;
+    case FROM_THIGHS: return fabs(top.z) > 0.03 ? s->thigh[side] : s->hips;
+    case FROM_SHINS: return s->shin[side];
+    default: return s->hips;
+    }
+}
+
+static void add_cloth(sample_skeleton *s, int layer) {
+    const sample_cloth *cloth = &s->garment->cloths[layer];
+    for (int column = 0; column < cloth->columns; column++) {
+        vec3 joints[MOST_ROWS + 1] = {0};
+        for (int row = 0; row <= cloth->rows; row++)
+            joints[row] = sample_cloth_point(cloth, (double)column, (double)row);
+        char name[16];
+        snprintf(name, sizeof name, "%s_%c", cloth->name, 'a' + column);
+        s->columns[layer][column] =
+            add_strand(s, name, "", anchor_of(s, cloth, joints[0]), LEFT, joints, cloth->rows);
     }
 }
 
@@ -109,8 +108,9 @@ static int add_upright(sample_skeleton *s, const char *name, int parent, double 
     return add_bone(s, name, "", parent, (vec3){0, height, 0}, (vec3){0, height + 1, 0});
 }
 
-void sample_build_skeleton(sample_skeleton *s) {
+void sample_build_skeleton(sample_skeleton *s, const sample_garment *garment) {
     s->count = 0;
+    s->garment = garment;
     s->root = add_upright(s, "root", -1, 0);
     s->hips = add_upright(s, "hips", s->root, 0.650);
     s->spine = add_upright(s, "spine", s->hips, 0.755);
@@ -127,6 +127,7 @@ void sample_build_skeleton(sample_skeleton *s) {
     }
     s->cowlick = add_strand(s, "cowlick", "", s->head, LEFT, cowlick_joints, COWLICK_BONES);
     s->scarf = add_strand(s, "scarf", "", s->chest, LEFT, scarf_joints, SCARF_BONES);
-    s->tail = add_strand(s, "tail", "", s->hips, LEFT, tail_joints, TAIL_BONES);
-    add_skirt(s);
+    if (!garment->lacks_tail)
+        s->tail = add_strand(s, "tail", "", s->hips, LEFT, tail_joints, TAIL_BONES);
+    for (int layer = 0; layer < garment->cloth_count; layer++) add_cloth(s, layer);
 }

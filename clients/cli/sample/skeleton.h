@@ -2,10 +2,10 @@
 #ifndef SINEW_CLI_SAMPLE_SKELETON_H
 #define SINEW_CLI_SAMPLE_SKELETON_H
 
-#include "solver/math/geometry.h"
+#include "sample/wardrobe.h"
 
 enum { LEFT, RIGHT, SIDES };
-enum { SKIRT_COLUMNS = 10, SKIRT_BONES = 4, TAIL_BONES = 6, PIGTAIL_BONES = 5, LOCK_BONES = 3 };
+enum { TAIL_BONES = 6, PIGTAIL_BONES = 5, LOCK_BONES = 3 };
 enum { EAR_BONES = 2, COWLICK_BONES = 2, SCARF_BONES = 3, SAMPLE_BONE_CAPACITY = 128 };
 
 typedef struct {
@@ -22,17 +22,16 @@ typedef struct {
     int root, hips, spine, chest, neck, head;
     int upper_arm[SIDES], forearm[SIDES], hand[SIDES];
     int thigh[SIDES], shin[SIDES], foot[SIDES];
-    int pigtail[SIDES], lock[SIDES], ear[SIDES], cowlick, scarf, tail, skirt[SKIRT_COLUMNS];
+    int pigtail[SIDES], lock[SIDES], ear[SIDES], cowlick, scarf, tail;
+    const sample_garment *garment;
+    int columns[MOST_CLOTHS][MOST_COLUMNS];
 } sample_skeleton;
 
-void sample_build_skeleton(sample_skeleton *skeleton);
+void sample_build_skeleton(sample_skeleton *skeleton, const sample_garment *garment);
 
 // A point given for the left side, on either.
 static inline vec3 on_side(int side, vec3 left) {
     return (vec3){side == LEFT ? left.x : -left.x, left.y, left.z};
 }
-
-// The skirt at rest. Whole numbers are its joints: `column` from the front, `row` from the waist.
-vec3 sample_skirt_point(double column, double row);
 
 #endif

@@ -27,6 +27,7 @@ sample_binding bound_to(int bone) {
 
 void surface_begin(sample_surface *surface) {
     surface->last_row = surface->row = surface->vertex_count;
+    surface->is_open = false;
 }
 
 void surface_add_vertex(sample_surface *surface, vec3 position, sample_binding binding) {
@@ -45,7 +46,7 @@ void surface_end_row(sample_surface *surface, sample_colour colour) {
     int above = surface->last_row, below = surface->row;
     int above_count = below - above, below_count = surface->vertex_count - below;
     int count = above_count > below_count ? above_count : below_count;
-    for (int i = 0; above_count > 0 && below_count > 0 && i < count; i++) {
+    for (int i = 0; above_count > 0 && below_count > 0 && i < count - surface->is_open; i++) {
         int a = above + i % above_count, next_a = above + (i + 1) % above_count;
         int b = below + i % below_count, next_b = below + (i + 1) % below_count;
         add_triangle(surface, a, b, next_b, colour);

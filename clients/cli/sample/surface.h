@@ -52,6 +52,7 @@ typedef struct {
     sample_triangle triangles[TRIANGLE_CAPACITY];
     int vertex_count, triangle_count;
     int last_row, row; // where the finished row and the open one start
+    bool is_open;      // until the next surface begins, rows are no rings
 } sample_surface;
 
 // A place on a tube. Its bone and colour hold until the next one.

@@ -147,3 +147,15 @@ def test_bake_finds_the_ring_by_itself(sinew, sample):
     linked = bake(sinew, sample, "linked", *flags, "--link", "skirt", edit=only_colliders)
     assert list(showing(linked, "kick")) == []
     assert any(showing(bake(sinew, sample, "loose", *flags, edit=only_colliders), "kick"))
+
+
+def test_the_hands_pass_close_by_the_skirt_in_the_walk(sample):
+    character = Character(sample)
+    skirt, body = character.mesh("Skirt"), character.mesh("Body")
+    hand = (body.bones[:, 0] == character.index["hand.L"]) & (body.weights[:, 0] > 0.9)
+    gaps = []
+    for time in character.times("walk")[::3]:
+        world = character.world("walk", time)
+        offsets = body.posed(world)[hand, None] - skirt.posed(world)
+        gaps.append(np.linalg.norm(offsets, axis=2).min())
+    assert min(gaps) < 0.01
