@@ -108,10 +108,11 @@ bool options_set_value(const option_parser *p, const option *row, const char *te
     return true;
 }
 
-static bool set_positional(const option_parser *p, const char *text) {
+static bool set_positional(const option_parser *p, const option *last_flag, const char *text) {
     for (const option *row = p->table->rows; row->name; row++)
         if (row->positional && (row->kind == OPTION_TEXTS || !p->given[row - p->table->rows]))
             return options_set_value(p, row, text);
+    if (last_flag && last_flag->takes_several) return options_set_value(p, last_flag, text);
     return sinew_fail(p->error, SINEW_INVALID_PARAMS, "unexpected argument %s", text);
 }
 
@@ -129,9 +130,10 @@ static const option *read_flag(const option_parser *p, const char *argument, con
     return NULL;
 }
 
-static bool set_flag(const option_parser *p, int count, char **arguments, int *at) {
+static bool set_flag(const option_parser *p, int count, char **arguments, int *at,
+                     const option **flag) {
     const char *value = NULL;
-    const option *row = read_flag(p, arguments[*at], &value);
+    const option *row = *flag = read_flag(p, arguments[*at], &value);
     if (!row) return false;
     if (row->kind == OPTION_FLAG) {
         *(bool *)(p->values + row->offset) = true;
@@ -148,11 +150,13 @@ void *options_from_arguments(const option_table *table, int count, char **argume
     option_parser p = {.table = table, .dashes = "--", .memory = memory, .error = error};
     if (!options_begin(&p)) return NULL;
     bool flags_ended = false;
+    const option *last_flag = NULL;
     for (int i = 0; i < count; i++) {
         bool is_flag = !flags_ended && arguments[i][0] == '-' && arguments[i][1];
         if (is_flag && strcmp(arguments[i], "--") == 0)
             flags_ended = true;
-        else if (is_flag ? !set_flag(&p, count, arguments, &i) : !set_positional(&p, arguments[i]))
+        else if (is_flag ? !set_flag(&p, count, arguments, &i, &last_flag)
+                         : !set_positional(&p, last_flag, arguments[i]))
             return NULL;
     }
     return options_finish(&p);

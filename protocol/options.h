@@ -25,6 +25,7 @@ typedef struct {
     bool positional; // given without a flag
     bool required;
     bool is_path;
+    bool takes_several;  // of texts: also the words after its value that no positional takes
     bool whole;          // a number without a fraction
     double min, max;     // of a number
     const char *choices; // "a|b": all that a text may be

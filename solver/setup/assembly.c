@@ -216,6 +216,7 @@ static bool make_link(figure *it, const sheet *cloth, sinew_link_def *link,
         return true;
     }
     if (first->covers_legs || cloth->is_closed) link->stiffness = skirt_tie_stiffness;
+    link->stiffness = rounded(fmin(link->stiffness * factor_of(it, SINEW_FIT_TIES), 1), 0.01);
     link->surface = can_use_surfaces(physics);
     add_bridges(it, cloth, link, physics);
     return true;

@@ -172,9 +172,12 @@ static void fit_bone(const fitter *fit, int32_t bone) {
                                         is_covered             ? MOST_SHAPES
                                         : part <= REGION_TORSO ? 2
                                                                : 1);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        for (int end = 0; end < 2 && is_covered; end++)
+            shapes[i].radii[end] *= factor_of(it, SINEW_FIT_LEGS);
         if (shapes[i].radii[0] > 0)
             it->capsules[it->capsule_count++] = (body_capsule){shapes[i], bone, i};
+    }
 }
 
 static bool mark_bones(const fitter *fit) {

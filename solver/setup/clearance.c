@@ -79,6 +79,7 @@ static bool fit_strand(figure *it, strand *own) {
         vec3 end = own->joints[row + 1], middle = vec3_lerp(own->joints[row], end, row ? 0.3 : 0.7);
         double room = fmin(room_at(it, own, end), room_at(it, own, middle));
         double radius = fmax(fmin(wanted_radius(it, own, row), room), thinnest * it->size);
+        if (is_cloth(own->kind)) radius *= factor_of(it, SINEW_FIT_CLEARANCE);
         radii[row] = rounded(fmin(radius / own->unit, 100), 0.01);
         least = fminf(least, radii[row]);
         most = fmaxf(most, radii[row]);

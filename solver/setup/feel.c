@@ -27,9 +27,15 @@ static const struct {
 
 const char *sinew_setup_kind_name(part_kind kind) { return kinds[kind].name; }
 
+unsigned sinew_setup_covered_regions(part_kind kind) { return kinds[kind].meets; }
+
 const char *sinew_preset_for_name(const char *name) { return kinds[sinew_name_kind(name)].preset; }
 
 static sinew_curve constant(float value) { return (sinew_curve){.value = value}; }
+
+static sinew_curve scaled(sinew_curve share, double factor) {
+    return constant(rounded(fmin(share.value * factor, 1), 0.01));
+}
 
 // The presets are for any rig. On a modelled character, a part must also keep its place.
 static void refine_preset(const strand *own, sinew_chain_def *def) {
@@ -74,6 +80,9 @@ bool sinew_setup_choose_feel(figure *it) {
         def->preset = chosen ? chosen : kinds[own->kind].preset;
         sinew_apply_preset(def, def->preset);
         if (!chosen) refine_preset(own, def);
+        if (!is_cloth(own->kind)) continue;
+        def->stiffness = scaled(def->stiffness, factor_of(it, SINEW_FIT_STIFFNESS));
+        def->damping = scaled(def->damping, factor_of(it, SINEW_FIT_DAMPING));
     }
     return true;
 }

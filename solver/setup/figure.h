@@ -147,6 +147,7 @@ bool sinew_setup_fit_body(figure *it);
 bool sinew_setup_fit_radii(figure *it);
 bool sinew_setup_choose_follow(figure *it);
 bool sinew_setup_assemble(figure *it, sinew_setup *result);
+bool sinew_setup_list_garments(figure *it, sinew_garments *result);
 bool sinew_setup_write_notes(figure *it, const sinew_physics_def *physics);
 
 // NONE is an error, which begins with `path`.
@@ -168,6 +169,13 @@ bool sinew_setup_convert_spring(figure *it, strand *own);
 
 const char *sinew_setup_kind_name(part_kind kind);
 const char *sinew_setup_region_name(region part);
+unsigned sinew_setup_covered_regions(part_kind kind);
+
+static inline bool is_cloth(part_kind kind) { return kind >= KIND_SKIRT && kind <= KIND_CLOTH; }
+
+static inline double factor_of(const figure *it, sinew_fit_factor which) {
+    return it->options->factors[which] > 0 ? it->options->factors[which] : 1;
+}
 
 static inline vec3 origin_of(const figure *it, int32_t bone) { return it->bones[bone].rest.origin; }
 

@@ -61,6 +61,7 @@ static bool choose_for(figure *it, strand *own) {
     for (uint32_t leg = 0; leg < it->thigh_count; leg++) {
         if (is_below(it, own->start, it->thighs[leg])) continue;
         double weight = share_of_leg(it, own, leg) * needed_turn(it, own, leg) / full_swing;
+        weight = fmin(weight * factor_of(it, SINEW_FIT_FOLLOW), 1);
         if (weight >= least_weight)
             follow[own->def.follow_count++] =
                 (sinew_follow_def){it->bones[it->thighs[leg]].name, rounded(weight, 0.01)};

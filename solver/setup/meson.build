@@ -8,6 +8,7 @@ setup_sources = files(
   'feel.c',
   'figure.c',
   'follow.c',
+  'garments.c',
   'names.c',
   'notes.c',
   'parts.c',

@@ -11,8 +11,6 @@ static double hip_height(const figure *it) {
     return it->thigh_count ? height_of(it, origin_of(it, it->thighs[0])) : -INFINITY;
 }
 
-static bool is_cloth(part_kind kind) { return kind >= KIND_SKIRT && kind <= KIND_CLOTH; }
-
 static double descent_of(const figure *it, const strand *own) {
     return -vec3_dot(vec3_unit(vec3_sub(own->joints[own->count], own->joints[0])), it->up);
 }

@@ -1,3 +1,4 @@
+#include "bake/garments.h"
 #include "bake/page.h"
 #include "bake/report.h"
 #include "clients/assets/json_file.h"
@@ -33,12 +34,24 @@ static bool spares_inputs(bake_job *job) {
     return true;
 }
 
-static bool connect_to_daemon(bake_job *job) {
+bool bake_connect(bake_job *job) {
     sinew_client_options options = sinew_default_client_options();
     options.address = job->options->server;
     options.token_file = job->options->token_file;
     job->client = job->host->client ? job->host->client : sinew_client_open(&options, job->error);
     return job->client != NULL;
+}
+
+// Skinning costs about as much as simulating, so it waits until someone will look.
+static bool open_meter(bake_job *job) {
+    const bake_options *options = job->options;
+    bool has_gate = options->max_cut >= 0;
+    if (!has_gate && !options->report && !options->preview) return true;
+    if (!bake_open_meter(job, has_gate)) return false;
+    if (has_gate && job->meter->garment_count == 0)
+        json_append_text(job->asset->warnings,
+                         "--max-cut checks nothing: no chain moves the skin of a garment");
+    return true;
 }
 
 static void drop_springs(const bake_job *job) {
@@ -69,7 +82,7 @@ static bool write_files(bake_job *job, bool passed) {
 static exit_code run_stages(bake_job *job) {
     if (!bake_check_options(job->options, job->error)) return EXIT_USAGE;
     if (!read_input(job) || !bake_read_clips(job) || !bake_build_physics(job) ||
-        !spares_inputs(job) || !connect_to_daemon(job) || !bake_open_rig(job) ||
+        !spares_inputs(job) || !bake_connect(job) || !bake_open_rig(job) || !open_meter(job) ||
         !bake_page_open(job) || !bake_stream_clips(job))
         return job->misused ? EXIT_USAGE : exit_code_of(job->error);
     if (job->host->check_only) return EXIT_DONE;

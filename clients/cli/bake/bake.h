@@ -24,7 +24,7 @@ typedef struct {
     double simplify; // 0: every key stays
     bool drop_springs;
     const char *report, *preview;
-    double max_penetration; // negative: no gate
+    double max_penetration, max_cut; // negative: no gate
     bool allow_outside;
     const char *server, *token_file;
     bool quiet;

@@ -44,7 +44,8 @@ bool bake_choose_clips(const char *const *names, uint32_t count, const char *wan
     return found || refuse_clip(names, count, wanted, error);
 }
 
-static bool read_chosen(bake_job *job, uint32_t count) {
+// A trial takes the clips that were added, and of the character's own only those that are named.
+static bool read_chosen(bake_job *job, uint32_t own_count, uint32_t count) {
     const text_list *wanted = &job->options->clips;
     const char **names = sinew_arena_take(&job->memory, count, sizeof *names, job->error);
     bool *chosen = sinew_arena_take(&job->memory, count, sizeof *chosen, job->error);
@@ -55,7 +56,7 @@ static bool read_chosen(bake_job *job, uint32_t count) {
     for (uint32_t i = 0; i < wanted->count; i++)
         if (!bake_choose_clips(names, count, wanted->items[i], chosen, job->error)) return false;
     for (uint32_t i = 0; i < count; i++)
-        if ((chosen[i] || wanted->count == 0) &&
+        if ((chosen[i] || (job->judge ? i >= own_count : wanted->count == 0)) &&
             !asset_read_clip(job->asset, i, &job->clips[job->clip_count++], job->error))
             return sinew_fail(job->error, job->error->code, "%s: %s", job->options->input,
                               job->error->message);
@@ -76,6 +77,7 @@ static bool list_animated(bake_job *job) {
 }
 
 bool bake_read_clips(bake_job *job) {
+    uint32_t own_count = asset_clip_count(job->asset);
     for (uint32_t i = 0; i < job->options->anims.count; i++)
         if (!import_file(job, job->options->anims.items[i])) return false;
     uint32_t count = asset_clip_count(job->asset);
@@ -83,5 +85,5 @@ bool bake_read_clips(bake_job *job) {
         return sinew_fail(job->error, SINEW_INVALID_PARAMS,
                           "%s has no animation to bake; add clips with --anim FILE",
                           job->options->input);
-    return read_chosen(job, count) && list_animated(job);
+    return read_chosen(job, own_count, count) && list_animated(job);
 }

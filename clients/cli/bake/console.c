@@ -1,5 +1,5 @@
 // `sinew bake` as a person sees it: progress, warnings and a summary.
-#include "bake/job.h"
+#include "bake/report.h"
 #include "terminal.h"
 
 #include <unistd.h>
@@ -66,6 +66,12 @@ static void print_clip(json_object *clip) {
     terminal_line(stdout, "  %s: %.0f frame%s at %.5g fps%s%s", text_at(clip, "name"),
                   number_at(clip, "frames"), plural(number_at(clip, "frames")),
                   number_at(clip, "fps"), looping, sinking);
+    json_object *cut = bake_longest_cut(clip);
+    if (cut)
+        terminal_line(stdout, "    %s cuts %s along %.3f m at frame %.0f; it shows in %.0f frame%s",
+                      text_at(cut, "bone"), text_at(cut, "garment"), number_at(cut, "length"),
+                      number_at(cut, "frame"), number_at(cut, "frames_showing"),
+                      plural(number_at(cut, "frames_showing")));
 }
 
 static void print_summary(const bake_options *options, json_object *report, exit_code code) {

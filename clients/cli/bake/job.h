@@ -3,12 +3,15 @@
 #define SINEW_CLI_BAKE_JOB_H
 
 #include "bake/bake.h"
+#include "bake/cuts.h"
 #include "clients/assets/asset.h"
 #include "sinew/client.h"
 #include "solver/loop/hierarchy.h"
 
 // Clips in flight, each on a rig of its own. The daemon packs their chains into common vectors.
 enum { BAKE_RIGS = 16 };
+
+struct bake_take;
 
 typedef struct {
     const bake_options *options;
@@ -42,6 +45,12 @@ typedef struct {
     bool *baked; // by node: it got a track
     json_object *clip_reports;
     struct preview *page;
+    cut_meter *meter; // NULL: cuts are not measured
+    affine *world;    // the meter's scratch
+
+    // Of a trial, which writes nothing: it gets each finished take, in the order of the clips.
+    bool (*judge)(struct bake_take *take, void *context);
+    void *judge_context;
 } bake_job;
 
 bool bake_check_options(const bake_options *options, sinew_error *error);
@@ -51,10 +60,11 @@ bool bake_spares(const bake_options *options, const char *path, bool is_input, s
 // Imports the clips of --anim, and reads those that are chosen.
 bool bake_read_clips(bake_job *job);
 
-// Builds the physics document from the file, the springs and the flags.
+// Builds the physics document from the job's own or the file, the springs and the flags.
 bool bake_build_physics(bake_job *job);
 sinew_document bake_document(const bake_job *job);
 
+bool bake_connect(bake_job *job);
 // Makes the first rig, which tells what is simulated.
 bool bake_open_rig(bake_job *job);
 // Runs every clip, and puts its tracks into the asset.

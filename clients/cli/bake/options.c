@@ -45,6 +45,8 @@ static const option rows[] = {
      .is_path = true},
     {"max-penetration", OPTION_NUMBER, FIELD(max_penetration), "DEPTH",
      "Exit with 5 if a bone sinks deeper than DEPTH bone lengths", .max = 1e6},
+    {"max-cut", OPTION_NUMBER, FIELD(max_cut), "LENGTH",
+     "Exit with 5 if the body cuts a garment along more than LENGTH metres", .max = 1e6},
     {"preview", OPTION_TEXT, FIELD(preview), "FILE.html", "Write a page that plays the result",
      .is_path = true},
     {"allow-outside", OPTION_FLAG, FIELD(allow_outside),
@@ -57,7 +59,7 @@ static const option rows[] = {
     {0},
 };
 
-static const bake_options defaults = {.preroll = 2, .max_penetration = -1};
+static const bake_options defaults = {.preroll = 2, .max_penetration = -1, .max_cut = -1};
 
 const option_table bake_option_table = {
     .rows = rows, .size = sizeof(bake_options), .defaults = &defaults};

@@ -39,9 +39,25 @@ bool bake_page_open(bake_job *job) {
     sinew_reply *settings = inspection ? sinew_remote_get(job->rigs[0], job->error) : NULL;
     bool ok = settings && create_page(job, inspection, settings);
     if (ok) preview_add_character(job->page, job->asset);
+    for (uint32_t i = 0; ok && job->meter && i < job->meter->garment_count; i++)
+        preview_add_garment(job->page, job->meter->garments[i].name);
     sinew_reply_destroy(inspection);
     sinew_reply_destroy(settings);
     return ok;
+}
+
+static preview_cut *longest_cuts(bake_take *take) {
+    preview_cut *rows = NULL;
+    if (!TAKE(&take->memory, rows, take->frame_count, take->job->error)) return NULL;
+    const garment_cut *cut = take->cuts;
+    for (uint32_t frame = 0; frame < take->frame_count; frame++)
+        for (uint32_t garment = 0; garment < take->job->meter->garment_count; garment++, cut++)
+            if (cut->length > rows[frame].length)
+                rows[frame] = (preview_cut){cut->length,
+                                            (float)garment,
+                                            (float)cut->bone,
+                                            {cut->at[0], cut->at[1], cut->at[2]}};
+    return rows;
 }
 
 bool bake_page_add_clip(bake_take *take, uint32_t order) {
@@ -55,6 +71,8 @@ bool bake_page_add_clip(bake_take *take, uint32_t order) {
         for (uint32_t i = 0; i < job->animated_count; i++)
             poses[(size_t)frame * job->animated_count + i] = animation[job->animated[i]];
     }
+    preview_cut *cuts = NULL;
+    if (take->cuts && !(cuts = longest_cuts(take))) return false;
     preview_clip clip = {
         .name = take->clip->name,
         .fps = take->rate,
@@ -64,6 +82,7 @@ bool bake_page_add_clip(bake_take *take, uint32_t order) {
         .poses = poses,
         .transforms = take->pass.transforms,
         .penetration = take->pass.penetration,
+        .cuts = cuts,
     };
     return preview_add_clip(job->page, order, &clip, job->error);
 }

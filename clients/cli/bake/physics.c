@@ -77,6 +77,7 @@ static bool has_chain_flags(const bake_options *options) {
 static bool start_document(bake_job *job) {
     const bake_options *options = job->options;
     if (!vrm_add_tails(job->asset, job->error)) return false;
+    if (job->physics) return take_tails(job);
     if (options->physics) return read_document(job, options->physics);
     if (!has_chain_flags(options)) {
         char *beside = path_with_extension(options->input, ".sinew.json", &job->memory, job->error);
@@ -142,7 +143,7 @@ static bool set_up(bake_job *job) {
     uint32_t before = count_chains(job);
     if (!setup_extend(job->asset, &job->physics, &request, NULL, job->error))
         return blame(job, job->physics_path ? job->physics_path : options->input);
-    json_object_object_del(job->physics, "tails");
+    if (!take_tails(job)) return false;
     if (!finds_chains || count_chains(job) > before) return true;
     if (before) {
         json_append_text(job->asset->warnings, "%s adds no chain",

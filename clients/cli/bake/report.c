@@ -6,17 +6,19 @@ enum { REPORT_VERSION = 1 };
 #define TREMBLING_DEGREES 2
 #define BLENDED_DEGREES 5
 
+// As a share of the figure's size: 5 cm on a human, which rings a patch as wide as a finger.
+#define VISIBLE_CUT (1.0 / 32)
+
 typedef struct {
     double value;
     int32_t node; // -1: none
     uint32_t frame;
 } worst_moment;
 
-static void set_moment(const bake_take *take, json_object *clip, const char *key, const char *unit,
+static void set_moment(const bake_take *take, json_object *entry, const char *unit,
                        worst_moment moment) {
     const character_asset *asset = take->job->asset;
     bool found = moment.node >= 0 && (uint32_t)moment.node < asset->node_count;
-    json_object *entry = json_ensure_object(clip, key);
     json_set_number(entry, unit, moment.value);
     json_set_text(entry, "bone", found ? asset->bones[moment.node].name : NULL);
     json_set(entry, "frame", found ? json_object_new_int64(moment.frame) : NULL);
@@ -88,6 +90,26 @@ static void add_warnings(const bake_take *take, worst_moment trembling) {
                          take->laps.done, take->laps.difference * DEGREES_PER_RADIAN);
 }
 
+static void report_cuts(const bake_take *take, json_object *list) {
+    const cut_meter *meter = take->job->meter;
+    for (uint32_t garment = 0; garment < meter->garment_count; garment++) {
+        worst_moment worst = {.node = -1};
+        double sum = 0;
+        uint32_t showing = 0;
+        for (uint32_t frame = 0; frame < take->frame_count; frame++) {
+            garment_cut each = take->cuts[(size_t)frame * meter->garment_count + garment];
+            if (each.length > worst.value) worst = (worst_moment){each.length, each.bone, frame};
+            sum += each.length;
+            showing += each.length > VISIBLE_CUT * meter->figure_size;
+        }
+        json_object *entry = json_append_object(list);
+        json_set_text(entry, "garment", meter->garments[garment].name);
+        set_moment(take, entry, "length", worst);
+        json_set_number(entry, "mean", sum / take->frame_count);
+        json_set_integer(entry, "frames_showing", showing);
+    }
+}
+
 void bake_report_clip(const bake_take *take) {
     json_object *clip = json_append_object(take->job->clip_reports);
     worst_moment trembling = worst_trembling(take);
@@ -98,8 +120,10 @@ void bake_report_clip(const bake_take *take) {
     json_set_number(clip, "fps", take->rate);
     json_set_integer(clip, "frames", take->frame_count);
     json_set_integer(clip, "keys", (int64_t)take->keys_written);
-    set_moment(take, clip, "penetration", "depth", deepest_penetration(take));
-    set_moment(take, clip, "trembling", "degrees", trembling);
+    set_moment(take, json_ensure_object(clip, "penetration"), "depth", deepest_penetration(take));
+    set_moment(take, json_ensure_object(clip, "trembling"), "degrees", trembling);
+    json_set(clip, "cuts", NULL);
+    if (take->job->meter) report_cuts(take, json_ensure_list(clip, "cuts"));
     json_set(clip, "loop", take->loops ? describe_loop(take) : NULL);
     json_set_integer(clip, "teleports", take->pass.teleports);
     json_set(clip, "warnings", json_object_get(take->warnings));
@@ -110,7 +134,7 @@ static double depth_of(json_object *clip) {
     return json_number(json_member(json_member(clip, "penetration"), "depth"), 0);
 }
 
-bool bake_passes_gate(const bake_job *job) {
+static bool passes_penetration(const bake_job *job) {
     double limit = job->options->max_penetration;
     json_object *worst = NULL;
     uint32_t failed = 0;
@@ -128,6 +152,37 @@ bool bake_passes_gate(const bake_job *job) {
                       json_text(json_member(worst, "name")), json_text(json_member(moment, "bone")),
                       depth_of(worst), json_number(json_member(moment, "frame"), 0));
 }
+
+static double length_of(json_object *cut) { return json_number(json_member(cut, "length"), 0); }
+
+json_object *bake_longest_cut(json_object *clip) {
+    json_object *cuts = json_member(clip, "cuts"), *longest = NULL;
+    for (uint32_t i = 0; i < json_count(cuts); i++)
+        if (length_of(json_item(cuts, i)) > length_of(longest)) longest = json_item(cuts, i);
+    return longest;
+}
+
+static bool passes_cut(const bake_job *job) {
+    double limit = job->options->max_cut;
+    json_object *worst = NULL;
+    uint32_t failed = 0;
+    for (uint32_t i = 0; limit >= 0 && i < json_count(job->clip_reports); i++) {
+        json_object *clip = json_item(job->clip_reports, i);
+        failed += length_of(bake_longest_cut(clip)) > limit;
+        if (length_of(bake_longest_cut(clip)) > length_of(bake_longest_cut(worst))) worst = clip;
+    }
+    if (!failed) return true;
+    json_object *cut = bake_longest_cut(worst);
+    return sinew_fail(job->error, SINEW_LIMIT_EXCEEDED,
+                      "%u of %u clips have a cut longer than --max-cut %g, so %s is not written. "
+                      "The worst is %s: %s cuts %s along %.3g m at frame %.0f",
+                      failed, job->clip_count, limit, job->options->output,
+                      json_text(json_member(worst, "name")), json_text(json_member(cut, "bone")),
+                      json_text(json_member(cut, "garment")), length_of(cut),
+                      json_number(json_member(cut, "frame"), 0));
+}
+
+bool bake_passes_gate(const bake_job *job) { return passes_penetration(job) && passes_cut(job); }
 
 json_object *bake_report(const bake_job *job, bool passed) {
     json_object *report = json_object_new_object();

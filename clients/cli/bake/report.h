@@ -12,4 +12,7 @@ bool bake_passes_gate(const bake_job *job);
 
 json_object *bake_report(const bake_job *job, bool passed);
 
+// The entry of a clip's `cuts` with the greatest length, or NULL if nothing is cut.
+json_object *bake_longest_cut(json_object *clip);
+
 #endif

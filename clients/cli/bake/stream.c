@@ -1,3 +1,4 @@
+#include "bake/garments.h"
 #include "bake/page.h"
 #include "bake/report.h"
 #include "bake/tracks.h"
@@ -144,12 +145,19 @@ static bool feed(stream *s, lane *l) {
     return true;
 }
 
+static bool deliver(bake_take *take, uint32_t order) {
+    if (take->job->judge) return take->job->judge(take, take->job->judge_context);
+    if (!bake_measure_cuts(take) || !bake_write_tracks(take) || !bake_page_add_clip(take, order))
+        return false;
+    bake_report_clip(take);
+    return true;
+}
+
 // In the order of the clips, so that the output's bytes do not depend on which ended first.
 static bool write_finished(stream *s) {
     while (s->takes_written < s->takes_begun && s->takes[s->takes_written].finished) {
         bake_take *take = &s->takes[s->takes_written];
-        if (!bake_write_tracks(take) || !bake_page_add_clip(take, s->takes_written)) return false;
-        bake_report_clip(take);
+        if (!deliver(take, s->takes_written)) return false;
         s->frames_written += take->frame_count;
         take_release(take);
         s->takes_written++;

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t teleports;
 } bake_pass;
 
-typedef struct {
+typedef struct bake_take {
     const bake_job *job;
     const anim_clip *clip;
     sinew_arena memory;
@@ -35,6 +35,7 @@ typedef struct {
     bool finished;
 
     uint64_t keys_written;
+    garment_cut *cuts; // for each frame, one for each of the meter's garments; NULL: none
 } bake_take;
 
 // Lays out the frames, and allocates nothing that grows with them.

@@ -15,6 +15,9 @@ extern const unsigned char preview_page_head[], preview_page_tail[];
 // In U.
 #define DEPTH_STEP 1e-5
 
+// In metres.
+#define CUT_STEP 1e-4
+
 struct preview {
     json_object *bake; // page/bake.js describes it
     sinew_arena memory;
@@ -95,6 +98,10 @@ void preview_add_character(preview *page, character_asset *asset) {
     json_set(page->bake, "character", pack_character(asset));
 }
 
+void preview_add_garment(preview *page, const char *name) {
+    json_append_text(json_ensure_list(page->bake, "garments"), "%s", name);
+}
+
 static json_object *pack_animation(const preview *page, const preview_clip *clip) {
     uint32_t count = clip->animated_count ? clip->animated_count : page->bone_count;
     column_packer packer;
@@ -136,6 +143,22 @@ static bool add_penetration(json_object *packed, const preview_clip *clip) {
     return set_table(packed, "penetration", columns_finish(&packer));
 }
 
+static bool add_cuts(json_object *packed, const preview_clip *clip) {
+    enum { WIDTH = sizeof(preview_cut) / sizeof(float) };
+    static const double steps[WIDTH] = {CUT_STEP, 1, 1, CUT_STEP, CUT_STEP, CUT_STEP};
+    uint32_t longest = 0;
+    for (uint32_t frame = 0; frame < clip->frame_count; frame++)
+        if (clip->cuts[frame].length > clip->cuts[longest].length) longest = frame;
+    json_set_number(packed, "longest_cut", clip->cuts[longest].length);
+    json_set_integer(packed, "longest_cut_frame", longest);
+
+    column_packer packer;
+    columns_begin(&packer, clip->frame_count, WIDTH);
+    for (uint32_t column = 0; column < WIDTH; column++)
+        columns_add(&packer, column, (const float *)clip->cuts + column, WIDTH, steps[column]);
+    return set_table(packed, "cuts", columns_finish(&packer));
+}
+
 bool preview_add_clip(preview *page, uint32_t order, const preview_clip *clip, sinew_error *error) {
     if (clip->frame_count == 0) return true;
     json_object *packed = json_append_object(json_member(page->bake, "clips"));
@@ -144,7 +167,7 @@ bool preview_add_clip(preview *page, uint32_t order, const preview_clip *clip, s
     json_set_number(packed, "fps", clip->fps);
     bool added = set_table(packed, "animation", pack_animation(page, clip)) &&
                  set_table(packed, "simulation", pack_simulation(page, clip)) &&
-                 add_penetration(packed, clip);
+                 add_penetration(packed, clip) && (!clip->cuts || add_cuts(packed, clip));
     return added || out_of_memory(error);
 }
 

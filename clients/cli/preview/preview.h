@@ -21,6 +21,11 @@ typedef struct {
     const msgpack_object *physics;    // the document in the result of rig.get
 } preview_rig;
 
+// The longest cut of a frame, in metres. The garment and the bone are indices.
+typedef struct {
+    float length, garment, bone, at[3];
+} preview_cut;
+
 typedef struct {
     const char *name;
     double fps;
@@ -30,6 +35,7 @@ typedef struct {
     const sinew_transform *poses;         // the animation, frame after frame
     const sinew_transform *transforms;    // frame_count x output_count, as baked
     const sinew_penetration *penetration; // one for each frame
+    const preview_cut *cuts;              // likewise, or NULL
 } preview_clip;
 
 preview *preview_create(const preview_rig *rig, sinew_error *error);
@@ -39,6 +45,9 @@ void preview_destroy(preview *page);
 
 // Shows the meshes of the asset whose nodes are the rig's bones. Call it before asset_save.
 void preview_add_character(preview *page, character_asset *asset);
+
+// Names the next garment of the clips' cuts.
+void preview_add_garment(preview *page, const char *name);
 
 // The page lists its clips by `order`, so they may be added as they finish.
 bool preview_add_clip(preview *page, uint32_t order, const preview_clip *clip, sinew_error *error);

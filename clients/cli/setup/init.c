@@ -5,6 +5,7 @@
 #include "clients/assets/vrm/vrm.h"
 #include "protocol/schema.h"
 #include "setup/document.h"
+#include "setup/fit.h"
 #include "setup/request.h"
 #include "terminal.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     const char *input, *output;
     setup_request search;
     bool convert, convert_garments, keep_springs;
-    text_list collide_with;
+    text_list collide_with, fit;
+    const char *server, *token_file;
     bool force, allow_outside;
 } init_options;
 
@@ -50,6 +52,12 @@ static const option rows[] = {
      .help = "tie the chains whose names match, in place of those that the skin joins"},
     {ROW("collide-with", OPTION_TEXTS, collide_with), .value = "NODE",
      .help = "collide with this node's mesh, in place of fitted capsules"},
+    {ROW("fit", OPTION_TEXTS, fit), .value = "CLIP...", .takes_several = true,
+     .help = "try variants of the garments on these files of clips, or clips of INPUT"},
+    {ROW("server", OPTION_TEXT, server), .value = "ADDRESS",
+     .help = "for --fit: unix:PATH, tcp:HOST:PORT or default (otherwise a private daemon)"},
+    {ROW("token-file", OPTION_TEXT, token_file), .value = "FILE", .is_path = true,
+     .help = "the daemon's token (default: $SINEW_TOKEN_FILE)"},
     {ROW("force", OPTION_FLAG, force), .help = "replace an existing document"},
     {ROW("allow-outside", OPTION_FLAG, allow_outside),
      .help = "let INPUT refer to files outside its folder"},
@@ -59,8 +67,10 @@ static const option rows[] = {
 typedef struct {
     const init_options *options;
     character_asset *asset;
-    json_object *physics, *notes;
+    json_object *physics, *notes, *fit_notes;
     const char *output;
+    setup_request request;
+    sinew_mesh_def skin;
 } init_job;
 
 static bool has_chains(const init_job *job) { return document_count(job->physics, "chains") > 0; }
@@ -107,11 +117,11 @@ static bool add_mesh_collider(init_job *job, const char *name, sinew_error *erro
 }
 
 // Springs that stay as they are meet only what their author chose.
-static bool meet_meshes(const init_job *job, sinew_error *error) {
+static bool meet_meshes(const init_job *job, json_object *physics, sinew_error *error) {
     if (job->options->collide_with.count == 0) return true;
-    setup_meet_colliders(job->physics, BODY_GROUP, false);
-    for (int i = 0; i < document_count(job->physics, "chains"); i++)
-        if (!document_is_vrm(document_item(job->physics, "chains", i))) return true;
+    setup_meet_colliders(physics, BODY_GROUP, false);
+    for (int i = 0; i < document_count(physics, "chains"); i++)
+        if (!document_is_vrm(document_item(physics, "chains", i))) return true;
     return sinew_fail(error, SINEW_INVALID_PARAMS,
                       "--collide-with: VRM springs cannot collide with a mesh; add --convert");
 }
@@ -126,25 +136,59 @@ static void put_schema_first(init_job *job) {
     job->physics = ordered;
 }
 
-static bool set_up(init_job *job, sinew_error *error) {
-    setup_request request = job->options->search;
-    if (!add_springs(job, &request.springs, error)) return false;
-    choose_source(job, &request);
+// The springs and the mesh colliders, to which the set-up adds.
+static bool start_document(init_job *job, sinew_error *error) {
+    job->request = job->options->search;
+    job->request.skin = &job->skin;
+    if (!add_springs(job, &job->request.springs, error)) return false;
+    choose_source(job, &job->request);
     const text_list *nodes = &job->options->collide_with;
     for (uint32_t i = 0; i < nodes->count; i++)
         if (!add_mesh_collider(job, nodes->items[i], error)) return false;
-    if (!setup_extend(job->asset, &job->physics, &request, job->notes, error)) return false;
-    if (!has_chains(job))
+    return asset_read_skins(job->asset, &job->skin, error);
+}
+
+static bool set_up(const init_job *job, const float *factors, json_object **physics,
+                   json_object *notes, sinew_error *error) {
+    setup_request request = job->request;
+    request.factors = factors;
+    if (!setup_extend(job->asset, physics, &request, notes, error)) return false;
+    if (document_count(*physics, "chains") == 0)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "found no chains. `sinew inspect` lists the bones; choose some with "
                           "--prefix TEXT, or try --single-bones");
-    put_schema_first(job);
-    return meet_meshes(job, error);
+    return meet_meshes(job, *physics, error);
+}
+
+static bool blame_input(const init_job *job, sinew_error *error) {
+    return sinew_fail(error, error->code, "%s: %s", job->options->input, error->message);
+}
+
+static json_object *make_variant(void *context, const float *factors, sinew_error *error) {
+    const init_job *job = context;
+    json_object *physics = json_object_get(job->physics);
+    if (set_up(job, factors, &physics, NULL, error)) return physics;
+    blame_input(job, error);
+    json_object_put(physics);
+    return NULL;
 }
 
 static bool build_document(init_job *job, sinew_error *error) {
-    return set_up(job, error) ||
-           sinew_fail(error, error->code, "%s: %s", job->options->input, error->message);
+    const init_options *options = job->options;
+    if (!start_document(job, error)) return blame_input(job, error);
+    const fit_request fit = {.input = options->input,
+                             .clips = options->fit,
+                             .allow_outside = options->allow_outside,
+                             .server = options->server,
+                             .token_file = options->token_file,
+                             .make_document = make_variant,
+                             .context = job};
+    float factors[SINEW_FIT_FACTORS] = {0};
+    if (fit.clips.count) command_catch_signals();
+    if (fit.clips.count && !fit_search(&fit, factors, job->fit_notes, error)) return false;
+    if (!set_up(job, factors, &job->physics, job->notes, error)) return blame_input(job, error);
+    put_schema_first(job);
+    return true;
 }
 
 static bool choose_output(init_job *job, sinew_error *error) {
@@ -186,6 +230,8 @@ static void print_summary(const init_job *job) {
                   colliders == 1 ? "" : "s");
     for (uint32_t i = 0; i < json_count(job->notes); i++)
         terminal_line(stdout, "  %s", json_text(json_item(job->notes, i)));
+    for (uint32_t i = 0; i < json_count(job->fit_notes); i++)
+        terminal_line(stdout, "  %s", json_text(json_item(job->fit_notes, i)));
     char *input = terminal_shell_word(job->options->input);
     char *output = terminal_shell_word(job->output);
     if (input && output)
@@ -206,6 +252,7 @@ static exit_code run_init(const void *given, sinew_error *error) {
     }
     init_job job = {.options = options,
                     .notes = json_object_new_array(),
+                    .fit_notes = json_object_new_array(),
                     .asset = asset_load(options->input, options->allow_outside, error),
                     .physics = json_object_new_object()};
     bool done = job.asset && choose_output(&job, error) && build_document(&job, error) &&
@@ -213,6 +260,7 @@ static exit_code run_init(const void *given, sinew_error *error) {
     if (done) print_summary(&job);
     json_object_put(job.physics);
     json_object_put(job.notes);
+    json_object_put(job.fit_notes);
     asset_destroy(job.asset);
     return done ? EXIT_DONE : exit_code_of(error);
 }

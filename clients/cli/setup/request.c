@@ -14,7 +14,7 @@ typedef struct {
     character_asset *asset;
     json_object *physics;
     const setup_request *request;
-    sinew_arena memory;
+    sinew_arena *memory;
     sinew_error *error;
     sinew_setup_def def;
     sinew_physics_def given;
@@ -55,7 +55,7 @@ static bool decode_document(setup_job *job) {
     bool is_decoded =
         !packed.failed && msgpack_unpack_next(&unpacked, packed.data, packed.size, NULL) ==
                               MSGPACK_UNPACK_SUCCESS
-            ? sinew_decode_physics(&unpacked.data, &job->given, &job->memory, job->error)
+            ? sinew_decode_physics(&unpacked.data, &job->given, job->memory, job->error)
             : sinew_fail(job->error, SINEW_INVALID_PARAMS,
                          "the document is too large, or too deep");
     msgpack_unpacked_destroy(&unpacked);
@@ -69,13 +69,13 @@ static bool decode_document(setup_job *job) {
 static bool read_humanoid(setup_job *job) {
     json_object *map = vrm_declared_roles(job->asset);
     sinew_role_def *roles = NULL;
-    bool is_read = TAKE(&job->memory, roles, (size_t)json_object_object_length(map), job->error);
+    bool is_read = TAKE(job->memory, roles, (size_t)json_object_object_length(map), job->error);
     job->def.humanoid = roles;
     json_object_object_foreach(map, role, node) {
         int64_t index = json_index(node, job->asset->node_count);
         if (!is_read || index < 0 || !sinew_is_humanoid_role(role)) continue;
         roles[job->def.role_count] = (sinew_role_def){
-            sinew_arena_copy_text(&job->memory, role, job->error), job->asset->bones[index].name};
+            sinew_arena_copy_text(job->memory, role, job->error), job->asset->bones[index].name};
         is_read = roles[job->def.role_count++].role != NULL;
     }
     json_object_put(map);
@@ -88,7 +88,7 @@ static bool matches(const char *pattern, const char *name) {
 
 static bool choose_link_bones(setup_job *job, const char *pattern, sinew_names *bones) {
     const char **names = NULL;
-    if (!TAKE(&job->memory, names, job->asset->node_count + job->given.chain_count, job->error))
+    if (!TAKE(job->memory, names, job->asset->node_count + job->given.chain_count, job->error))
         return false;
     *bones = (sinew_names){0, names};
     for (uint32_t i = 0; i < job->asset->node_count; i++)
@@ -106,9 +106,9 @@ static bool choose_bones(setup_job *job) {
     sinew_setup_options *options = &job->def.options;
     const char **joints = NULL, **prefixed = NULL;
     sinew_names *links = NULL;
-    if (!TAKE(&job->memory, joints, asset->node_count, job->error) ||
-        !TAKE(&job->memory, prefixed, asset->node_count, job->error) ||
-        !TAKE(&job->memory, links, request->links.count, job->error))
+    if (!TAKE(job->memory, joints, asset->node_count, job->error) ||
+        !TAKE(job->memory, prefixed, asset->node_count, job->error) ||
+        !TAKE(job->memory, links, request->links.count, job->error))
         return false;
     options->bones.names = joints;
     options->chain_bones.names = prefixed;
@@ -146,9 +146,6 @@ static void take_tails(const setup_job *job, const sinew_setup *setup, json_obje
          tail++) {
         json_set(json_ensure_object(made, "tails"), tail->bone,
                  json_object_get(json_member(found, tail->bone)));
-        sinew_bone_def *bone = &job->asset->bones[asset_find_node(job->asset, tail->bone, NULL)];
-        memcpy(bone->tail, tail->tail, sizeof bone->tail);
-        bone->has_tail = true;
     }
 }
 
@@ -175,31 +172,47 @@ static json_object *document_of(const setup_job *job, const sinew_setup *setup,
     return made;
 }
 
+static sinew_setup *run_library(setup_job *job) {
+    const setup_request *request = job->request;
+    job->def = sinew_default_setup();
+    job->def.bones = job->asset->bones;
+    job->def.bone_count = job->def.limits.bones = job->asset->node_count;
+    job->def.skins = request->skin ? request->skin : &job->skin;
+    job->def.skin_count = 1;
+    job->def.options = (sinew_setup_options){.chains = request->detect,
+                                             .links = request->finds_links,
+                                             .colliders = request->finds_colliders,
+                                             .single_bones = request->single_bones,
+                                             .preset = request->preset,
+                                             .springs = request->springs,
+                                             .individual = request->individual};
+    if (request->factors)
+        memcpy(job->def.options.factors, request->factors, sizeof job->def.options.factors);
+    if (!decode_document(job) ||
+        (!request->skin && !asset_read_skins(job->asset, &job->skin, job->error)) ||
+        !read_humanoid(job) || !choose_bones(job))
+        return NULL;
+    sinew_setup *setup = sinew_set_up(&job->def, job->error);
+    if (!setup) blame_link_flag(job);
+    return setup;
+}
+
+sinew_setup *setup_study(character_asset *asset, const sinew_mesh_def *skin, json_object *physics,
+                         sinew_arena *memory, sinew_error *error) {
+    const setup_request request = {.skin = skin};
+    return run_library(&(setup_job){
+        .asset = asset, .physics = physics, .request = &request, .memory = memory, .error = error});
+}
+
 bool setup_extend(character_asset *asset, json_object **physics, const setup_request *request,
                   json_object *notes, sinew_error *error) {
-    setup_job job = {.asset = asset,
-                     .physics = *physics,
-                     .request = request,
-                     .error = error,
-                     .def = sinew_default_setup()};
-    job.def.bones = asset->bones;
-    job.def.bone_count = job.def.limits.bones = asset->node_count;
-    job.def.skins = &job.skin;
-    job.def.skin_count = 1;
-    job.def.options = (sinew_setup_options){.chains = request->detect,
-                                            .links = request->finds_links,
-                                            .colliders = request->finds_colliders,
-                                            .single_bones = request->single_bones,
-                                            .preset = request->preset,
-                                            .springs = request->springs,
-                                            .individual = request->individual};
-    bool is_ready = decode_document(&job) && asset_read_skins(asset, &job.skin, error) &&
-                    read_humanoid(&job) && choose_bones(&job);
-    sinew_setup *setup = is_ready ? sinew_set_up(&job.def, error) : NULL;
-    if (is_ready && !setup) blame_link_flag(&job);
+    sinew_arena memory = {0};
+    setup_job job = {
+        .asset = asset, .physics = *physics, .request = request, .memory = &memory, .error = error};
+    sinew_setup *setup = run_library(&job);
     json_object *made = setup ? document_of(&job, setup, notes) : NULL;
     sinew_setup_destroy(setup);
-    sinew_arena_release(&job.memory);
+    sinew_arena_release(&memory);
     if (!made) return false;
     json_object_put(*physics);
     *physics = made;

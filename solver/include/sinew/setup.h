@@ -23,12 +23,24 @@ typedef enum {
     SINEW_SPRINGS_CONVERT,          // all are
 } sinew_springs;
 
+// Factors on what is chosen for garments, for a search that tries them on clips. 0 stands for 1.
+typedef enum {
+    SINEW_FIT_FOLLOW,    // the weights of `follow`
+    SINEW_FIT_CLEARANCE, // the cloth's radius
+    SINEW_FIT_LEGS,      // the radii of the capsules that garments cover
+    SINEW_FIT_STIFFNESS,
+    SINEW_FIT_DAMPING,
+    SINEW_FIT_TIES, // the links' stiffness
+    SINEW_FIT_FACTORS,
+} sinew_fit_factor;
+
 typedef struct {
     bool chains, links, colliders; // what to find
     sinew_names bones;             // where to look for chains. `names` NULL: everywhere
     bool single_bones;             // take lone bones too, which are mostly helpers
     const char *preset;            // for every new chain; NULL: chosen for each part
     sinew_springs springs;
+    float factors[SINEW_FIT_FACTORS];
 
     // What the user has chosen is made whatever is to be found.
     sinew_names chain_bones; // become chains, which end at forks
@@ -56,6 +68,16 @@ typedef struct {
     float tail[3];
 } sinew_tail_def;
 
+enum { SINEW_MOST_GARMENTS = 32 };
+
+// The cloth among all the chains, given or found: skirts, coats, capes, sleeves and the like.
+typedef struct {
+    sinew_names names;          // each one's group, or else its kind
+    const int32_t *worn;        // by bone: the garment that moves it, or -1
+    const uint32_t *covered_by; // by bone: a bit for each garment that should stay off its skin
+    float figure_size;          // its height or its length, whichever is more
+} sinew_garments;
+
 // The given chains and colliders come first, at their old indices.
 typedef struct {
     sinew_physics_def physics;
@@ -64,6 +86,7 @@ typedef struct {
     uint32_t tail_count;
     const sinew_tail_def *tails;
     sinew_names notes; // what was chosen, and why
+    sinew_garments garments;
 } sinew_setup;
 
 // Finds chains, links and colliders, with +Y up, and replaces garments of `vrm` motion.

@@ -63,6 +63,15 @@ class Character:
         self.parent = {c: i for i, node in enumerate(self.nodes) for c in node.get("children", [])}
         self.clips = {clip["name"]: self.tracks(clip) for clip in self.json.get("animations", [])}
 
+    def save(self, path: Path) -> Path:
+        """With any edits to `json`."""
+        text = json.dumps(self.json).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text
+        chunks += struct.pack("<I4s", len(self.binary), b"BIN\0") + self.binary
+        path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+        return path
+
     def read(self, index: int) -> Array:
         accessor = self.json["accessors"][index]
         view = self.json["bufferViews"][accessor["bufferView"]]

@@ -60,3 +60,19 @@ def winding(points, faces):
     volume = (a * np.cross(b, c)).sum(axis=2)
     base = la * lb * lc + (a * b).sum(axis=2) * lc + (b * c).sum(axis=2) * la
     return np.arctan2(volume, base + (c * a).sum(axis=2) * lb).sum(axis=1) / (2 * np.pi)
+
+
+def cut_length(a, b):
+    """Of the line along which two sets of triangles cross. A pair that crosses has two piercings."""
+    first, second = near_pairs(a, b)
+    pairs = np.unique(np.hstack([first, second]), axis=0)
+    total = 0
+    for one, other in zip(pairs[:, :3], pairs[:, 3:], strict=True):
+        ends = np.concatenate(
+            [
+                crossings(edges, np.roll(edges, 1, 0), np.array([face] * 3))
+                for edges, face in ((one, other), (other, one))
+            ]
+        )
+        total += np.linalg.norm(ends - ends[:1], axis=1).max(initial=0)
+    return total

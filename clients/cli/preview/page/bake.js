@@ -4,7 +4,7 @@ import { compose, mix, multiply, originOf } from "./space.js";
 
 /** @import { Table } from "./columns.js" */
 /** @import { InspectResult } from "./inspection.js" */
-/** @import { Matrix } from "./space.js" */
+/** @import { Matrix, Vector } from "./space.js" */
 /**
  * @typedef {object} PackedClip
  * @property {string} name
@@ -14,6 +14,9 @@ import { compose, mix, multiply, originOf } from "./space.js";
  * @property {Table} animation a transform for each bone
  * @property {Table} simulation a transform for each output
  * @property {Table} penetration depth and bone
+ * @property {number} [longest_cut] in metres
+ * @property {number} [longest_cut_frame]
+ * @property {Table} [cuts] length, garment, bone and place of each frame's longest
  */
 /**
  * @typedef {object} PackedSurface
@@ -49,10 +52,15 @@ import { compose, mix, multiply, originOf } from "./space.js";
  * @property {InspectResult} inspection of the rest pose
  * @property {(string | null)[]} collider_bones
  * @property {PackedClip[]} clips
+ * @property {string[]} [garments]
  * @property {PackedCharacter} [character]
  */
 
+// In metres.
+export const LEAST_CUT = 0.0005;
+
 const TRANSFORM_SIZE = 10;
+const CUT_SIZE = 6;
 
 export class Skeleton {
   /** @param {Bake} bake */
@@ -137,6 +145,18 @@ export class Clip {
     const penetration = unpackTable(packed.penetration);
     this.depths = penetration.filter((_, index) => index % 2 === 0);
     this.deepestBones = penetration.filter((_, index) => index % 2 === 1);
+    this.cuts = packed.cuts && unpackTable(packed.cuts);
+    this.cutLengths = this.cuts?.filter((_, index) => index % CUT_SIZE === 0);
+  }
+
+  /**
+   * Where the body cuts a garment most, if it does.
+   * @param {number} frame a whole one
+   */
+  cut(frame) {
+    if (!this.cuts || this.cuts[frame * CUT_SIZE] < LEAST_CUT) return undefined;
+    const [length, garment, bone, x, y, z] = this.cuts.subarray(frame * CUT_SIZE);
+    return { length, garment, bone, at: /** @type {Vector} */ ([x, y, z]) };
   }
 
   /**

@@ -16,6 +16,7 @@ import { Stage } from "./stage.js";
 /** @import { Matrix } from "./space.js" */
 
 export const PENETRATION_COLOR = "#ff6b6b";
+export const CUT_COLOR = "#ff5ce1";
 
 // In U. Less than this is no bone to point at.
 export const LEAST_PENETRATION = 0.0005;
@@ -110,7 +111,13 @@ export class Comparison {
       const matrices = dressed ? this.character?.matrices(pose) : undefined;
       this.stage?.draw(pane, camera, floor, matrices);
       if (!withOverlay) return;
-      this.#drawOverlay(new Pen(context, camera.matrix, pane), pose, side ? deepestBone : -1);
+      const pen = new Pen(context, camera.matrix, pane);
+      this.#drawOverlay(pen, pose, side ? deepestBone : -1);
+      const cut = side ? clip.cut(whole) : undefined;
+      if (!cut) return;
+      context.beginPath();
+      pen.disc(cut.at, 8 + pen.pixels(cut.at, cut.length / (2 * Math.PI)));
+      paint(context, CUT_COLOR, { line: 1, width: 2 });
     });
   }
 

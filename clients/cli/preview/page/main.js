@@ -1,5 +1,5 @@
 // The page's controls: the list of clips, playback and the timeline.
-import { Clip, Skeleton } from "./bake.js";
+import { Clip, LEAST_CUT, Skeleton } from "./bake.js";
 import { Comparison, LEAST_PENETRATION } from "./comparison.js";
 import { byId, element } from "./elements.js";
 import { drawPlot } from "./plot.js";
@@ -29,6 +29,10 @@ class Player {
     byId("deepest", HTMLElement).addEventListener("click", () => {
       this.seek(bake.clips[this.clipIndex].deepest_frame);
     });
+    byId("cuts", HTMLElement).hidden = !bake.garments;
+    byId("longest", HTMLElement).addEventListener("click", () => {
+      this.seek(bake.clips[this.clipIndex].longest_cut_frame ?? 0);
+    });
     this.scrubber.addEventListener("input", () => this.seek(this.scrubber.valueAsNumber));
     addEventListener("keydown", (event) => this.#press(event));
     addEventListener("resize", () => this.requestDraw());
@@ -37,10 +41,15 @@ class Player {
 
   /** @param {number} index */
   #clipButton(index) {
-    const { name, deepest } = this.bake.clips[index];
+    const { name, deepest, longest_cut: longest = 0 } = this.bake.clips[index];
     const depth = element("small", { title: "Deepest penetration" }, `${deepest.toFixed(3)} U`);
     depth.classList.toggle("deep", deepest >= LEAST_PENETRATION);
     const button = element("button", { title: name }, element("span", {}, name), depth);
+    if (longest >= LEAST_CUT) {
+      const cut = element("small", { title: "Longest cut" }, `${longest.toFixed(2)} m`);
+      cut.classList.add("deep");
+      depth.before(cut);
+    }
     button.addEventListener("click", () => this.choose(index));
     return button;
   }
@@ -119,6 +128,10 @@ class Player {
     byId("frame", HTMLElement).textContent = `${whole} / ${clip.lastFrame}`;
     byId("depth", HTMLElement).textContent =
       depth < LEAST_PENETRATION ? "none" : `${depth.toFixed(3)} U, ${culprit}`;
+    const cut = clip.cut(whole);
+    byId("cut", HTMLElement).textContent = cut
+      ? `${cut.length.toFixed(3)} m, ${this.skeleton.names[cut.bone]} through ${this.bake.garments?.[cut.garment] ?? ""}`
+      : "none";
   }
 }
 

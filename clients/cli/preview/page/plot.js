@@ -1,5 +1,5 @@
-// The plot of penetration over a clip, which is also its timeline.
-import { PENETRATION_COLOR } from "./comparison.js";
+// The plot of penetration and cuts over a clip, which is also its timeline.
+import { CUT_COLOR, PENETRATION_COLOR } from "./comparison.js";
 import { blankSheet } from "./elements.js";
 import { paint } from "./overlay.js";
 
@@ -7,6 +7,7 @@ import { paint } from "./overlay.js";
 
 // In U. Without a least scale, a depth that nobody could see would fill the plot.
 const SMALLEST_SCALE = 0.05;
+const SMALLEST_CUT_SCALE = 0.1; // metres
 const MARGIN = { top: 16, bottom: 18 };
 const FAINT = "#8b94a7";
 
@@ -24,7 +25,7 @@ function roundUp(value) {
  * @param {Clip} clip
  * @param {number} frame
  */
-export function drawPlot(canvas, { depths, lastFrame, fps }, frame) {
+export function drawPlot(canvas, { depths, cutLengths, lastFrame, fps }, frame) {
   const context = blankSheet(canvas);
   const width = canvas.clientWidth;
   const base = canvas.clientHeight - MARGIN.bottom;
@@ -49,6 +50,14 @@ export function drawPlot(canvas, { depths, lastFrame, fps }, frame) {
   depths.forEach((depth, at) => context.lineTo(x(at), y(depth)));
   context.lineTo(x(lastFrame), base);
   paint(context, PENETRATION_COLOR, { line: 1, fill: 0.22, width: 1.5 });
+
+  if (cutLengths) {
+    const most = roundUp(cutLengths.reduce((a, b) => Math.max(a, b), SMALLEST_CUT_SCALE));
+    context.fillStyle = CUT_COLOR;
+    context.fillText(`${Number(most.toPrecision(1))} m`, 60, MARGIN.top - 4);
+    cutLengths.forEach((length, at) => context.lineTo(x(at), y((length / most) * scale)));
+    paint(context, CUT_COLOR, { line: 1, width: 1.5 });
+  }
 
   context.rect(x(frame), MARGIN.top - 4, 0, base - MARGIN.top + 8);
   paint(context, "#ffffff", { line: 0.95, width: 2 });

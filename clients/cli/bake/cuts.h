@@ -1,0 +1,42 @@
+// Where the body cuts each garment, measured on the skinned mesh: the length of the line along
+// which their triangles cross, beyond what it is at rest.
+#ifndef SINEW_CLI_BAKE_CUTS_H
+#define SINEW_CLI_BAKE_CUTS_H
+
+#include "bake/patch.h"
+#include "clients/assets/asset.h"
+#include "sinew/setup.h"
+
+typedef struct {
+    float length; // in the asset's units
+    int32_t bone; // whose skin cuts most, or -1
+    float at[3];  // the middle of that bone's cut, in the world
+} garment_cut;
+
+typedef struct {
+    const char *name;
+    skin_patch cloth, body;
+    double *rest_lengths; // by bone
+} metered_garment;
+
+typedef struct {
+    uint32_t garment_count, bone_count;
+    metered_garment *garments;
+    double figure_size;
+    affine *from_rest;
+    skin_matrix *matrices;
+    double *lengths; // by bone, like the next
+    vec3 *moments;
+} cut_meter;
+
+// A garment without triangles of its own is left out. The meter points into `skin`.
+bool cut_meter_create(cut_meter *meter, const character_asset *asset, const sinew_mesh_def *skin,
+                      const sinew_garments *garments, sinew_arena *memory, sinew_error *error);
+
+// Takes the world matrices of all nodes.
+void cut_meter_pose(cut_meter *meter, const affine *world);
+
+// One for each garment, in the last pose.
+void cut_meter_measure(cut_meter *meter, garment_cut *cuts);
+
+#endif
