@@ -2,7 +2,6 @@
 // factor, and then all the steps that helped at once. A round that gains nothing halves the step.
 #include "setup/fit.h"
 
-#include "setup/jury.h"
 #include "terminal.h"
 
 #include <math.h>
@@ -150,7 +149,7 @@ bool fit_search(const fit_request *request, float factors[SINEW_FIT_FACTORS], js
     search s = {.request = request, .error = error, .count = 1};
     find_factors(s.variants, factors);
     json_object *untuned = document_of(&s, s.variants);
-    s.judges = untuned ? jury_open(request, untuned, 2 * SINEW_FIT_FACTORS, error) : NULL;
+    s.judges = untuned ? jury_open(&request->trials, untuned, 2 * SINEW_FIT_FACTORS, error) : NULL;
     json_object_put(untuned);
     bool is_done = s.judges && run_search(&s, factors, notes);
     jury_close(s.judges);

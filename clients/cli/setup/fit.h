@@ -2,15 +2,11 @@
 #ifndef SINEW_CLI_SETUP_FIT_H
 #define SINEW_CLI_SETUP_FIT_H
 
-#include "clients/assets/json_tree.h"
+#include "setup/jury.h"
 #include "sinew/setup.h"
-#include "solver/base/arena.h"
 
 typedef struct {
-    const char *input;
-    text_list clips; // files of clips, or names of the input's own
-    bool allow_outside;
-    const char *server, *token_file;
+    jury_request trials;
     // The document for these factors, which the search puts. NULL on failure.
     json_object *(*make_document)(void *context, const float *factors, sinew_error *error);
     void *context;

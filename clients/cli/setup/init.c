@@ -176,16 +176,16 @@ static json_object *make_variant(void *context, const float *factors, sinew_erro
 static bool build_document(init_job *job, sinew_error *error) {
     const init_options *options = job->options;
     if (!start_document(job, error)) return blame_input(job, error);
-    const fit_request fit = {.input = options->input,
-                             .clips = options->fit,
-                             .allow_outside = options->allow_outside,
-                             .server = options->server,
-                             .token_file = options->token_file,
+    const fit_request fit = {.trials = {.input = options->input,
+                                        .clips = options->fit,
+                                        .allow_outside = options->allow_outside,
+                                        .server = options->server,
+                                        .token_file = options->token_file},
                              .make_document = make_variant,
                              .context = job};
     float factors[SINEW_FIT_FACTORS] = {0};
-    if (fit.clips.count) command_catch_signals();
-    if (fit.clips.count && !fit_search(&fit, factors, job->fit_notes, error)) return false;
+    if (options->fit.count) command_catch_signals();
+    if (options->fit.count && !fit_search(&fit, factors, job->fit_notes, error)) return false;
     if (!set_up(job, factors, &job->physics, job->notes, error)) return blame_input(job, error);
     put_schema_first(job);
     return true;

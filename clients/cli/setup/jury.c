@@ -34,7 +34,7 @@ static const char *text_of(json_object *document) {
 }
 
 // What is no file is the name of one of the character's own clips.
-static bool choose_clips(jury *all, const fit_request *request, sinew_error *error) {
+static bool choose_clips(jury *all, const jury_request *request, sinew_error *error) {
     bake_options *options = &all->options;
     for (uint32_t i = 0; i < request->clips.count; i++) {
         const char *clip = request->clips.items[i];
@@ -45,7 +45,7 @@ static bool choose_clips(jury *all, const fit_request *request, sinew_error *err
     return true;
 }
 
-static bool connect_to_daemon(jury *all, const fit_request *request, sinew_error *error) {
+static bool connect_to_daemon(jury *all, const jury_request *request, sinew_error *error) {
     sinew_client_options options = sinew_default_client_options();
     options.address = request->server;
     options.token_file = all->options.token_file = request->token_file;
@@ -69,7 +69,7 @@ static bool seat_judges(jury *all, json_object *document, uint32_t most, sinew_e
     return true;
 }
 
-jury *jury_open(const fit_request *request, json_object *document, uint32_t most_threads,
+jury *jury_open(const jury_request *request, json_object *document, uint32_t most_threads,
                 sinew_error *error) {
     jury *all = calloc(1, sizeof *all);
     if (!all) {

@@ -3,12 +3,18 @@
 #define SINEW_CLI_SETUP_JURY_H
 
 #include "bake/trial.h"
-#include "setup/fit.h"
 
 typedef struct jury jury;
 
+typedef struct {
+    const char *input;
+    text_list clips; // files of clips, or names of the input's own
+    bool allow_outside;
+    const char *server, *token_file;
+} jury_request;
+
 // All later documents are variants of this one.
-jury *jury_open(const fit_request *request, json_object *document, uint32_t most_threads,
+jury *jury_open(const jury_request *request, json_object *document, uint32_t most_threads,
                 sinew_error *error);
 void jury_close(jury *judges); // accepts NULL
 
