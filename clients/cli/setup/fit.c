@@ -2,6 +2,7 @@
 // factor, and then all the steps that helped at once. A round that gains nothing halves the step.
 #include "setup/fit.h"
 
+#include "clients/assets/json_tree.h"
 #include "terminal.h"
 
 #include <math.h>
