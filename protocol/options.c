@@ -34,11 +34,11 @@ const option *options_find_row(const option_parser *p, const char *name, size_t 
     snprintf(wanted, sizeof wanted, "%.*s", (int)length, name);
     for (char *at = wanted; *at; at++)
         if (*at == '_') *at = '-';
-    sinew_spelling spelling = {.wanted = wanted};
-    for (const option *row = p->table->rows; row->name; row++) {
+    for (const option *row = p->table->rows; row->name; row++)
         if (strcmp(row->name, wanted) == 0) return row;
+    sinew_spelling spelling = {.wanted = wanted};
+    for (const option *row = p->table->rows; row->name; row++)
         sinew_spelling_offer(&spelling, row->name);
-    }
     sinew_fail(p->error, SINEW_INVALID_PARAMS, "unknown option %s%.*s", p->dashes, (int)length,
                name);
     if (spelling.best)

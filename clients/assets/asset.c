@@ -54,14 +54,16 @@ bool asset_read_skins(character_asset *asset, sinew_mesh_def *mesh, sinew_error 
 
 uint32_t asset_clip_count(const character_asset *asset) { return asset->format->clip_count(asset); }
 
-const char *asset_clip_name(character_asset *asset, uint32_t index, sinew_error *error) {
+const char *asset_clip_label(const character_asset *asset, uint32_t index) {
     const char *label = asset->format->clip_label(asset, index);
-    return label && label[0] ? sinew_arena_copy_text(&asset->memory, label, error)
-                             : sinew_arena_format(&asset->memory, error, "#%u", index);
+    return label && label[0] ? label : NULL;
 }
 
 bool asset_read_clip(character_asset *asset, uint32_t index, anim_clip *clip, sinew_error *error) {
-    *clip = (anim_clip){.index = index, .name = asset_clip_name(asset, index, error)};
+    const char *label = asset_clip_label(asset, index);
+    *clip = (anim_clip){.index = index};
+    clip->name = label ? sinew_arena_copy_text(&asset->memory, label, error)
+                       : sinew_arena_format(&asset->memory, error, "#%u", index);
     return clip->name && asset->format->read_clip(asset, clip, error);
 }
 
@@ -87,20 +89,18 @@ bool asset_write_tracks(character_asset *asset, const anim_clip *clip, sinew_err
 }
 
 character_asset *asset_extract(character_asset *source, const asset_selection *selection,
-                               sinew_error *error) {
+                               json_object *warnings, sinew_error *error) {
     character_asset *part = check_writable(source, error) ? asset_create(error) : NULL;
     if (!part) return NULL;
+    json_object_put(part->warnings);
+    part->warnings = json_object_get(warnings);
     part->path = source->path;
     part->sample_rate = source->sample_rate;
     part->memory.limit = source->memory.limit;
     bool ok = true;
     for (uint32_t i = 0; ok && i < source->files.count; i++)
         ok = sinew_text_list_add(&part->files, source->files.items[i], &part->memory, error);
-    if (ok && source->format->extract(source, selection, part, error)) {
-        json_object_put(part->warnings);
-        part->warnings = json_object_get(source->warnings);
-        return part;
-    }
+    if (ok && source->format->extract(source, selection, part, error)) return part;
     asset_destroy(part);
     return NULL;
 }

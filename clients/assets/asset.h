@@ -88,8 +88,8 @@ bool asset_read_mesh(character_asset *asset, uint32_t node, sinew_mesh_def *mesh
 bool asset_read_skins(character_asset *asset, sinew_mesh_def *mesh, sinew_error *error);
 
 uint32_t asset_clip_count(const character_asset *asset);
-// NULL on failure.
-const char *asset_clip_name(character_asset *asset, uint32_t index, sinew_error *error);
+// Its name in the file; NULL if it has none.
+const char *asset_clip_label(const character_asset *asset, uint32_t index);
 bool asset_read_clip(character_asset *asset, uint32_t index, anim_clip *clip, sinew_error *error);
 // Fills a local transform for every node.
 void asset_sample_clip(const character_asset *asset, const anim_clip *clip, double time,
@@ -101,10 +101,10 @@ bool asset_add_clip(character_asset *asset, const anim_clip *clip, sinew_error *
 // node and property. The clip cannot be read again.
 bool asset_write_tracks(character_asset *asset, const anim_clip *clip, sinew_error *error);
 
-// A new asset with a part of `source`, which must outlive it. It shares the list of warnings. The
+// A new asset with a part of `source`, which must outlive it. It shares the list `warnings`. The
 // time taken grows with what is kept, not with what is left out.
 character_asset *asset_extract(character_asset *source, const asset_selection *selection,
-                               sinew_error *error);
+                               json_object *warnings, sinew_error *error);
 
 // Whether the extension of `path` suits the asset's format.
 bool asset_check_output(const character_asset *asset, const char *path, sinew_error *error);

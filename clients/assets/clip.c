@@ -112,17 +112,23 @@ double clip_guess_rate(const anim_clip *clip, const float *times, uint32_t count
 // A last step shorter than this many frames is an exporter's rounding, and joins the one before.
 #define FRAME_SLACK 0.05
 
-bool frame_grid_init(frame_grid *grid, const anim_clip *clip, double rate, sinew_arena *memory,
-                     sinew_error *error) {
+bool frame_grid_plan(frame_grid *grid, const anim_clip *clip, double rate, sinew_error *error) {
     double duration = clip->end - clip->start;
     double steps = duration > 0 ? fmax(ceil(duration * rate - FRAME_SLACK), 1) : 0;
     if (steps >= CLIP_MAX_FRAMES)
         return sinew_fail(error, SINEW_LIMIT_EXCEEDED,
                           "clip %s lasts %g s, which at %g fps is over the limit of %d frames",
                           clip->name, duration, rate, CLIP_MAX_FRAMES);
+    *grid = (frame_grid){(uint32_t)steps + 1, clip->start, clip->end, 1 / rate, NULL};
+    return true;
+}
+
+bool frame_grid_init(frame_grid *grid, const anim_clip *clip, double rate, sinew_arena *memory,
+                     sinew_error *error) {
     float *times;
-    if (!TAKE(memory, times, (size_t)steps + 1, error)) return false;
-    *grid = (frame_grid){(uint32_t)steps + 1, clip->start, clip->end, 1 / rate, times};
+    if (!frame_grid_plan(grid, clip, rate, error) || !TAKE(memory, times, grid->count, error))
+        return false;
+    grid->times = times;
     for (uint32_t frame = 0; frame < grid->count; frame++)
         times[frame] = (float)frame_time(grid, frame);
     return true;

@@ -57,6 +57,8 @@ typedef struct {
     const float *times;
 } frame_grid;
 
+// Leaves `times` NULL.
+bool frame_grid_plan(frame_grid *grid, const anim_clip *clip, double rate, sinew_error *error);
 bool frame_grid_init(frame_grid *grid, const anim_clip *clip, double rate, sinew_arena *memory,
                      sinew_error *error);
 

@@ -1,9 +1,10 @@
 #include "clients/assets/file.h"
 
+#include "clients/assets/file_call.h"
+
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 enum { IO_BLOCK = 1 << 30, PERMISSIONS = 0777, NEW_FILE_MODE = 0666 };
 
@@ -26,23 +27,6 @@ byte_span span_without_bom(byte_span text) {
     return (byte_span){(const char *)text.data + 3, text.size - 3};
 }
 
-// Runs one of libuv's file functions to its end, and gives its result.
-#define FS(function, ...)                                           \
-    __extension__({                                                 \
-        uv_fs_t request_;                                           \
-        int result_ = function(NULL, &request_, __VA_ARGS__, NULL); \
-        uv_fs_req_cleanup(&request_);                               \
-        result_;                                                    \
-    })
-
-static int read_status(const char *path, uv_stat_t *status) {
-    uv_fs_t request;
-    int result = uv_fs_stat(NULL, &request, path, NULL);
-    *status = result == 0 ? request.statbuf : (uv_stat_t){0};
-    uv_fs_req_cleanup(&request);
-    return result;
-}
-
 static const char *describe(int cause) {
 #ifdef _WIN32
     return uv_strerror(cause);
@@ -51,7 +35,13 @@ static const char *describe(int cause) {
 #endif
 }
 
-bool file_exists(const char *path) { return read_status(path, &(uv_stat_t){0}) == 0; }
+int64_t file_clock(void) {
+    uv_timeval64_t now = {0};
+    uv_gettimeofday(&now);
+    return (now.tv_sec * 1000000 + now.tv_usec) * 1000;
+}
+
+bool file_exists(const char *path) { return file_status(path, &(uv_stat_t){0}) == 0; }
 
 static bool fail_reading(const char *path, int cause, sinew_error *error) {
     bool missing = cause == UV_ENOENT || cause == UV_ENOTDIR || cause == UV_ENAMETOOLONG;
@@ -110,11 +100,11 @@ bool file_check_writable(const char *path, sinew_error *error) {
     char *folder = path_resolve(path, &memory, error), *slash;
     if (!folder) return false;
     uv_stat_t status;
-    bool is_device = read_status(folder, &status) == 0 && !S_ISREG(status.st_mode);
+    bool is_device = file_status(folder, &status) == 0 && !S_ISREG(status.st_mode);
     int result = is_device ? 0 : UV_ENOENT;
     while ((result == UV_ENOENT || result == UV_ENOTDIR) && (slash = strrchr(folder, '/'))) {
         slash[slash == folder && slash[1]] = '\0';
-        result = read_status(folder, &status);
+        result = file_status(folder, &status);
     }
     if (result == 0 && !is_device)
         result = S_ISDIR(status.st_mode) ? FS(uv_fs_access, folder, W_OK) : UV_ENOTDIR;
@@ -189,7 +179,7 @@ bool file_set_add(file_set *set, const char *path, const byte_span *parts, size_
         return false;
     if (set->observe) set->observe(set->context, staged->path, parts, part_count);
     uv_stat_t status;
-    bool exists = read_status(path, &status) == 0;
+    bool exists = file_status(path, &status) == 0;
     // A device or a pipe is written to, never replaced.
     uv_file file = exists && !S_ISREG(status.st_mode)
                        ? FS(uv_fs_open, path, UV_FS_O_WRONLY, 0)

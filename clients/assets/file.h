@@ -13,6 +13,9 @@ bool span_starts_with(byte_span span, const char *text);
 bool span_equals(byte_span span, const char *text);
 byte_span span_without_bom(byte_span text);
 
+// Nanoseconds on the clock that file times use.
+int64_t file_clock(void);
+
 bool file_exists(const char *path);
 // Fails unless a file could be made at `path`, with any folders that it lacks. It writes nothing.
 bool file_check_writable(const char *path, sinew_error *error);

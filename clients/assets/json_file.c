@@ -144,30 +144,61 @@ static const char *token_end(const char *at) {
     return *end ? end + 1 : end;
 }
 
+typedef struct {
+    const char *at; // its opening quotation mark
+    byte_span name;
+} object_key;
+
+static int compare_keys(const void *a, const void *b) {
+    const object_key *left = a, *right = b;
+    if (left->name.size != right->name.size) return left->name.size < right->name.size ? -1 : 1;
+    int order = memcmp(left->name.data, right->name.data, left->name.size);
+    return order ? order : (left->at > right->at) - (left->at < right->at);
+}
+
+static const char *find_repeated(object_key *keys, size_t count) {
+    qsort(keys, count, sizeof *keys, compare_keys);
+    for (const object_key *key = keys + 1; key < keys + count; key++)
+        if (key->name.size == key[-1].name.size &&
+            memcmp(key->name.data, key[-1].name.data, key->name.size) == 0)
+            return key->at;
+    return NULL;
+}
+
+static bool decode_key(const char *at, object_key *key, sinew_arena *memory, sinew_error *error) {
+    size_t size = (size_t)(token_end(at) - at);
+    *key = (object_key){at, {at + 1, size < 2 ? 0 : size - 2}};
+    if (!memchr(at, '\\', size)) return true;
+    const char *quoted = sinew_arena_format(memory, error, "%.*s", (int)size, at);
+    json_object *decoded = quoted ? json_tokener_parse(quoted) : NULL;
+    const char *name = decoded ? sinew_arena_copy_text(memory, json_text(decoded), error) : quoted;
+    json_object_put(decoded);
+    if (name) key->name = (byte_span){name, strlen(name)};
+    return name != NULL;
+}
+
 // json-c keeps the last of two equal keys, and the user would never learn why the first is ignored.
 static bool check_keys_differ(byte_span text, sinew_arena *memory, sinew_error *error) {
-    json_object *seen = json_object_new_object();
-    const char *start = text.data, *objects[SETTINGS_DEPTH + 1] = {start}, *key = start;
-    size_t depth = 0;
-    bool ok = true;
-    for (const char *at = start; ok && *at; at = token_end(at)) {
-        if (*at == '{' && depth < SETTINGS_DEPTH) objects[++depth] = at;
-        if (*at == '}' && depth > 0) depth--;
-        if (*at == '"' || *at == '\'') key = at;
-        if (*at != ':') continue;
-        char *quoted = sinew_arena_format(memory, error, "%.*s", (int)(token_end(key) - key), key);
-        json_object *decoded = quoted ? json_tokener_parse(quoted) : NULL;
-        char *entry = quoted
-                          ? sinew_arena_format(memory, error, "%td %s", objects[depth] - start,
-                                               decoded ? json_object_get_string(decoded) : quoted)
-                          : NULL;
-        json_object_put(decoded);
-        ok = entry && !json_member(seen, entry);
-        if (entry && !ok) fail_at(text, (size_t)(key - start), "this key is given twice", error);
-        if (ok) json_set_integer(seen, entry, 1);
+    const char *start = text.data, *string = NULL;
+    size_t count = 0, depth = 0, firsts[SETTINGS_DEPTH + 1]; // of each open object's keys
+    for (const char *at = start; *at; at++) count += *at == ':';
+    object_key *keys;
+    if (!TAKE(memory, keys, count + 1, error)) return false;
+    count = 0;
+    for (const char *at = start; *at; at = token_end(at)) {
+        if (*at == '"' || *at == '\'') string = at;
+        if (*at == ':' && string && !decode_key(string, &keys[count++], memory, error))
+            return false;
+        if (*at == '{' && depth <= SETTINGS_DEPTH) firsts[depth++] = count;
+        if (*at != '}' || depth == 0) continue;
+        size_t first = firsts[--depth];
+        const char *repeated = find_repeated(keys + first, count - first);
+        count = first;
+        if (!repeated) continue;
+        fail_at(text, (size_t)(repeated - start), "this key is given twice", error);
+        return false;
     }
-    json_object_put(seen);
-    return ok;
+    return true;
 }
 
 json_object *json_read_settings(const char *path, sinew_error *error) {

@@ -1,10 +1,15 @@
 #include "state.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { READ_BYTES = 256 << 10, LONGEST_WAIT_SECONDS = 3600 };
+enum { READ_BYTES = 256 << 10, LONGEST_WAIT_SECONDS = 1 };
+
+static atomic_bool stops_waiting;
+
+void sinew_client_stop_waiting(void) { atomic_store(&stops_waiting, true); }
 
 void sinew_client_lose(sinew_client *client, const char *cause, const char *detail) {
     if (client->failure.code != SINEW_OK) return;
@@ -92,9 +97,13 @@ static bool receive(sinew_client *client) {
     return size > 0;
 }
 
+static double patience(const sinew_client *client) {
+    return atomic_load(&stops_waiting) ? LONGEST_WAIT_SECONDS : client->timeout;
+}
+
 static double seconds_until_timeout(const sinew_client *client) {
-    if (client->timeout <= 0 || sinew_queue_size(&client->pending) == 0) return INFINITY;
-    return client->last_heard + client->timeout - sinew_client_clock();
+    if (patience(client) <= 0 || sinew_queue_size(&client->pending) == 0) return INFINITY;
+    return client->last_heard + patience(client) - sinew_client_clock();
 }
 
 static void wait_for_socket(const sinew_client *client, double seconds) {
@@ -114,7 +123,7 @@ bool sinew_client_pump(sinew_client *client, double seconds) {
         client->last_heard = sinew_client_clock();
     } else if (seconds_until_timeout(client) <= 0) {
         char cause[64];
-        snprintf(cause, sizeof cause, "the daemon gave no answer for %g seconds", client->timeout);
+        snprintf(cause, sizeof cause, "the daemon gave no answer for %g seconds", patience(client));
         sinew_client_lose(client, cause, NULL);
     }
     return moved;

@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "sinew/client.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -18,7 +20,10 @@ exit_code exit_code_of(const sinew_error *error) {
     }
 }
 
-static void note_signal(int number) { atomic_store(&caught_signal, number); }
+static void note_signal(int number) {
+    atomic_store(&caught_signal, number);
+    sinew_client_stop_waiting();
+}
 
 void command_catch_signals(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
@@ -26,7 +31,7 @@ void command_catch_signals(void) {
         struct sigaction before;
         // Under nohup a signal is ignored, and must stay so.
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler == SIG_IGN) continue;
-        // A second Ctrl-C ends a wait for a daemon that hangs.
+        // A second Ctrl-C ends the process at once.
         int flags = numbers[i] == SIGINT ? (int)SA_RESETHAND : 0;
         sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = flags},
                   NULL);

@@ -1,4 +1,6 @@
+#include "clients/assets/humanoid/humanoid.h"
 #include "clients/assets/load.h"
+#include "clients/assets/retarget/import.h"
 #include "clients/assets/vrm/vrm.h"
 #include "command.h"
 #include "setup/request.h"
@@ -8,13 +10,16 @@
 #include <string.h>
 
 typedef struct {
-    const char *input;
+    const char *input, *bone_map;
     bool single_bones, allow_outside;
 } inspect_options;
 
 static const option rows[] = {
     {"input", OPTION_TEXT, offsetof(inspect_options, input), "INPUT",
-     "A .glb, .gltf, .vrm or .vrma", .positional = true, .required = true, .is_path = true},
+     "A .glb, .gltf, .vrm, .vrma, .fbx or .bvh", .positional = true, .required = true,
+     .is_path = true},
+    {"bone-map", OPTION_TEXT, offsetof(inspect_options, bone_map), "FILE",
+     "Corrects the guessed humanoid roles", .is_path = true},
     {"single-bones", OPTION_FLAG, offsetof(inspect_options, single_bones),
      .help = "List likely chains of one bone too"},
     {"allow-outside", OPTION_FLAG, offsetof(inspect_options, allow_outside),
@@ -53,6 +58,36 @@ static bool print_clips(character_asset *asset, sinew_error *error) {
         terminal_line(stdout, "  %s: %.3f to %.3f s, %.5g fps, %u tracks", clip.name, clip.start,
                       clip.end, clip.rate, clip.track_count);
     }
+    return true;
+}
+
+static bool holds_only_clips(const character_asset *asset) {
+    for (uint32_t node = 0; node < asset->node_count; node++)
+        if (asset->nodes[node].has_mesh) return false;
+    return asset_clip_count(asset) > 0;
+}
+
+static bool print_roles(const character_asset *asset, json_object *bone_map, sinew_error *error) {
+    static const char *const sources[] = {[ROLES_DECLARED] = "as the file declares them",
+                                          [ROLES_FROM_NAMES] = "guessed from names",
+                                          [ROLES_FROM_SHAPE] = "guessed from the shape"};
+    humanoid_map map;
+    if (!humanoid_find(asset, json_member(bone_map, holds_only_clips(asset) ? "clip" : "character"),
+                       &map, error))
+        return sinew_fail(error, error->code, "--bone-map: %s", error->message);
+    int count = 0, missing = humanoid_missing_role(&map);
+    for (int role = 0; role < ROLES; role++) count += map.nodes[role] >= 0;
+    if (count == 0 || (missing < 0 && !humanoid_is_usable(asset, &map))) {
+        printf("\nHumanoid roles (0)%s\n", count ? ": it does not stand on two legs" : "");
+        return true;
+    }
+    printf("\nHumanoid roles (%d), %s\n", count, sources[map.source]);
+    for (int role = 0; role < ROLES; role++)
+        if (map.nodes[role] >= 0)
+            terminal_line(stdout, "  %-24s %s", role_name(role),
+                          asset->bones[map.nodes[role]].name);
+    if (!humanoid_is_usable(asset, &map))
+        printf("  No %s was found. To retarget, name it with --bone-map\n", role_name(missing));
     return true;
 }
 
@@ -99,16 +134,19 @@ static exit_code run_inspect(const void *given, sinew_error *error) {
     const inspect_options *options = given;
     character_asset *asset = asset_load(options->input, options->allow_outside, error);
     if (!asset) return exit_code_of(error);
-    bool ok = print_tree(asset, error) && print_clips(asset, error) &&
+    json_object *bone_map = options->bone_map ? bone_map_read(options->bone_map, error) : NULL;
+    bool ok = (bone_map || !options->bone_map) && print_tree(asset, error) &&
+              print_clips(asset, error) && print_roles(asset, bone_map, error) &&
               print_springs(asset, error) &&
               print_likely_chains(asset, options->single_bones, error);
     if (!ok) sinew_fail(error, error->code, "%s: %s", options->input, error->message);
     for (uint32_t i = 0; i < json_count(asset->warnings); i++)
         terminal_line(stderr, "warning: %s", json_text(json_item(asset->warnings, i)));
+    json_object_put(bone_map);
     asset_destroy(asset);
     return ok ? EXIT_DONE : exit_code_of(error);
 }
 
 static const option_table table = {.rows = rows, .size = sizeof(inspect_options)};
-const command inspect_command = {"inspect", "List a file's bones, clips and likely chains", &table,
-                                 run_inspect};
+const command inspect_command = {
+    "inspect", "List a file's bones, clips, humanoid roles and likely chains", &table, run_inspect};

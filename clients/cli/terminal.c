@@ -45,3 +45,11 @@ char *terminal_shell_word(const char *word) {
     stpcpy(end, "'");
     return quoted;
 }
+
+char *terminal_shell_path(const char *path) {
+    char *dotted;
+    if (asprintf(&dotted, "%s%s", path[0] == '-' ? "./" : "", path) < 0) return NULL;
+    char *word = terminal_shell_word(dotted);
+    free(dotted);
+    return word;
+}

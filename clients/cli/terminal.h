@@ -10,5 +10,7 @@ void terminal_line(FILE *stream, const char *format, ...) __attribute__((format(
 
 // `word` as a shell reads it back, quoted if need be. The caller frees it; NULL without memory.
 char *terminal_shell_word(const char *word);
+// The same for a path, which must not read as a flag.
+char *terminal_shell_path(const char *path);
 
 #endif

@@ -126,7 +126,7 @@ bool fbx_extract(character_asset *from, const asset_selection *selection, charac
         keep(&x, scene->stacks[selection->clips[i]].object, TAKE_DEPTH);
     copy_links(&x, connections);
     if (x.drops_curves)
-        json_append_text(from->warnings,
+        json_append_text(to->warnings,
                          "blend shape and material curves are left out with the meshes");
     if (x.tree->failure.code != SINEW_OK)
         return sinew_fail(error, x.tree->failure.code, "%s", x.tree->failure.message);

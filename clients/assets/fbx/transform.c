@@ -29,21 +29,21 @@ quat fbx_euler_to_quat(vec3 degrees, int order) {
     return rotation;
 }
 
-static vec3 unwrap(const double *degrees, vec3 near) {
-    return vec3_add(near,
-                    (vec3){remainder(degrees[0] - near.x, 360), remainder(degrees[1] - near.y, 360),
-                           remainder(degrees[2] - near.z, 360)});
+static vec3 unwrap(const double *degrees, vec3 nearby) {
+    return vec3_add(nearby, (vec3){remainder(degrees[0] - nearby.x, 360),
+                                   remainder(degrees[1] - nearby.y, 360),
+                                   remainder(degrees[2] - nearby.z, 360)});
 }
 
-vec3 fbx_quat_to_euler(quat rotation, int order, vec3 near) {
+vec3 fbx_quat_to_euler(quat rotation, int order, vec3 nearby) {
     int i = axis_orders[order][0], j = axis_orders[order][1], k = axis_orders[order][2];
     double parity = (i + 1) % 3 == j ? 1 : -1;
     vec3 row = quat_rotate(quat_inverse(rotation), axes[k]);
     double sine = parity * component(row, j), cosine = component(row, k);
     double across = sqrt(sine * sine + cosine * cosine);
     double first =
-        across < GIMBAL_LOCK ? component(near, i) * DEGREE : portable_atan2(sine, cosine);
-    // The last angle is taken from what the first leaves, so that errors near the lock cancel.
+        across < GIMBAL_LOCK ? component(nearby, i) * DEGREE : portable_atan2(sine, cosine);
+    // The last angle is taken from what the first leaves, so that errors nearby the lock cancel.
     vec3 middle = quat_rotate(quat_mul(rotation, quat_about(axes[i], -first)), axes[j]);
     double one[3], other[3];
     one[i] = first * DEGREES_PER_RADIAN;
@@ -53,8 +53,8 @@ vec3 fbx_quat_to_euler(quat rotation, int order, vec3 near) {
     other[i] = one[i] + 180;
     other[j] = 180 - one[j];
     other[k] = one[k] + 180;
-    vec3 a = unwrap(one, near), b = unwrap(other, near);
-    return vec3_distance(a, near) <= vec3_distance(b, near) ? a : b;
+    vec3 a = unwrap(one, nearby), b = unwrap(other, nearby);
+    return vec3_distance(a, nearby) <= vec3_distance(b, nearby) ? a : b;
 }
 
 static quat whole_rotation(const fbx_transform *node, const fbx_local *local) {

@@ -39,8 +39,8 @@ typedef struct {
 vec3 fbx_multiply(vec3 a, vec3 b);
 
 quat fbx_euler_to_quat(vec3 degrees, int order);
-// Of all angles that give the rotation, those nearest to `near`.
-vec3 fbx_quat_to_euler(quat rotation, int order, vec3 near);
+// Of all angles that give the rotation, those nearest to `nearby`.
+vec3 fbx_quat_to_euler(quat rotation, int order, vec3 nearby);
 
 // The bone's local transform. `own` is what the node hands on in turn.
 sinew_transform fbx_to_bone(const fbx_transform *node, const fbx_local *local,

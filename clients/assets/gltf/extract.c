@@ -135,7 +135,7 @@ static bool copy_clip(extraction *x, uint32_t index, bool with_meshes) {
     for (uint32_t i = before; !with_meshes && i-- > 0;)
         if (!moves_a_node(json_item(channels, i))) json_object_array_del_idx(channels, i, 1);
     if (json_count(channels) < before)
-        json_append_text(x->from->warnings,
+        json_append_text(x->to->warnings,
                          "%u channels of morph weights or materials are left out with the meshes",
                          before - json_count(channels));
     for (uint32_t i = 0; i < json_count(samplers); i++)

@@ -1,5 +1,6 @@
 #include "clients/assets/humanoid/humanoid.h"
 
+#include "clients/assets/bvh/bvh.h"
 #include "clients/assets/humanoid/names.h"
 #include "clients/assets/humanoid/shape.h"
 #include "clients/assets/vrm/vrm.h"
@@ -115,14 +116,8 @@ bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *m
     return true;
 }
 
-json_object *asset_humanoid(const character_asset *asset) {
-    humanoid_map map;
-    sinew_error unused;
-    humanoid_find(asset, NULL, &map, &unused);
-    bool usable = map.source == ROLES_DECLARED ||
-                  (humanoid_missing_role(&map) < 0 && humanoid_rests_standing(asset, &map));
-    json_object *roles = json_object_new_object();
-    for (int role = 0; usable && role < ROLES; role++)
-        if (map.nodes[role] >= 0) json_set_integer(roles, role_name(role), map.nodes[role]);
-    return roles;
+bool humanoid_is_usable(const character_asset *asset, const humanoid_map *map) {
+    if (map->source == ROLES_DECLARED) return map->nodes[ROLE_HIPS] >= 0;
+    return humanoid_missing_role(map) < 0 &&
+           (asset_is_bvh(asset) || humanoid_rests_standing(asset, map));
 }

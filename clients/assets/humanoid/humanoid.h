@@ -12,8 +12,7 @@ bool humanoid_find(const character_asset *asset, json_object *corrections, human
 // Whether a whole map's spine rests in line with its legs, as a four-legged animal's does not.
 bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *map);
 
-// A new object from role names ("hips", "leftUpperLeg") to nodes' indices. It is empty unless the
-// file declares roles, or a whole humanoid is found that rests standing.
-json_object *asset_humanoid(const character_asset *asset);
+// Whether clips can be retargeted by the map. A BVH skeleton need not rest standing.
+bool humanoid_is_usable(const character_asset *asset, const humanoid_map *map);
 
 #endif

@@ -67,6 +67,8 @@ bool shape_find_limbs(const character_asset *asset, humanoid_map *map) {
     if (vec3_unit(vec3_sub(thigh, ankle)).y < UPRIGHT ||
         !find_pair(asset, (vec3){1, 0, 0}, (thigh.y + ankle.y) / 2, arms, fingers))
         return false;
+    if (node_is_above(asset, arms[0][0], toes[0]) || node_is_above(asset, legs[0][0], fingers[0]))
+        return false;
     vec3 torso = vec3_sub(place(asset, arms[0][0]), thigh);
     if (vec3_unit((vec3){0, torso.y, torso.z}).y < UPRIGHT) return false;
     // The toes point forwards.

@@ -1,6 +1,5 @@
 #include "clients/assets/retarget/import.h"
 
-#include "clients/assets/bvh/bvh.h"
 #include "clients/assets/gltf/clip.h"
 #include "clients/assets/humanoid/humanoid.h"
 #include "clients/assets/humanoid/names.h"
@@ -114,12 +113,6 @@ static bool is_same_rig(const retarget_job *job, const anim_clip *clip, bool *mo
     return axes_coincide || !joints_coincide;
 }
 
-static bool has_body(const character_asset *asset, const humanoid_map *map, bool is_source) {
-    if (map->source == ROLES_DECLARED) return map->nodes[ROLE_HIPS] >= 0;
-    return humanoid_missing_role(map) < 0 &&
-           ((is_source && asset_is_bvh(asset)) || humanoid_rests_standing(asset, map));
-}
-
 // Whether names pair the limbs as their roles do.
 static bool names_follow_roles(const retarget_job *job) {
     for (int role = 0; role < ROLES; role++) {
@@ -163,8 +156,8 @@ static uint32_t count_lost(const retarget_job *job, const anim_clip *clip, const
 }
 
 static bool choose_method(const retarget_job *job, const anim_clip *clip, import_method *method) {
-    bool source_has_body = has_body(job->source, &job->source_roles, true);
-    bool target_has_body = has_body(job->target, &job->target_roles, false), *moves;
+    bool source_has_body = humanoid_is_usable(job->source, &job->source_roles);
+    bool target_has_body = humanoid_is_usable(job->target, &job->target_roles), *moves;
     if (!TAKE(&job->source->memory, moves, job->source->node_count, job->error)) return false;
     *method = is_same_rig(job, clip, moves) ? BY_COPY : BY_NAMES;
     if (source_has_body && target_has_body) {

@@ -168,6 +168,7 @@ static bool add_tracks(character_asset *asset, evaluator *e, anim_clip *clip, ui
 }
 
 bool vrm_apply_constraints(character_asset *asset, anim_clip *clip, sinew_error *error) {
+    if (!asset->root) return true;
     sinew_arena scratch = {0};
     evaluator e = {.asset = asset, .error = error};
     uint32_t count = 0;

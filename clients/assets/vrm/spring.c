@@ -170,7 +170,7 @@ static void add_settings(const spring_reader *r, const spring_run *run, json_obj
         {"stiffness", "stiffness", "stiffiness", 1, 0, INFINITY}, // as 0.x spells it
         {"drag", "dragForce", "dragForce", 0.5, 0, 1},
         {"gravity_power", "gravityPower", "gravityPower", 0, -INFINITY,
-         INFINITY}, // its sign goes to the direction,
+         INFINITY}, // its sign goes to the direction
         {"hit_radius", "hitRadius", "hitRadius", 0, 0, INFINITY},
     };
     for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++) {
@@ -196,6 +196,50 @@ static void add_settings(const spring_reader *r, const spring_run *run, json_obj
     set_varying(vrm, "gravity_dir", directions);
 }
 
+typedef struct {
+    float angles[3]; // of the cone, the pitch and the yaw, in degrees
+    float turn[3];
+} joint_limit;
+
+// VRMC_springBone_limit. Its draft called pitch and yaw phi and theta.
+static bool read_limit(json_object *joint, joint_limit *limit) {
+    json_object *given = json_member(gltf_extension(joint, "VRMC_springBone_limit"), "limit");
+    json_object *cone = json_member(given, "cone"), *hinge = json_member(given, "hinge");
+    json_object *sphere = json_member(given, "spherical"), *kind = cone    ? cone
+                                                                   : hinge ? hinge
+                                                                           : sphere;
+    double pitch = json_number(json_member(sphere, "pitch"),
+                               json_number(json_member(sphere, "phi"), HALF_TURN));
+    double yaw = json_number(json_member(sphere, "yaw"),
+                             json_number(json_member(sphere, "theta"), HALF_TURN));
+    const double radians[] = {json_number(json_member(cone, "angle"), HALF_TURN),
+                              json_number(json_member(hinge, "angle"), pitch), hinge ? 0 : yaw};
+    for (int i = 0; i < 3; i++)
+        limit->angles[i] = (float)fmin(fmax(radians[i] * DEGREES_PER_RADIAN, 0), i == 2 ? 90 : 180);
+    float rotation[4] = {0, 0, 0, 1};
+    quat turn = json_floats(json_member(kind, "rotation"), rotation, 4) ? quat_load(rotation)
+                                                                        : QUAT_IDENTITY;
+    vec3_store(vec3_scale(quat_to_turn(quat_unit(turn)), DEGREES_PER_RADIAN), limit->turn);
+    return kind != NULL;
+}
+
+static void add_limits(const spring_run *run, json_object *vrm) {
+    static const char *const keys[] = {"limit_angle", "limit_pitch", "limit_yaw", "limit_rotation"};
+    joint_limit limit;
+    bool has_limit = false;
+    for (uint32_t i = 0; i < run->joint_count; i++)
+        has_limit |= read_limit(run->joints[i].settings, &limit);
+    for (size_t k = 0; has_limit && k < sizeof keys / sizeof *keys; k++) {
+        json_object *list = json_object_new_array();
+        for (uint32_t i = 0; list && i < run->joint_count; i++) {
+            read_limit(run->joints[i].settings, &limit);
+            json_object_array_add(list, k < 3 ? json_new_float(limit.angles[k])
+                                              : json_new_floats(limit.turn, 3));
+        }
+        set_varying(vrm, keys[k], list);
+    }
+}
+
 static void add_skipped(const character_asset *asset, const spring_run *run, json_object *chain) {
     for (uint32_t i = 1; i < run->joint_count; i++)
         for (int32_t node = asset->bones[run->joints[i].node].parent;
@@ -214,6 +258,7 @@ static void add_chain(const spring_reader *r, const spring_run *run, json_object
     int32_t center = node_of(r->asset, run->spring, "center");
     if (center >= 0) json_set_text(chain, "center", bones[center].name);
     add_settings(r, run, json_ensure_object(chain, "vrm"));
+    add_limits(run, json_member(chain, "vrm"));
     json_object *names = json_ensure_list(chain, "colliders");
     json_object *groups = json_member(run->spring, "colliderGroups");
     for (uint32_t i = 0; i < json_count(groups); i++) {

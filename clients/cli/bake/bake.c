@@ -2,7 +2,7 @@
 #include "bake/page.h"
 #include "bake/report.h"
 #include "clients/assets/json_file.h"
-#include "clients/assets/load.h"
+#include "clients/assets/vrm/constraint.h"
 #include "clients/assets/vrm/vrm.h"
 #include "preview/preview.h"
 
@@ -14,14 +14,6 @@ double bake_clock(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-static bool read_input(bake_job *job) {
-    job->asset = asset_load(job->options->input, job->options->allow_outside, job->error);
-    if (!job->asset) return false;
-    json_object_put(job->result->warnings);
-    job->result->warnings = json_object_get(job->asset->warnings);
-    return true;
-}
-
 static bool spares_inputs(bake_job *job) {
     const text_list *files = &job->asset->files;
     json_object *others = job->result->files_read;
@@ -31,6 +23,13 @@ static bool spares_inputs(bake_job *job) {
         job->misused = !bake_spares(job->options, path, i == 0, job->error);
         if (job->misused) return false;
     }
+    return true;
+}
+
+static bool can_write(const bake_job *job) {
+    const char *paths[] = {job->options->output, job->options->report, job->options->preview};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        if (paths[i] && !file_check_writable(paths[i], job->error)) return false;
     return true;
 }
 
@@ -58,14 +57,14 @@ static void drop_springs(const bake_job *job) {
     // A spring that never left its pose has no track, but is baked all the same.
     for (uint32_t i = 0; job->uses_springs && i < job->output_count; i++)
         job->baked[job->outputs[i]] = true;
-    vrm_drop_springs(job->asset, job->baked);
+    vrm_drop_springs(job->target, job->baked);
 }
 
 static bool write_files(bake_job *job, bool passed) {
     const bake_options *options = job->options;
-    file_set files = {0};
+    file_set files = {.observe = job->host->observe, .context = job->host->context};
     if (options->drop_springs) drop_springs(job);
-    bool ok = !passed || asset_save(job->asset, options->output, &files, job->error);
+    bool ok = !passed || asset_save(job->target, options->output, &files, job->error);
     job->result->report = bake_report(job, passed);
     ok = ok && bake_page_save(job, &files) &&
          (!options->report ||
@@ -81,10 +80,11 @@ static bool write_files(bake_job *job, bool passed) {
 
 static exit_code run_stages(bake_job *job) {
     if (!bake_check_options(job->options, job->error)) return EXIT_USAGE;
-    if (!read_input(job) || !bake_read_clips(job) || !bake_build_physics(job) ||
-        !spares_inputs(job) || !bake_connect(job) || !bake_open_rig(job) || !open_meter(job) ||
+    if (!bake_read_input(job) || !bake_build_physics(job) || !spares_inputs(job) ||
+        !can_write(job) || !bake_connect(job) || !bake_open_rig(job) || !open_meter(job) ||
         !bake_page_open(job) || !bake_stream_clips(job))
         return job->misused ? EXIT_USAGE : exit_code_of(job->error);
+    vrm_warn_of_simulated_sources(job->asset, job->output_of);
     if (job->host->check_only) return EXIT_DONE;
     bool passed = bake_passes_gate(job);
     if (!write_files(job, passed)) return exit_code_of(job->error);
@@ -97,6 +97,7 @@ exit_code bake_run(const bake_options *options, const bake_host *host, bake_resu
         .files_read = json_object_new_array(),
         .files_written = json_object_new_array(),
         .warnings = json_object_new_array(),
+        .read_at = file_clock(),
     };
     bake_job job = {
         .options = options,
@@ -118,7 +119,7 @@ exit_code bake_run(const bake_options *options, const bake_host *host, bake_resu
     preview_destroy(job.page);
     json_object_put(job.clip_reports);
     json_object_put(job.physics);
-    asset_destroy(job.asset);
+    bake_close_input(&job);
     sinew_arena_release(&job.memory);
     return code;
 }

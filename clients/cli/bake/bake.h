@@ -3,6 +3,7 @@
 #ifndef SINEW_CLI_BAKE_H
 #define SINEW_CLI_BAKE_H
 
+#include "clients/assets/asset.h"
 #include "command.h"
 
 struct sinew_client;
@@ -17,6 +18,8 @@ typedef struct {
     const char *preset;
     text_list links, collide_with;
     text_list anims, clips;
+    const char *bone_map;
+    bool only_clips, drop_other_clips;
     double fps; // 0: each clip's own
     double preroll;
     bool loop;
@@ -35,6 +38,16 @@ extern const option_table bake_option_table;
 // NULL passes. The error lists the presets.
 bool bake_check_preset(const char *name, sinew_error *error);
 
+// The input of the last bake that kept only some of its clips. With it, a job for each clip of a
+// file does not read the whole file again. Start from {0}.
+typedef struct {
+    character_asset *asset;
+    bool allow_outside;
+    int64_t read_at; // on file_clock
+} bake_cache;
+
+void bake_cache_release(bake_cache *cache);
+
 // How the caller takes part. Every field may be zero.
 typedef struct {
     // Borrowed, and left without rigs or requests of this bake unless it ends with EXIT_IO. NULL:
@@ -46,6 +59,9 @@ typedef struct {
     // EXIT_IO and nothing written.
     bool (*progress)(void *context, double share);
     void *context;
+    // Shown the content of each file before it is put in place.
+    void (*observe)(void *context, const char *path, const byte_span *parts, size_t part_count);
+    bake_cache *cache;
 } bake_host;
 
 // Filled whatever the outcome, as far as the bake got. The lists are JSON arrays of paths.
@@ -54,6 +70,7 @@ typedef struct {
     json_object *files_read;    // also by a check: all that the result depends on
     json_object *files_written; // by a check: none
     json_object *warnings;      // texts
+    int64_t read_at;            // on file_clock: no file was read before
 } bake_result;
 
 // A bake that fails its gate writes the report and the preview, and not the output.
@@ -61,8 +78,9 @@ exit_code bake_run(const bake_options *options, const bake_host *host, bake_resu
                    sinew_error *error);
 void bake_result_release(bake_result *result);
 
-// Marks the clips that one --clip means. Fails if there are none.
-bool bake_choose_clips(const char *const *names, uint32_t count, const char *wanted, bool *chosen,
+// Marks the clips that the flags --clip mean; without any, all. A clip without a name has the label
+// NULL. Fails if a flag means none.
+bool bake_choose_clips(const char *const *labels, uint32_t count, text_list wanted, bool *chosen,
                        sinew_error *error);
 
 #endif

@@ -22,9 +22,12 @@ typedef struct {
     double started;
     sinew_arena memory;
 
-    character_asset *asset;
+    character_asset *source; // the input, unless the host's cache holds it
+    character_asset *part;   // its extract, if clips are dropped
+    character_asset *asset;  // what is simulated: the input, or the extract
+    character_asset *target; // what is written: the same, or a copy without meshes
     uint32_t clip_count;
-    anim_clip *clips;
+    anim_clip *clips; // each `index` is in `target`
     uint32_t animated_count;
     uint32_t *animated; // the nodes that any of the clips moves
 
@@ -57,8 +60,9 @@ bool bake_check_options(const bake_options *options, sinew_error *error);
 // False if the bake would write over `path`, which it reads. The output may replace the input.
 bool bake_spares(const bake_options *options, const char *path, bool is_input, sinew_error *error);
 
-// Imports the clips of --anim, and reads those that are chosen.
-bool bake_read_clips(bake_job *job);
+// Reads the input, imports the clips of --anim, and reads those that are chosen.
+bool bake_read_input(bake_job *job);
+void bake_close_input(bake_job *job);
 
 // Builds the physics document from the job's own or the file, the springs and the flags.
 bool bake_build_physics(bake_job *job);

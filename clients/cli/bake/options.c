@@ -6,10 +6,11 @@
 #define FIELD(name) offsetof(bake_options, name)
 
 static const option rows[] = {
-    {"input", OPTION_TEXT, FIELD(input), "INPUT", "A .glb, .gltf or .vrm character",
+    {"input", OPTION_TEXT, FIELD(input), "INPUT", "A .glb, .gltf, .vrm or .fbx character",
      .positional = true, .required = true, .is_path = true},
-    {"output", OPTION_TEXT, FIELD(output), "OUTPUT", "The .glb, .gltf or .vrm to write",
-     .letter = 'o', .required = true, .is_path = true},
+    {"output", OPTION_TEXT, FIELD(output), "OUTPUT",
+     "The file to write: FBX for an FBX input, else glTF", .letter = 'o', .required = true,
+     .is_path = true},
     {"physics", OPTION_TEXT, FIELD(physics), "FILE",
      "A physics document (default: INPUT's .sinew.json, else its VRM springs)", .is_path = true},
     {"chain", OPTION_TEXTS, FIELD(chains), "START[..END]",
@@ -27,9 +28,15 @@ static const option rows[] = {
      .help = "Tie the chains whose names match into a skirt"},
     {"collide-with", OPTION_TEXTS, FIELD(collide_with), "NODE",
      .help = "Collide with this node's mesh"},
-    {"anim", OPTION_TEXTS, FIELD(anims), "FILE", "Add the clips of a .vrma, .glb or .gltf",
-     .is_path = true},
+    {"anim", OPTION_TEXTS, FIELD(anims), "FILE",
+     "Add and retarget the clips of an FBX, BVH, glTF or VRMA", .is_path = true},
+    {"bone-map", OPTION_TEXT, FIELD(bone_map), "FILE",
+     "With --anim: corrects the guessed humanoid roles", .is_path = true},
     {"clip", OPTION_TEXTS, FIELD(clips), "NAME", .help = "Bake only this clip, or shell pattern"},
+    {"drop-other-clips", OPTION_FLAG, FIELD(drop_other_clips),
+     .help = "Write only the clips that are baked"},
+    {"only-clips", OPTION_FLAG, FIELD(only_clips),
+     .help = "Write only the skeleton and the baked clips"},
     {"fps", OPTION_NUMBER, FIELD(fps), "N", "Keys a second (default: the clip's own)", .min = 2,
      .max = 1000},
     {"preroll", OPTION_NUMBER, FIELD(preroll), "SECONDS",
@@ -38,7 +45,7 @@ static const option rows[] = {
     {"loop-end", OPTION_TEXT, FIELD(loop_end), "auto|repeated|open",
      "Whether a cycle's last frame repeats its first", .choices = "auto|repeated|open"},
     {"simplify", OPTION_NUMBER, FIELD(simplify), "TOLERANCE",
-     "Drop keys, moving no tip farther than this, in the file's units", .max = 1e6},
+     "Drop keys, moving no tip farther than this, in glTF's units; for FBX, metres", .max = 1e6},
     {"drop-springs", OPTION_FLAG, FIELD(drop_springs),
      .help = "Remove the VRM springs of baked bones"},
     {"report", OPTION_TEXT, FIELD(report), "FILE", "Write each clip's figures as JSON",
@@ -75,11 +82,11 @@ bool bake_check_preset(const char *name, sinew_error *error) {
 }
 
 static bool check_format(const char *output, sinew_error *error) {
-    static const char *const known[] = {".glb", ".gltf", ".vrm", ".vrma", ""};
+    static const char *const known[] = {".glb", ".gltf", ".vrm", ".vrma", ".fbx", ""};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (strcasecmp(path_extension(output), known[i]) == 0) return true;
     return sinew_fail(error, SINEW_INVALID_PARAMS,
-                      "cannot write %s: the output is a .glb, .gltf or .vrm", output);
+                      "cannot write %s: the output is a .glb, .gltf, .vrm or .fbx", output);
 }
 
 static bool check_distinct(const char *written, const char *other, sinew_error *error) {
@@ -99,6 +106,8 @@ bool bake_check_options(const bake_options *options, sinew_error *error) {
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--individual needs --prefix");
     if (options->single_bones && !options->detect)
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--single-bones needs --detect");
+    if (options->bone_map && options->anims.count == 0)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "--bone-map needs --anim");
     if (options->loop_end && !options->loop)
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--loop-end needs --loop");
     return bake_check_preset(options->preset, error) && check_format(options->output, error) &&

@@ -167,8 +167,8 @@ static bool suggest_chains(bake_job *job) {
     uint32_t found = count_chains(job);
     const char *first =
         json_text(json_member(json_item(json_member(job->physics, "chains"), 0), "start"));
-    char *input = terminal_shell_word(job->options->input);
-    char *output = terminal_shell_word(job->options->output);
+    char *input = terminal_shell_path(job->options->input);
+    char *output = terminal_shell_path(job->options->output);
     job->misused = true;
     if (!input || !output)
         sinew_fail(job->error, SINEW_INVALID_PARAMS, "no chains are given");

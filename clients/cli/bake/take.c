@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-enum { MOST_FRAMES = 1000000 };
-
-// A last step shorter than this many frames is an exporter's rounding, and joins the one before.
-#define FRAME_SLACK 0.05
-
 double take_time(const bake_take *take, uint32_t frame) {
     return frame + 1 < take->frame_count ? take->clip->start + frame * take->step : take->clip->end;
 }
@@ -21,14 +16,10 @@ const sinew_transform *take_animation(const bake_take *take, uint32_t frame) {
 bool take_plan(bake_take *take, const bake_job *job, const anim_clip *clip) {
     *take = (bake_take){.job = job, .clip = clip};
     take->rate = job->options->fps > 0 ? job->options->fps : clip->rate;
-    double duration = clip->end - clip->start, exact = duration * take->rate;
-    double steps = duration > 0 ? fmax(ceil(exact - FRAME_SLACK), 1) : 0;
-    if (steps >= MOST_FRAMES)
-        return sinew_fail(job->error, SINEW_LIMIT_EXCEEDED,
-                          "clip %s lasts %g s, which at %g fps is over the limit of %d frames",
-                          clip->name, duration, take->rate, MOST_FRAMES);
-    take->frame_count = take->slot_count = (uint32_t)steps + 1;
-    take->step = 1 / take->rate;
+    frame_grid grid;
+    if (!frame_grid_plan(&grid, clip, take->rate, job->error)) return false;
+    take->frame_count = take->slot_count = grid.count;
+    take->step = grid.step;
     take->lead_count = sinew_lead_in_count(job->options->preroll, take->rate);
     for (uint32_t frame = 1; frame < take->frame_count; frame++)
         if ((float)take_time(take, frame) <= (float)take_time(take, frame - 1))

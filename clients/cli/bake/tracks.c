@@ -80,5 +80,5 @@ bool bake_write_tracks(bake_take *take) {
     baked.rate = take->rate;
     baked.tracks = tracks;
     baked.track_count = count;
-    return asset_write_tracks(job->asset, &baked, job->error);
+    return asset_write_tracks(job->target, &baked, job->error);
 }

@@ -1,7 +1,6 @@
 #include "bake/trial.h"
 
 #include "bake/garments.h"
-#include "clients/assets/load.h"
 
 #include <stdlib.h>
 
@@ -120,16 +119,16 @@ bake_trials *bake_trials_open(const bake_options *options, const char *document,
     }
     trials->host.progress = goes_on;
     trials->result.files_read = json_object_new_array();
+    trials->result.warnings = json_object_new_array();
     bake_job *job = &trials->base;
     *job = (bake_job){.options = options,
                       .host = &trials->host,
                       .result = &trials->result,
                       .error = error,
                       .judge = judge_take,
-                      .physics = json_tokener_parse(document),
-                      .asset = asset_load(options->input, options->allow_outside, error)};
-    if (job->asset && bake_read_clips(job) && bake_build_physics(job) &&
-        bake_open_meter(job, true) && bake_connect(job))
+                      .physics = json_tokener_parse(document)};
+    if (bake_read_input(job) && bake_build_physics(job) && bake_open_meter(job, true) &&
+        bake_connect(job))
         return trials;
     bake_trials_close(trials);
     return NULL;
@@ -139,7 +138,7 @@ void bake_trials_close(bake_trials *trials) {
     if (!trials) return;
     sinew_client_close(trials->base.client);
     json_object_put(trials->base.physics);
-    asset_destroy(trials->base.asset);
+    bake_close_input(&trials->base);
     sinew_arena_release(&trials->base.memory);
     bake_result_release(&trials->result);
     free(trials);

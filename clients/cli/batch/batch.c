@@ -73,13 +73,13 @@ static exit_code list_jobs(const session *run) {
         terminal_line(stdout, "%u %s -> %s", i, job->input, job->output);
         meter_tell(&silent, i, job, NULL);
     }
+    meter_finish(&silent);
     return session_count(run).worst;
 }
 
 static exit_code check_jobs(session *run, const batch_options *options, sinew_error *error) {
     const char *style = options->session.progress;
     meter gauge = meter_start(style, session_count(run).selected);
-    run->book.read_only = true;
     if (!session_work(run, true, (uint32_t)options->workers, &gauge, error))
         return exit_code_of(error);
     job_census census = session_count(run);
@@ -90,14 +90,14 @@ static exit_code check_jobs(session *run, const batch_options *options, sinew_er
 
 static exit_code bake_jobs(session *run, const batch_options *options, sinew_error *error) {
     meter gauge = meter_start(options->session.progress, session_count(run).selected);
-    if (!session_work(run, false, (uint32_t)options->workers, &gauge, error))
-        return worse_exit_code(exit_code_of(error), session_count(run).worst);
+    bool ended = session_work(run, false, (uint32_t)options->workers, &gauge, error);
     job_census census = session_count(run);
-    meter_say(&gauge, "%u baked, %u skipped, %u failed", census.in_state[JOB_BAKED],
-              census.in_state[JOB_UNCHANGED], census.in_state[JOB_FAILED]);
-    if (!summary_write(&run->book, NULL, &(summary_totals){0}, error))
+    if (ended)
+        meter_say(&gauge, "%u baked, %u skipped, %u failed", census.in_state[JOB_BAKED],
+                  census.in_state[JOB_UNCHANGED], census.in_state[JOB_FAILED]);
+    // Also after a run that broke off, or the summary of the one before would stand.
+    if (!summary_update(&run->book, &gauge, ended ? error : &(sinew_error){0}) || !ended)
         return worse_exit_code(census.worst, exit_code_of(error));
-    meter_say(&gauge, "Summary: %s/summary.html", run->plan.state);
     return census.worst;
 }
 
@@ -114,7 +114,9 @@ static bool check_flags(const batch_options *options, sinew_error *error) {
 
 static exit_code run_session(session *run, const batch_options *options, sinew_error *error) {
     if (options->tasks && !select_tasks(&run->plan, options->tasks, error)) return EXIT_USAGE;
+    if (!manifest_prepare(&run->plan, false, error)) return exit_code_of(error);
     if (options->list) return list_jobs(run);
+    if (!session_check_state(run, error)) return exit_code_of(error);
     command_catch_signals();
     if (!session_connect(run, (uint32_t)options->threads, error)) return exit_code_of(error);
     if (options->summarize) {
@@ -128,7 +130,7 @@ static exit_code run_batch(const void *values, sinew_error *error) {
     const batch_options *options = values;
     if (!check_flags(options, error)) return EXIT_USAGE;
     session run = {0};
-    exit_code code = session_open(&run, &options->session, error);
+    exit_code code = session_open(&run, &options->session, options->check || options->list, error);
     if (code == EXIT_DONE) code = run_session(&run, options, error);
     session_close(&run);
     return code;

@@ -84,54 +84,19 @@ static bool check_shape(json_object *document, sinew_error *error) {
            sinew_fail(error, SINEW_INVALID_PARAMS, "jobs must be a list");
 }
 
-// Keys get one spelling, so that a job's `max_penetration` overrides a default `max-penetration`.
-static void overlay(json_object *settings, json_object *layer) {
-    if (!json_object_is_type(layer, json_type_object)) return;
-    json_object_object_foreach(layer, key, value) {
-        char *name = strdup(key);
-        for (char *at = name; at && *at; at++)
-            if (*at == '_') *at = '-';
-        if (value)
-            json_set(settings, name ? name : key, json_object_get(value));
-        else
-            json_object_object_del(settings, name ? name : key);
-        free(name);
-    }
-}
-
-static bool add_entry(manifest *plan, json_object *document, uint32_t index, sinew_error *error) {
-    json_object *entry = json_item(json_member(document, "jobs"), index);
-    json_object *settings = json_object_new_object();
-    overlay(settings, json_member(document, "defaults"));
-    overlay(settings, entry);
-    sinew_error cause = {0};
-    if (!json_object_is_type(entry, json_type_object))
-        sinew_fail(&cause, SINEW_INVALID_PARAMS, "a job must be an object");
-    else if (json_member(settings, "server") || json_member(settings, "token-file"))
-        sinew_fail(&cause, SINEW_INVALID_PARAMS,
-                   "all jobs share one daemon: give --server and --token-file on the command line");
-    bool added = cause.code == SINEW_OK
-                     ? manifest_expand(plan, index, settings, error)
-                     : manifest_add_failure(plan, index, settings, &cause, error);
-    json_object_put(settings);
-    return added;
-}
-
 static bool read_jobs(manifest *plan, const char *path, sinew_error *error) {
-    json_object *document = json_read_settings(path, error);
+    json_object *document = plan->document = json_read_settings(path, error);
     if (!document) return false;
     sinew_error cause;
     bool ok = check_shape(document, &cause) ||
               sinew_fail(error, cause.code, "%s: %s", path, cause.message);
     for (uint32_t i = 0; ok && i < json_count(json_member(document, "jobs")); i++)
-        ok = add_entry(plan, document, i, error);
-    json_object_put(document);
-    return ok && manifest_find_conflicts(plan, error);
+        ok = manifest_expand(plan, i, error);
+    return ok && manifest_drop_own_outputs(plan, error);
 }
 
 exit_code manifest_load(manifest *plan, const char *path, const char *state, text_list path_rules,
                         sinew_error *error) {
-    *plan = (manifest){0};
     sinew_arena *memory = &plan->memory;
     if (!places_init(&plan->map, path, path_rules, memory, error)) return EXIT_USAGE;
     plan->path = sinew_arena_format(memory, error, "%s/%s", plan->map.folder, path_file_name(path));
@@ -144,5 +109,6 @@ exit_code manifest_load(manifest *plan, const char *path, const char *state, tex
 void manifest_release(manifest *plan) {
     for (uint32_t i = 0; i < plan->job_count; i++) free(plan->jobs[i].fault);
     free(plan->jobs);
+    json_object_put(plan->document);
     sinew_arena_release(&plan->memory);
 }

@@ -7,13 +7,18 @@
 
 typedef enum { JOB_PENDING, JOB_BAKED, JOB_UNCHANGED, JOB_CHECKED, JOB_FAILED } job_state;
 
+// A manifest may hold a million jobs, of which a task bakes ten. So each starts as a sketch, with
+// only what numbers it and tells which files it writes.
 typedef struct {
-    uint32_t entry;             // of the manifest's `jobs`
-    const char *input, *output; // portable; empty if the entry lacks them
-    const char *settings;       // the flags of `bake` as JSON text, with portable paths
+    uint32_t entry;               // of the manifest's `jobs`
+    const char *input, *output;   // portable; empty if the entry lacks them
+    const char *report, *preview; // portable, or NULL
+    const char *anim, *clip;      // what {anim} and {clip} stand for, or NULL
+    const char *settings; // the flags of `bake` as JSON text, with portable paths; NULL in a sketch
     bool from_pattern;
     bool selected;
-    job_state state; // as far as this process knows
+    bool overwritten; // it was baked, and another process replaced one of its files
+    job_state state;  // as far as this process knows
     exit_code code;
     char *fault;
 } batch_job;
@@ -21,13 +26,16 @@ typedef struct {
 typedef struct {
     const char *path;  // absolute
     const char *state; // the folder of records and summaries, absolute
+    bool read_only;    // nothing is written there
     places map;
+    json_object *document;
     uint32_t job_count, job_capacity;
     batch_job *jobs;
     sinew_arena memory;
 } manifest;
 
-// A fault in one entry fails only its jobs. `state` may be NULL. Release it whatever the outcome.
+// Sketches every job. A fault in one entry fails only its jobs. `state` may be NULL. Set only
+// `read_only` before, and release it whatever the outcome.
 exit_code manifest_load(manifest *plan, const char *path, const char *state, text_list path_rules,
                         sinew_error *error);
 void manifest_release(manifest *plan);
@@ -48,12 +56,15 @@ void job_fail(batch_job *job, exit_code code, const char *message);
 // Of two exit codes, the one that a batch ends with.
 exit_code worse_exit_code(exit_code a, exit_code b);
 
-// Adds the jobs of one entry, which holds its defaults already. It fails only without memory.
-bool manifest_expand(manifest *plan, uint32_t entry, json_object *settings, sinew_error *error);
-bool manifest_add_failure(manifest *plan, uint32_t entry, json_object *settings,
-                          const sinew_error *cause, sinew_error *error);
+// Adds sketches of the jobs of one entry. Like those below, it fails only without memory.
+bool manifest_expand(manifest *plan, uint32_t entry, sinew_error *error);
+// Gives a sketch its settings, or fails the job.
+bool manifest_complete(manifest *plan, batch_job *job, sinew_error *error);
 
-// Fails the jobs that would overwrite what another writes or reads.
-bool manifest_find_conflicts(manifest *plan, sinew_error *error);
+// Removes the jobs whose input a pattern found among the outputs of the others.
+bool manifest_drop_own_outputs(manifest *plan, sinew_error *error);
+// Completes the selected jobs, or all, and fails those that would overwrite what another writes or
+// reads.
+bool manifest_prepare(manifest *plan, bool all, sinew_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 cli_deps += dependency('nettle')
 cli_sources += files(
   'batch.c',
+  'clip_list.c',
   'conflicts.c',
   'expand.c',
   'manifest.c',

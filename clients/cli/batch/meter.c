@@ -36,9 +36,17 @@ static void draw_bar(meter *gauge) {
     gauge->bar_drawn = true;
 }
 
-void meter_end(meter *gauge) {
+static void clear_bar(meter *gauge) {
     if (gauge->bar_drawn) fputs("\r\033[K", stderr);
     gauge->bar_drawn = false;
+}
+
+void meter_finish(meter *gauge) {
+    clear_bar(gauge);
+    if (gauge->repeats)
+        fprintf(stderr, "%u more job%s failed in the same way\n", gauge->repeats,
+                gauge->repeats == 1 ? "" : "s");
+    gauge->repeats = 0;
 }
 
 void meter_advance(meter *gauge, double jobs) {
@@ -66,21 +74,34 @@ static void tell_in_json(uint32_t index, const batch_job *job) {
     json_set_text(event, "status", states[job->state]);
     json_set_integer(event, "exit_code", job->code);
     if (job->fault) json_set_text(event, "error", job->fault);
-    puts(json_object_to_json_string_ext(event, JSON_C_TO_STRING_NOSLASHESCAPE));
+    char *line = strdup(json_object_to_json_string_ext(event, JSON_C_TO_STRING_NOSLASHESCAPE));
+    if (line) {
+        json_mask_broken_characters(line, strlen(line));
+        puts(line);
+    }
+    free(line);
     json_object_put(event);
 }
 
+// A folder that cannot be written fails every job that writes there, and is named once.
+static void tell_failure(meter *gauge, uint32_t index, const batch_job *job) {
+    const char *fault = job->fault ? job->fault : "out of memory";
+    if (gauge->last_fault && strcmp(gauge->last_fault, fault) == 0) {
+        gauge->repeats++;
+        return;
+    }
+    meter_finish(gauge);
+    gauge->last_fault = job->code == EXIT_IO ? fault : NULL;
+    terminal_line(stderr, "job %u (%s) failed: %s", index, job->output, fault);
+    if (is_style(gauge, "openjd")) terminal_line(stdout, "openjd_fail: job %u: %s", index, fault);
+}
+
 void meter_tell(meter *gauge, uint32_t index, const batch_job *job, json_object *warnings) {
-    if (job->state == JOB_FAILED || json_count(warnings) > 0) meter_end(gauge);
+    if (json_count(warnings) > 0) clear_bar(gauge);
     for (uint32_t i = 0; i < json_count(warnings); i++)
         terminal_line(stderr, "job %u (%s): warning: %s", index, job->output,
                       json_text(json_item(warnings, i)));
-    if (job->state == JOB_FAILED) {
-        const char *fault = job->fault ? job->fault : "out of memory";
-        terminal_line(stderr, "job %u (%s) failed: %s", index, job->output, fault);
-        if (is_style(gauge, "openjd"))
-            terminal_line(stdout, "openjd_fail: job %u: %s", index, fault);
-    }
+    if (job->state == JOB_FAILED) tell_failure(gauge, index, job);
     if (is_style(gauge, "json")) tell_in_json(index, job);
     fflush(stdout);
 }
@@ -92,7 +113,7 @@ void meter_say(meter *gauge, const char *format, ...) {
     int size = vasprintf(&line, format, values);
     va_end(values);
     if (size < 0) return;
-    meter_end(gauge);
+    meter_finish(gauge);
     terminal_line(is_style(gauge, "json") ? stderr : stdout, "%s", line);
     fflush(stdout);
     free(line);

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t total;
     int percent; // as last shown
     bool bar_drawn;
+    const char *last_fault; // of I/O
+    uint32_t repeats;       // jobs that failed with it and were not told
 } meter;
 
 // A NULL style is a bar on a terminal, and else plain.
@@ -25,6 +27,7 @@ void meter_tell(meter *gauge, uint32_t index, const batch_job *job, json_object 
 // A line for people, on standard output unless that carries JSON.
 void meter_say(meter *gauge, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-void meter_end(meter *gauge);
+// Clears the bar, and tells what was held back.
+void meter_finish(meter *gauge);
 
 #endif

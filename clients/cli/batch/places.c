@@ -5,7 +5,6 @@
 #include <ctype.h>
 #include <glob.h>
 #include <string.h>
-#include <unistd.h>
 
 static char *with_slashes(const char *path, size_t length, sinew_arena *memory,
                           sinew_error *error) {
@@ -71,6 +70,22 @@ static char *pattern_escape(const char *text, sinew_arena *memory, sinew_error *
     return pattern;
 }
 
+// A backslash parts folders, unless a file or a folder here has it in its name.
+static char *join(const char *folder, const char *slashed, const char *as_written,
+                  sinew_arena *memory, sinew_error *error) {
+#ifndef _WIN32
+    const char *last = strrchr(as_written, '\\');
+    if (last) {
+        int size = (int)(last + strcspn(last, "/") - as_written);
+        const char *literal = sinew_arena_format(memory, error, "%s%.*s", folder, size, as_written);
+        if (literal && file_exists(literal)) slashed = as_written;
+    }
+#else
+    (void)as_written;
+#endif
+    return sinew_arena_format(memory, error, "%s%s", folder, slashed);
+}
+
 static char *localize(const places *map, const char *portable, bool as_pattern, sinew_arena *memory,
                       sinew_error *error) {
     char *path = with_slashes(portable, strlen(portable), memory, error);
@@ -81,12 +96,14 @@ static char *localize(const places *map, const char *portable, bool as_pattern, 
                    portable, path);
         return NULL;
     }
-    if (rule < 0 && path[0] == '/') return path;
-    const char *folder = rule < 0 ? map->folder : map->to.items[rule];
-    if (as_pattern && !(folder = pattern_escape(folder, memory, error))) return NULL;
-    return rule < 0 ? sinew_arena_format(memory, error, "%s/%s", folder, path)
-                    : sinew_arena_format(memory, error, "%s%s", folder,
-                                         path + strlen(map->from.items[rule]));
+    size_t mapped = rule < 0 ? 0 : strlen(map->from.items[rule]);
+    const char *folder = rule >= 0        ? map->to.items[rule]
+                         : path[0] == '/' ? ""
+                                          : sinew_arena_format(memory, error, "%s/", map->folder);
+    if (!folder) return NULL;
+    if (!as_pattern) return join(folder, path + mapped, portable + mapped, memory, error);
+    folder = pattern_escape(folder, memory, error);
+    return folder ? sinew_arena_format(memory, error, "%s%s", folder, path + mapped) : NULL;
 }
 
 char *places_local(const places *map, const char *portable, sinew_arena *memory,
@@ -108,7 +125,7 @@ bool places_match(const places *map, const char *pattern, text_list *paths, sine
                   sinew_error *error) {
     const char *literal = places_local(map, pattern, memory, error);
     if (!literal) return false;
-    if (!strpbrk(pattern, "*?[") || access(literal, F_OK) == 0)
+    if (!strpbrk(pattern, "*?[") || file_exists(literal))
         return sinew_text_list_add(paths, pattern, memory, error);
     const char *local = localize(map, pattern, true, memory, error);
     if (!local) return false;

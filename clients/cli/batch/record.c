@@ -1,12 +1,12 @@
 #include "batch/record.h"
 
-#include "batch/stamp.h"
+#include "clients/assets/file_call.h"
 #include "clients/assets/json_file.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 enum { RECORD_VERSION = 1, RECORD_BYTES = 256 << 20, RECORD_DEPTH = 32 };
 
@@ -18,12 +18,12 @@ static const char *record_path(const ledger *book, const batch_job *job, char pa
     return path;
 }
 
-bool record_exists(const ledger *book, const batch_job *job) {
-    return access(record_path(book, job, (char[PATH_MAX]){0}), F_OK) == 0;
+bool record_status(const ledger *book, const batch_job *job, char status[STATUS_TEXT_SIZE]) {
+    return stamp_status(record_path(book, job, (char[PATH_MAX]){0}), status) != 0;
 }
 
 void record_remove(const ledger *book, const batch_job *job) {
-    unlink(record_path(book, job, (char[PATH_MAX]){0}));
+    FS(uv_fs_unlink, record_path(book, job, (char[PATH_MAX]){0}));
 }
 
 exit_code record_exit_code(json_object *record) {
@@ -55,7 +55,7 @@ static bool files_hold(const ledger *book, json_object *files, bool *renewed, si
         json_object *stamp = json_item(files, i);
         const char *path = json_text(json_member(stamp, "path"));
         if (!path || !(path = places_local(&book->plan->map, path, memory, NULL))) return false;
-        bool holds = json_member(stamp, "any_content") ? access(path, F_OK) == 0
+        bool holds = json_member(stamp, "any_content") ? file_exists(path)
                                                        : stamp_holds(stamp, path, renewed);
         if (!holds) return false;
     }
@@ -80,7 +80,7 @@ json_object *record_read(const ledger *book, const batch_job *job, bool check_fi
     bool renewed = false, current = version == RECORD_VERSION && is_about(book, job, record);
     if (current && check_files && record_exit_code(record) == EXIT_DONE)
         current = files_hold(book, json_member(record, "files"), &renewed, &memory);
-    if (current && renewed && !book->read_only) save(path, record, NULL);
+    if (current && renewed && !book->plan->read_only) save(path, record, NULL);
     sinew_arena_release(&memory);
     if (current) return record;
     json_object_put(record);
@@ -108,25 +108,49 @@ static void stamp_missing_document(const ledger *book, json_object *files,
     if (options->physics || options->chains.count > 0 || options->prefix || options->detect) return;
     sinew_arena memory = {0};
     const char *path = path_with_extension(options->input, ".sinew.json", &memory, NULL);
-    if (path && !lists(result->files_read, path)) stamp_take(add_file(book, files, path), path, 1);
+    if (path && !lists(result->files_read, path)) stamp_input(add_file(book, files, path), path, 1);
     sinew_arena_release(&memory);
 }
 
-static void stamp_files(const ledger *book, json_object *files, const bake_options *options,
-                        const bake_result *result, int64_t began) {
+void record_observe(json_object *written, const char *path, const byte_span *parts, size_t count) {
+    char digest[DIGEST_TEXT_SIZE];
+    digest_of_parts(parts, count, digest);
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) size += parts[i].size;
+    json_object *content = json_ensure_object(written, path);
+    json_set_text(content, "sha256", digest);
+    json_set_integer(content, "size", (int64_t)size);
+}
+
+static void stamp_inputs(const ledger *book, json_object *files, const bake_options *options,
+                         const bake_result *result) {
     for (uint32_t i = 0; i < json_count(result->files_read); i++) {
         const char *path = json_text(json_item(result->files_read, i));
-        stamp_take(add_file(book, files, path), path, began);
+        stamp_input(add_file(book, files, path), path, result->read_at);
     }
     stamp_missing_document(book, files, options, result);
+}
+
+// False if a file no longer holds what the bake wrote.
+static bool stamp_outputs(const ledger *book, json_object *files, const bake_options *options,
+                          const bake_result *result, json_object *written) {
+    bool intact = true;
     for (uint32_t i = 0; i < json_count(result->files_written); i++) {
         const char *path = json_text(json_item(result->files_written, i));
-        // A report holds timings, so two workers on one job write different ones.
-        if (options->report && path_same_file(path, options->report))
-            json_set(add_file(book, files, path), "any_content", json_object_new_boolean(true));
-        else
-            stamp_take(add_file(book, files, path), path, INT64_MAX);
+        json_object *stamp = add_file(book, files, path), *content = json_member(written, path);
+        uv_stat_t status;
+        // A report holds timings, so two workers on one job write different ones. A device holds
+        // nothing.
+        if ((options->report && path_same_file(path, options->report)) ||
+            (file_status(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+            json_set(stamp, "any_content", json_object_new_boolean(true));
+        } else if (!stamp_output(stamp, path, (size_t)json_number(json_member(content, "size"), 0),
+                                 json_text(json_member(content, "sha256")))) {
+            json_append_text(result->warnings, "another process has replaced %s", path);
+            intact = false;
+        }
     }
+    return intact;
 }
 
 static bool another_has_baked(const ledger *book, const batch_job *job) {
@@ -136,19 +160,24 @@ static bool another_has_baked(const ledger *book, const batch_job *job) {
     return baked;
 }
 
-bool record_write(const ledger *book, const batch_job *job, const bake_options *options,
-                  const bake_result *result, int64_t began, sinew_error *error) {
-    if (book->read_only || (job->state == JOB_FAILED && another_has_baked(book, job))) return true;
+bool record_write(const ledger *book, batch_job *job, const bake_options *options,
+                  const bake_result *result, json_object *written, int64_t began,
+                  sinew_error *error) {
+    if (book->plan->read_only || (job->state == JOB_FAILED && another_has_baked(book, job)))
+        return true;
     json_object *record = json_object_new_object();
     json_set_integer(record, "version", RECORD_VERSION);
     json_set_text(record, "sinew", SINEW_VERSION);
     json_set_integer(record, "solver_revision", book->solver_revision);
     json_set_text(record, "settings", job->settings);
     json_set_integer(record, "exit_code", job->code);
-    json_set_number(record, "seconds", (double)(stamp_clock() - began) * 1e-9);
+    json_set_number(record, "seconds", (double)(file_clock() - began) * 1e-9);
     if (job->fault) json_set_text(record, "error", job->fault);
-    if (job->state != JOB_FAILED)
-        stamp_files(book, json_ensure_list(record, "files"), options, result, began);
+    if (job->state != JOB_FAILED) {
+        json_object *files = json_ensure_list(record, "files");
+        stamp_inputs(book, files, options, result);
+        job->overwritten = !stamp_outputs(book, files, options, result, written);
+    }
     json_set(record, "warnings", json_object_get(result->warnings));
     json_set(record, "clips", json_object_get(json_member(result->report, "clips")));
     bool saved = save(record_path(book, job, (char[PATH_MAX]){0}), record, error);

@@ -4,11 +4,11 @@
 #define SINEW_CLI_BATCH_RECORD_H
 
 #include "batch/manifest.h"
+#include "batch/stamp.h"
 
 typedef struct {
-    const manifest *plan;
+    manifest *plan;
     int solver_revision;
-    bool read_only;
 } ledger;
 
 // The job's record, if it was made with these settings, this Sinew and this solver, and, unless it
@@ -19,11 +19,17 @@ json_object *record_read(const ledger *book, const batch_job *job, bool check_fi
 
 exit_code record_exit_code(json_object *record);
 
-// Records the job's state. `began` is on stamp_clock.
-bool record_write(const ledger *book, const batch_job *job, const bake_options *options,
-                  const bake_result *result, int64_t began, sinew_error *error);
+// Notes the content that a bake is about to write, in an object that record_write takes.
+void record_observe(json_object *written, const char *path, const byte_span *parts, size_t count);
 
-bool record_exists(const ledger *book, const batch_job *job);
+// Records the job's state. `began` is on file_clock. If another process has replaced one of its
+// files, the result gets a warning.
+bool record_write(const ledger *book, batch_job *job, const bake_options *options,
+                  const bake_result *result, json_object *written, int64_t began,
+                  sinew_error *error);
+
+// As stamp_status. False if there is no record.
+bool record_status(const ledger *book, const batch_job *job, char status[STATUS_TEXT_SIZE]);
 void record_remove(const ledger *book, const batch_job *job);
 
 #endif

@@ -2,13 +2,23 @@
 
 #include <stdio.h>
 
-exit_code session_open(session *run, const session_options *options, sinew_error *error) {
+exit_code session_open(session *run, const session_options *options, bool read_only,
+                       sinew_error *error) {
     run->options = options;
     run->book.plan = &run->plan;
+    run->plan.read_only = read_only;
     exit_code code =
         manifest_load(&run->plan, options->manifest, options->state, options->path_map, error);
     for (uint32_t i = 0; i < run->plan.job_count; i++) run->plan.jobs[i].selected = true;
     return code;
+}
+
+bool session_check_state(session *run, sinew_error *error) {
+    const char *path =
+        sinew_arena_format(&run->plan.memory, error, "%s/jobs/lock", run->plan.state);
+    return path && (file_check_writable(path, error) ||
+                    sinew_fail(error, error->code,
+                               "%s; --state names another folder for the records", error->message));
 }
 
 bool session_connect(session *run, uint32_t threads, sinew_error *error) {

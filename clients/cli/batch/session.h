@@ -43,8 +43,12 @@ typedef struct {
     sinew_client_options connection; // for further clients
 } session;
 
-// Loads the manifest, with every job selected. Close the session whatever the outcome.
-exit_code session_open(session *run, const session_options *options, sinew_error *error);
+// Sketches the manifest, with every job selected. Close the session whatever the outcome.
+exit_code session_open(session *run, const session_options *options, bool read_only,
+                       sinew_error *error);
+
+// Fails unless records can be written.
+bool session_check_state(session *run, sinew_error *error);
 
 // `threads` is for a private daemon; 0 leaves it the choice.
 bool session_connect(session *run, uint32_t threads, sinew_error *error);

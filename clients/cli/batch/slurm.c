@@ -1,16 +1,18 @@
 #include "batch/slurm.h"
 
+#include "clients/assets/file.h"
+#include "clients/assets/file_call.h"
+
 #include <errno.h>
 #include <limits.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+enum { STREAMS = 3 };
+
 typedef struct {
-    int spawn_errno;
+    int failure; // libuv's, if the program did not start
     bool succeeded;
     char output[256], complaint[768]; // the starts of the two streams
 } outcome;
@@ -23,39 +25,64 @@ static void read_start(FILE *file, char *text, size_t capacity) {
     for (char *at = text; (at = strchr(at, '\n'));) *at = ' ';
 }
 
-static void spawn_and_wait(const char *const *words, FILE *const streams[3], outcome *result) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < 3; i++) posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
-    pid_t child;
-    result->spawn_errno =
-        posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (result->spawn_errno) return;
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    result->succeeded = status == 0;
+// Without the variables SQUEUE_*, with which people filter the queue and which would hide our
+// tasks.
+static char **plain_environment(sinew_arena *memory) {
+    uv_env_item_t *items;
+    int count;
+    char **lines;
+    if (uv_os_environ(&items, &count) != 0) return NULL;
+    bool ok = TAKE(memory, lines, (size_t)count + 1, NULL);
+    for (int i = 0, kept = 0; ok && i < count; i++)
+        if (strncmp(items[i].name, "SQUEUE_", strlen("SQUEUE_")) != 0)
+            ok = (lines[kept++] = sinew_arena_format(memory, NULL, "%s=%s", items[i].name,
+                                                     items[i].value)) != NULL;
+    uv_os_free_environ(items, count);
+    return ok ? lines : NULL;
+}
+
+static void note_exit(uv_process_t *process, int64_t status, int signal) {
+    ((outcome *)process->data)->succeeded = status == 0 && signal == 0;
+}
+
+static void spawn_and_wait(const char *const *words, char **environment, FILE *const *streams,
+                           outcome *result) {
+    uv_stdio_container_t stdio[STREAMS];
+    for (int i = 0; i < STREAMS; i++)
+        stdio[i] = (uv_stdio_container_t){UV_INHERIT_FD, .data.fd = fileno(streams[i])};
+    uv_process_options_t options = {
+        note_exit, words[0], (char **)words, environment, .stdio_count = STREAMS, .stdio = stdio};
+    uv_loop_t loop;
+    uv_process_t process = {.data = result};
+    if ((result->failure = uv_loop_init(&loop)) != 0) return;
+    result->failure = uv_spawn(&loop, &process, &options);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_close((uv_handle_t *)&process, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
     read_start(streams[STDOUT_FILENO], result->output, sizeof result->output);
     read_start(streams[STDERR_FILENO], result->complaint, sizeof result->complaint);
 }
 
-// Files in place of pipes, so that no size of input or output can block it.
-static outcome run(const char *const *words, const char *input) {
-    FILE *const streams[3] = {tmpfile(), tmpfile(), tmpfile()};
+// Files in place of pipes, so that no size of input or output can block it. `environment` NULL:
+// ours.
+static outcome run(const char *const *words, char **environment, const char *input) {
+    FILE *const streams[STREAMS] = {tmpfile(), tmpfile(), tmpfile()};
     outcome result = {0};
     if (streams[0] && streams[1] && streams[2] && fputs(input, streams[0]) >= 0 &&
         fseek(streams[0], 0, SEEK_SET) == 0)
-        spawn_and_wait(words, streams, &result);
+        spawn_and_wait(words, environment, streams, &result);
     else
-        result.spawn_errno = errno;
-    for (int i = 0; i < 3; i++)
+        result.failure = uv_translate_sys_error(errno);
+    for (int i = 0; i < STREAMS; i++)
         if (streams[i]) fclose(streams[i]);
     return result;
 }
 
 static bool blame(const char *program, const outcome *result, sinew_error *error) {
-    return sinew_fail(error, SINEW_IO, "%s failed: %s", program,
-                      result->spawn_errno ? strerror(result->spawn_errno) : result->complaint);
+    bool too_large = strstr(result->complaint, "Invalid job array specification") != NULL;
+    return sinew_fail(error, too_large ? SINEW_LIMIT_EXCEEDED : SINEW_IO, "%s failed: %s", program,
+                      result->failure ? uv_strerror(result->failure) : result->complaint);
 }
 
 bool slurm_is_installed(void) {
@@ -63,29 +90,58 @@ bool slurm_is_installed(void) {
         int length = (int)strcspn(folder, ":");
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s/sbatch", length, folder);
-        if (access(path, X_OK) == 0) return true;
+        if (FS(uv_fs_access, path, X_OK) == 0) return true;
         folder += length + (folder[length] == ':');
     }
     return false;
 }
 
-// In Slurm's file names % starts a placeholder. A backslash cannot be written at all, and then the
-// logs go where Slurm puts them.
-static bool output_flag(const char *folder, char *flag, size_t capacity) {
-    if (strchr(folder, '\\') || 2 * strlen(folder) + 32 > capacity) return false;
+bool slurm_flag_is(const char *flag, const char *name, char letter) {
+    enum { SHORTEST_ABBREVIATION = 2 };
+    if (flag[1] != '-') return letter && flag[1] == letter;
+    size_t size = strcspn(flag + 2, "= \t");
+    return size >= SHORTEST_ABBREVIATION && strncmp(flag + 2, name, size) == 0;
+}
+
+void slurm_print_directive(FILE *script, const char *flag) {
+    size_t name = flag[1] == '-' ? strcspn(flag, "= \t") : strnlen(flag, 2);
+    name += flag[name] == '=' ? 1 : strspn(flag + name, " \t");
+    const char *value = flag + name;
+    size_t size = strlen(value);
+    bool is_quoted =
+        size >= 2 && strchr("\"'", value[0]) && strchr(value + 1, value[0]) == value + size - 1;
+    if (is_quoted || !strpbrk(value, " \t#\"'\\")) {
+        fprintf(script, "#SBATCH %s\n", flag);
+        return;
+    }
+    fprintf(script, "#SBATCH %.*s\"", (int)name, flag);
+    for (; *value; value++) fprintf(script, strchr("\"\\", *value) ? "\\%c" : "%c", *value);
+    fputs("\"\n", script);
+}
+
+// In Slurm's file names % starts a placeholder.
+static void write_output_flag(const char *folder, char *flag) {
     char *end = stpcpy(flag, "--output=");
     for (; *folder; *end++ = *folder++)
         if (*folder == '%') *end++ = '%';
     stpcpy(end, "/%A_%a.log");
-    return true;
 }
 
-bool slurm_submit(const char *script, const char *log_folder, unsigned long *id,
+bool slurm_submit(const char *script, const char *array, const char *log_folder, unsigned long *id,
                   sinew_error *error) {
-    char flag[2 * PATH_MAX];
-    const char *const words[] = {"sbatch", "--parsable",
-                                 output_flag(log_folder, flag, sizeof flag) ? flag : NULL, NULL};
-    outcome result = run(words, script);
+    char range[64], output[2 * PATH_MAX + 32], folder[PATH_MAX + 32];
+    // Flags here outrank the variables SBATCH_*, which the script's own do not.
+    snprintf(range, sizeof range, "--array=%s", array);
+    const char *words[] = {"sbatch", "--parsable", range, NULL, NULL, NULL};
+    if (log_folder && strlen(log_folder) < PATH_MAX) {
+        // Slurm drops a backslash from a file's name, but not from the working folder's.
+        bool moves = strchr(log_folder, '\\') != NULL;
+        snprintf(folder, sizeof folder, "--chdir=%s", log_folder);
+        write_output_flag(moves ? "." : log_folder, output);
+        words[3] = output;
+        words[4] = moves ? folder : NULL;
+    }
+    outcome result = run(words, NULL, script);
     if (!result.succeeded) return blame("sbatch", &result, error);
     *id = strtoul(result.output, NULL, 10);
     return *id > 0 || sinew_fail(error, SINEW_IO, "sbatch gave no job id: %s", result.output);
@@ -94,8 +150,10 @@ bool slurm_submit(const char *script, const char *log_folder, unsigned long *id,
 bool slurm_is_active(unsigned long id, bool *active, sinew_error *error) {
     char flag[48];
     snprintf(flag, sizeof flag, "--jobs=%lu", id);
-    outcome result =
-        run((const char *const[]){"squeue", "--noheader", "--format=%i", flag, NULL}, "");
+    sinew_arena memory = {0};
+    outcome result = run((const char *const[]){"squeue", "--noheader", "--format=%i", flag, NULL},
+                         plain_environment(&memory), "");
+    sinew_arena_release(&memory);
     // Slurm forgets a job some minutes after its end.
     if (!result.succeeded && !strstr(result.complaint, "Invalid job id"))
         return blame("squeue", &result, error);

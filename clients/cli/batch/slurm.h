@@ -2,12 +2,20 @@
 #ifndef SINEW_CLI_BATCH_SLURM_H
 #define SINEW_CLI_BATCH_SLURM_H
 
-#include "sinew/error.h"
+#include "solver/base/arena.h"
+
+#include <stdio.h>
 
 bool slurm_is_installed(void);
 
-// Each task's output goes to a file in `log_folder`.
-bool slurm_submit(const char *script, const char *log_folder, unsigned long *id,
+// Whether a flag of sbatch is `--NAME`, an abbreviation of it, or `-LETTER`.
+bool slurm_flag_is(const char *flag, const char *name, char letter);
+// As an #SBATCH line, with its value in quotation marks where Slurm would split it.
+void slurm_print_directive(FILE *script, const char *flag);
+
+// `array` is the value of --array. Each task's output goes to a file in `log_folder`, unless that
+// is NULL. An array that is larger than the site allows gives SINEW_LIMIT_EXCEEDED.
+bool slurm_submit(const char *script, const char *array, const char *log_folder, unsigned long *id,
                   sinew_error *error);
 
 // Whether any task of the array is still waiting or running.

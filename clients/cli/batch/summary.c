@@ -1,16 +1,21 @@
 #include "batch/summary.h"
 
 #include "clients/assets/file.h"
+#include "clients/assets/file_call.h"
 #include "clients/assets/json_tree.h"
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 enum { SUMMARY_VERSION = 1, SCORES = 3 };
+
+// A run merges the records of so many jobs, and of so many for each of its own.
+enum { ALWAYS_MERGED = 200, MERGED_PER_JOB = 20 };
 
 // Entries are held as text, which takes a tenth of the memory of their trees.
 typedef struct {
@@ -128,7 +133,7 @@ static bool add_entry(merger *merge, uint32_t index, json_object *record) {
 
 static bool add_job(merger *merge, uint32_t index) {
     const batch_job *job = &merge->book->plan->jobs[index];
-    bool just_seen = job->state == JOB_BAKED || job->state == JOB_UNCHANGED;
+    bool just_seen = (job->state == JOB_BAKED && !job->overwritten) || job->state == JOB_UNCHANGED;
     json_object *record = record_read(merge->book, job, !just_seen, NULL);
     adopt_failure(merge, index, record);
     // A job that is refused for taking another's output would find the other's record.
@@ -189,27 +194,30 @@ static bool stage(merger *merge, file_set *files, const char *name,
     size_t size = 0;
     FILE *stream = path ? open_memstream(&text, &size) : NULL;
     if (stream) print(merge, stream);
-    bool ok = stream && fclose(stream) == 0
-                  ? file_set_add(files, path, &(byte_span){text, size}, 1, merge->error)
-                  : sinew_fail(merge->error, SINEW_IO, "out of memory");
+    bool printed = stream && fclose(stream) == 0;
+    if (printed) json_mask_broken_characters(text, size);
+    bool ok = printed ? file_set_add(files, path, &(byte_span){text, size}, 1, merge->error)
+                      : sinew_fail(merge->error, SINEW_IO, "out of memory");
     free(text);
     return ok;
 }
 
 // Workers that end together take turns, so that the last summary written has seen every record.
 // Where the file system has no locks, `--summarize` gives the same.
-static int lock_folder(merger *merge) {
-    const char *path =
-        sinew_arena_format(&merge->memory, NULL, "%s/jobs/lock", merge->book->plan->state);
-    int lock = path ? open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666) : -1;
+static int lock_folder(const ledger *book) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/jobs/lock", book->plan->state);
+    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (lock >= 0) flock(lock, LOCK_EX);
     return lock;
 }
 
-bool summary_write(const ledger *book, meter *gauge, summary_totals *totals, sinew_error *error) {
+// `gauge` may be NULL, or is told of the failures that other workers recorded.
+static bool write_summary(const ledger *book, meter *gauge, summary_totals *totals,
+                          sinew_error *error) {
+    if (!manifest_prepare(book->plan, true, error)) return false;
     *totals = (summary_totals){.jobs = book->plan->job_count};
     merger merge = {book, gauge, totals, .error = error};
-    int lock = lock_folder(&merge);
     bool ok = true;
     for (uint32_t i = 0; ok && i < totals->jobs; i++) ok = add_job(&merge, i);
     if (merge.clips.count > 0)
@@ -218,14 +226,64 @@ bool summary_write(const ledger *book, meter *gauge, summary_totals *totals, sin
     ok = ok && stage(&merge, &files, "summary.json", print_json) &&
          stage(&merge, &files, "summary.html", print_page) && file_set_commit(&files, error);
     file_set_close(&files);
-    if (lock >= 0) close(lock);
     sinew_arena_release(&merge.memory);
+    return ok;
+}
+
+// Looks at the jobs in a scattered order, so that it soon meets one that is pending, whichever
+// end of the manifest the farm began with.
+static bool others_are_pending(const ledger *book, sinew_error *error) {
+    const uint64_t stride = 2654435761; // a prime, so each is met once
+    manifest *plan = book->plan;
+    for (uint64_t i = 1; i <= plan->job_count; i++) {
+        batch_job *job = &plan->jobs[i * stride % plan->job_count];
+        if (job->state != JOB_PENDING) continue;
+        batch_job probe = *job;
+        bool is_sound = manifest_complete(plan, &probe, error) && probe.state != JOB_FAILED;
+        json_object *record = is_sound ? record_read(book, &probe, true, NULL) : NULL;
+        bool has_ended = !is_sound || record;
+        json_object_put(record);
+        free(probe.fault);
+        if (has_ended) continue;
+        // A job that is in conflict with another never gets a record.
+        job->selected = true;
+        return manifest_prepare(plan, false, error) && job->state != JOB_FAILED;
+    }
+    return false;
+}
+
+bool summary_update(const ledger *book, meter *gauge, sinew_error *error) {
+    const manifest *plan = book->plan;
+    uint64_t selected = 0, unchanged = 0;
+    for (uint32_t i = 0; i < plan->job_count; i++) {
+        selected += plan->jobs[i].selected;
+        unchanged += plan->jobs[i].state == JOB_UNCHANGED;
+    }
+    char json[PATH_MAX], page[PATH_MAX];
+    snprintf(json, sizeof json, "%s/summary.json", plan->state);
+    snprintf(page, sizeof page, "%s/summary.html", plan->state);
+    int lock = lock_folder(book);
+    bool ok = true, is_small = plan->job_count <= ALWAYS_MERGED + MERGED_PER_JOB * selected;
+    bool stands = !is_small && unchanged == selected && file_exists(page);
+    if (!stands && (is_small || !others_are_pending(book, error)))
+        ok = stands = write_summary(book, NULL, &(summary_totals){0}, error);
+    if (stands) {
+        meter_say(gauge, "Summary: %s", page);
+    } else if (ok) {
+        FS(uv_fs_unlink, json);
+        FS(uv_fs_unlink, page);
+        meter_say(gauge, "The last task writes the summary; --summarize does so now");
+    }
+    if (lock >= 0) close(lock);
     return ok;
 }
 
 exit_code summary_conclude(const ledger *book, meter *gauge, sinew_error *error) {
     summary_totals totals;
-    if (!summary_write(book, gauge, &totals, error)) return exit_code_of(error);
+    int lock = lock_folder(book);
+    bool ok = write_summary(book, gauge, &totals, error);
+    if (lock >= 0) close(lock);
+    if (!ok) return exit_code_of(error);
     meter_say(gauge, "%u done, %u failed, %u not baked yet", totals.done, totals.failed,
               totals.pending);
     meter_say(gauge, "Summary: %s/summary.html", book->plan->state);

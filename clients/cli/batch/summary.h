@@ -12,8 +12,9 @@ typedef struct {
     exit_code worst;
 } summary_totals;
 
-// `gauge` may be NULL, or is told of the failures that other workers recorded.
-bool summary_write(const ledger *book, meter *gauge, summary_totals *totals, sinew_error *error);
+// After the selected jobs have run. A few jobs of a large manifest do not pay for merging all: they
+// remove the outdated summary, and the task that ends last writes it.
+bool summary_update(const ledger *book, meter *gauge, sinew_error *error);
 
 // Writes it, and tells how the whole manifest stands. Jobs that are not baked yet give EXIT_IO.
 exit_code summary_conclude(const ledger *book, meter *gauge, sinew_error *error);

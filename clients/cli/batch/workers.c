@@ -2,19 +2,16 @@
 // some read and write while the daemon simulates for others; their number bounds the memory.
 #include "batch/session.h"
 
-#include "batch/stamp.h"
-
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <uv.h>
 
 enum { SPARE_WORKERS = 2 };
 
 typedef struct {
     session *run;
     bool check_only;
-    pthread_mutex_t lock; // over all below
+    uv_mutex_t lock; // over all below
     meter *gauge;
     uint32_t next, finished;
     double under_way; // the sum of the workers' shares
@@ -23,49 +20,55 @@ typedef struct {
 
 typedef struct {
     crew *team;
-    pthread_t thread;
+    uv_thread_t thread;
     sinew_client *client;
+    bake_cache cache;
+    json_object *written; // by the job at hand
     double share;
 } worker;
+
+static void note_file(void *context, const char *path, const byte_span *parts, size_t count) {
+    record_observe(((worker *)context)->written, path, parts, count);
+}
 
 static bool note_progress(void *context, double share) {
     worker *self = context;
     crew *team = self->team;
     share = fmin(share, 0.99);
-    pthread_mutex_lock(&team->lock);
+    uv_mutex_lock(&team->lock);
     team->under_way += share - self->share;
     self->share = share;
     meter_advance(team->gauge, team->finished + team->under_way);
-    pthread_mutex_unlock(&team->lock);
+    uv_mutex_unlock(&team->lock);
     return !command_interrupted();
 }
 
 static void stop_crew(crew *team, const sinew_error *cause) {
-    pthread_mutex_lock(&team->lock);
+    uv_mutex_lock(&team->lock);
     if (team->failure.code == SINEW_OK) team->failure = *cause;
-    pthread_mutex_unlock(&team->lock);
+    uv_mutex_unlock(&team->lock);
 }
 
 static batch_job *take_job(crew *team) {
     manifest *plan = &team->run->plan;
-    pthread_mutex_lock(&team->lock);
+    uv_mutex_lock(&team->lock);
     while (team->next < plan->job_count && !plan->jobs[team->next].selected) team->next++;
     bool more =
         team->next < plan->job_count && team->failure.code == SINEW_OK && !command_interrupted();
     batch_job *job = more ? &plan->jobs[team->next++] : NULL;
-    pthread_mutex_unlock(&team->lock);
+    uv_mutex_unlock(&team->lock);
     return job;
 }
 
 static void finish_job(worker *self, const batch_job *job, json_object *warnings) {
     crew *team = self->team;
-    pthread_mutex_lock(&team->lock);
+    uv_mutex_lock(&team->lock);
     meter_tell(team->gauge, (uint32_t)(job - team->run->plan.jobs), job, warnings);
     team->under_way -= self->share;
     self->share = 0;
     team->finished++;
     meter_advance(team->gauge, team->finished + fmax(team->under_way, 0));
-    pthread_mutex_unlock(&team->lock);
+    uv_mutex_unlock(&team->lock);
 }
 
 static void consult_record(const session *run, batch_job *job) {
@@ -85,8 +88,10 @@ static bool connect_worker(worker *self) {
 
 static void bake_job(worker *self, batch_job *job, bake_result *result) {
     const crew *team = self->team;
-    const bake_host host = {self->client, team->check_only, note_progress, self};
-    int64_t began = stamp_clock();
+    const bake_host host = {self->client, team->check_only, note_progress,
+                            self,         note_file,        &self->cache};
+    self->written = json_object_new_object();
+    int64_t began = file_clock();
     sinew_error error = {0};
     job_options read = {0};
     exit_code code = job_options_read(&read, &team->run->plan, job->settings, &error)
@@ -102,12 +107,14 @@ static void bake_job(worker *self, batch_job *job, bake_result *result) {
         job_fail(job, code, error.message);
 
     bool has_news = job->state == JOB_BAKED || job->state == JOB_FAILED;
-    if (has_news && !record_write(&team->run->book, job, read.options, result, began, &error))
+    if (has_news &&
+        !record_write(&team->run->book, job, read.options, result, self->written, began, &error))
         job_fail(job, exit_code_of(&error), error.message);
     job_options_release(&read);
+    json_object_put(self->written);
 }
 
-static void *work(void *context) {
+static void work(void *context) {
     worker *self = context;
     const session *run = self->team->run;
     for (batch_job *job; (job = take_job(self->team));) {
@@ -118,32 +125,43 @@ static void *work(void *context) {
         bake_result_release(&result);
     }
     sinew_client_close(self->client);
-    return NULL;
+    bake_cache_release(&self->cache);
+}
+
+static int count_processors(void) {
+    uv_cpu_info_t *processors;
+    int count = 1;
+    if (uv_cpu_info(&processors, &count) == 0) uv_free_cpu_info(processors, count);
+    return count;
 }
 
 static uint32_t usual_workers(const session *run) {
     double threads = sinew_reply_number(sinew_client_hello(run->client), "threads", 1);
-    return (uint32_t)fmax(fmin(threads, (double)sysconf(_SC_NPROCESSORS_ONLN)), 1) + SPARE_WORKERS;
+    return (uint32_t)fmax(fmin(threads, count_processors()), 1) + SPARE_WORKERS;
 }
 
 bool session_work(session *run, bool check_only, uint32_t workers, meter *gauge,
                   sinew_error *error) {
     if (workers == 0) workers = usual_workers(run);
     worker *all = calloc(workers, sizeof *all);
-    if (!all) return sinew_fail(error, SINEW_IO, "out of memory");
-    crew team = {run, check_only, PTHREAD_MUTEX_INITIALIZER, .gauge = gauge};
+    crew team = {run, check_only, .gauge = gauge};
+    if (!all || uv_mutex_init(&team.lock) != 0) {
+        free(all);
+        return sinew_fail(error, SINEW_IO, "out of memory");
+    }
     meter_advance(gauge, 0);
 
     // This thread is the first worker, so the work gets done even if no other can start.
     uint32_t started = 1;
     for (uint32_t i = 0; i < workers; i++) all[i].team = &team;
     while (started < workers && started < gauge->total &&
-           pthread_create(&all[started].thread, NULL, work, &all[started]) == 0)
+           uv_thread_create(&all[started].thread, work, &all[started]) == 0)
         started++;
     work(&all[0]);
-    for (uint32_t i = 1; i < started; i++) pthread_join(all[i].thread, NULL);
+    for (uint32_t i = 1; i < started; i++) uv_thread_join(&all[i].thread);
+    uv_mutex_destroy(&team.lock);
     free(all);
-    meter_end(gauge);
+    meter_finish(gauge);
 
     if (command_interrupted())
         return sinew_fail(error, SINEW_IO, "interrupted; the same command goes on from here");

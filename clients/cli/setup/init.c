@@ -29,7 +29,7 @@ typedef struct {
 #define ROW(flag, type, field) .name = flag, .kind = type, .offset = offsetof(init_options, field)
 static const option rows[] = {
     {ROW("input", OPTION_TEXT, input), .value = "INPUT", .positional = true, .required = true,
-     .is_path = true, .help = "a .glb, .gltf or .vrm file"},
+     .is_path = true, .help = "a .glb, .gltf, .vrm or .fbx file"},
     {ROW("output", OPTION_TEXT, output), .letter = 'o', .value = "FILE", .is_path = true,
      .help = "the document to write; by default beside INPUT, ending in .sinew.json"},
     {ROW("prefix", OPTION_TEXT, search.prefix), .value = "TEXT",
@@ -232,12 +232,14 @@ static void print_summary(const init_job *job) {
         terminal_line(stdout, "  %s", json_text(json_item(job->notes, i)));
     for (uint32_t i = 0; i < json_count(job->fit_notes); i++)
         terminal_line(stdout, "  %s", json_text(json_item(job->fit_notes, i)));
-    char *input = terminal_shell_word(job->options->input);
-    char *output = terminal_shell_word(job->output);
+    char *input = terminal_shell_path(job->options->input);
+    char *output = terminal_shell_path(job->output);
+    const char *extension = !job->asset->root                                 ? ".fbx"
+                            : path_has_extension(job->options->input, ".vrm") ? ".vrm"
+                                                                              : ".glb";
     if (input && output)
-        terminal_line(stdout, "Next: sinew bake %s --physics %s -o baked%s", input, output,
-                      strcmp(path_extension(job->options->input), ".vrm") ? ".glb"
-                                                                          : ".vrm --anim CLIP");
+        terminal_line(stdout, "Next: sinew bake %s --physics %s -o baked%s%s", input, output,
+                      extension, asset_clip_count(job->asset) ? "" : " --anim CLIP");
     free(input);
     free(output);
 }

@@ -35,7 +35,7 @@ TAIL = ("--chain", "ponytail.1")
         ("bake a.glb -o b.glb --individual", "needs --prefix"),
         ("bake a.glb -o b.glb --loop-end open", "needs --loop"),
         ("bake a.glb -o b.glb --loop --loop-end shut", "auto|repeated|open"),
-        ("bake a.glb -o b.fbx", ".glb, .gltf or .vrm"),
+        ("bake a.glb -o b.obj", ".glb, .gltf, .vrm or .fbx"),
         ("bake a.glb -o b.glb --report ./b.glb", "would overwrite"),
     ],
 )

@@ -41,6 +41,10 @@ sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error
 // Also frees its rigs and subscriptions, and abandons the steps in flight. Accepts NULL.
 void sinew_client_close(sinew_client *client);
 
+// For a program that is told to end: from now on, each client of this process gives up on a daemon
+// that is silent for a second. A signal handler may call it.
+void sinew_client_stop_waiting(void);
+
 // Where another client reaches the same daemon; NULL for a private one that is not shared.
 const char *sinew_client_address(const sinew_client *client);
 

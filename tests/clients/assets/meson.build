@@ -1,0 +1,1 @@
+executable('play_asset', 'play_asset.c', dependencies: assets_dep)
