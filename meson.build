@@ -23,6 +23,27 @@ add_project_arguments(
   language: 'c',
 )
 
+# A parent project's build type is often debug, in which the solver is too slow to use.
+if meson.is_subproject()
+  add_project_arguments('-O3', language: 'c')
+endif
+
+if is_windows
+  add_project_arguments(
+    '-D_WIN32_WINNT=0x0A00',
+    '-D_FILE_OFFSET_BITS=64',
+    '-DNOGDI',
+    '-DWIN32_LEAN_AND_MEAN',
+    # MinGW's printf is C99's, but GCC checks our own functions' formats against Microsoft's.
+    '-Wno-format',
+    # GCC does not align the stack for AVX there (its bug 54412).
+    cc.get_id() == 'gcc' ? '-Wa,-muse-unaligned-vector-move' : [],
+    language: 'c',
+  )
+  # So that no program or DLL needs the compiler's own.
+  add_project_link_arguments('-static', language: 'c')
+endif
+
 # Instrumenting the kernels with every call inlined would take minutes.
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-Dalways_inline=unused', language: 'c')
@@ -31,13 +52,32 @@ endif
 math_dep = cc.find_library('m', required: false)
 threads_dep = dependency('threads')
 
+# For each program that is installed.
+program_dep = declare_dependency()
+if is_windows
+  program_dep = declare_dependency(
+    sources: import('windows').compile_resources(
+      'clients/packaging/program.rc',
+      depend_files: 'clients/packaging/program.manifest',
+      include_directories: include_directories('clients/packaging'),
+    ),
+    link_args: '-static',
+  )
+elif get_option('standalone') and host_machine.system() == 'linux'
+  program_dep = declare_dependency(link_args: '-static')
+endif
+
 subdir('solver')
 if not get_option('solver_only')
   subdir('protocol')
   subdir('server')
   subdir('clients/c')
+  subdir('clients/compat')
   subdir('clients/assets')
   subdir('clients/cli')
 endif
-subdir('bench')
-subdir('tests')
+subdir('clients/packaging')
+if not meson.is_subproject() and not get_option('python')
+  subdir('bench')
+  subdir('tests')
+endif

@@ -32,6 +32,7 @@ LAYERS = {
     "server/net": [*_WIRE, "server", "server/platform"],
     "server": [*_WIRE, "server/platform", "server/methods", "server/net"],
     "clients/c": _WIRE,
+    "clients/compat": _WIRE,
     "clients/assets": [*_WIRE, "clients/c"],
     "clients/cli": [*_WIRE, "solver/loop", "clients/c", "clients/assets"],
 }

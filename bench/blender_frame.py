@@ -107,7 +107,9 @@ def measure(runs: int, folder: str) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps, bpy.context.scene.frame_end = FPS, FRAMES
     dist = Path(__file__).resolve().parent.parent / "dist"
-    with zipfile.ZipFile(max(dist.glob("sinew-legacy-*.zip"), key=os.path.getmtime)) as archive:
+    with zipfile.ZipFile(
+        max(dist.glob("sinew-legacy-*-linux-*.zip"), key=os.path.getmtime)
+    ) as archive:
         archive.extractall(folder)
     sys.path.insert(0, folder)
     addon = importlib.import_module("sinew")

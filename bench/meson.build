@@ -5,7 +5,10 @@ reference_dep = declare_dependency(
   dependencies: [base_dep, math_dep],
 )
 
-subdir('solver')
-if not get_option('solver_only')
+# It asks glibc how much memory is in use.
+if cc.has_function('mallinfo2')
+  subdir('solver')
+endif
+if not get_option('solver_only') and not is_windows
   subdir('load')
 endif

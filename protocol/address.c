@@ -5,7 +5,7 @@
 #include <string.h>
 
 #ifdef _WIN32
-#include "protocol/windows.h"
+#include "protocol/win32.h"
 #else
 #include <sys/stat.h>
 #include <unistd.h>

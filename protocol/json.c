@@ -60,7 +60,8 @@ static json_object *from_map(msgpack_object_map map) {
     for (uint32_t i = 0; json && i < map.size; i++) {
         sinew_bytes key;
         if (!sinew_as_bytes(&map.ptr[i].key, &key)) continue;
-        char *name = strndup(key.size > 0 ? key.data : "", key.size);
+        char *name = calloc(key.size + 1, 1);
+        if (name && key.size > 0) memcpy(name, key.data, key.size);
         if (name) json_object_object_add(json, name, sinew_json_from_value(&map.ptr[i].val));
         free(name);
     }

@@ -1,6 +1,10 @@
 msgpack_dep = dependency('msgpack-c', 'msgpack')
 json_dep = dependency('json-c', version: '>=0.15')
 protocol_include = include_directories('..')
+protocol_needs = [base_dep, msgpack_dep, math_dep]
+if is_windows
+  protocol_needs += declare_dependency(link_args: ['-lbcrypt', '-lntdll', '-lws2_32'])
+endif
 
 protocol_lib = static_library(
   'sinew-protocol',
@@ -21,15 +25,16 @@ protocol_lib = static_library(
   'skeleton.c',
   'token.c',
   'value.c',
+  is_windows ? 'win32.c' : [],
   'writer.c',
   include_directories: protocol_include,
-  dependencies: [base_dep, msgpack_dep, math_dep],
+  dependencies: protocol_needs,
   pic: true,
 )
 protocol_dep = declare_dependency(
   link_with: protocol_lib,
   include_directories: protocol_include,
-  dependencies: [base_dep, msgpack_dep, math_dep],
+  dependencies: protocol_needs,
 )
 
 # The programs' command lines. Apart, so that the installed client library lacks it.
@@ -51,6 +56,8 @@ protocol_json_dep = declare_dependency(
 )
 
 docs_folder = meson.project_source_root() / 'docs'
-generate_exe = executable('sinew-generate', 'generate.c', dependencies: protocol_json_dep)
-run_target('settings-docs', command: [generate_exe, docs_folder])
+if not is_windows
+  generate_exe = executable('sinew-generate', 'generate.c', dependencies: protocol_json_dep)
+  run_target('settings-docs', command: [generate_exe, docs_folder])
+endif
 install_data(docs_folder / 'sinew.schema.json', install_dir: get_option('datadir') / 'sinew')

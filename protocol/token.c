@@ -8,7 +8,7 @@
 #include <string.h>
 
 #ifdef _WIN32
-#include "protocol/windows.h"
+#include "protocol/win32.h"
 #endif
 
 static sinew_bytes trimmed(sinew_bytes text) {

@@ -48,11 +48,19 @@ server_lib = static_library(
 )
 server_dep = declare_dependency(link_with: server_lib, dependencies: server_needs)
 
-sinewd_exe = executable('sinewd', 'main.c', dependencies: server_dep, install: true)
-
-configure_file(
-  input: 'sinewd.service.in',
-  output: 'sinewd.service',
-  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
-  install_dir: get_option('datadir') / 'systemd' / 'user',
+sinewd_exe = executable(
+  'sinewd',
+  'main.c',
+  dependencies: [server_dep, program_dep],
+  install: true,
+  install_tag: 'programs',
 )
+
+if host_machine.system() == 'linux'
+  configure_file(
+    input: 'sinewd.service.in',
+    output: 'sinewd.service',
+    configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+    install_dir: get_option('datadir') / 'systemd' / 'user',
+  )
+endif

@@ -1,5 +1,5 @@
 solver_include = include_directories('include', '..')
-openmp_dep = dependency('openmp')
+openmp_dep = dependency('openmp', required: get_option('openmp'))
 
 # Arenas, errors and definitions, for programs that do no physics.
 base_sources = files('rig/definition.c', 'base/arena.c', 'base/error.c')

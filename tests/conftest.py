@@ -53,6 +53,8 @@ class Daemon:
 
 
 def program(path):
+    if os.name == "nt":
+        path = path.with_suffix(".exe")
     if not path.is_file():
         pytest.fail(f"{path} is missing: run ./dev build, or set SINEW_BUILD")
     return path

@@ -3,10 +3,13 @@ subdir('solver')
 if cmocka_dep.found()
   if not get_option('solver_only')
     subdir('protocol')
-    subdir('server')
     subdir('clients/assets')
-  subdir('clients/c')
+    subdir('clients/c')
     subdir('clients/cli')
-    subdir('fuzz')
+    # These use Linux's cgroups, and its linker's --wrap.
+    if host_machine.system() == 'linux'
+      subdir('server')
+      subdir('fuzz')
+    endif
   endif
 endif

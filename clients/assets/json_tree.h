@@ -3,7 +3,7 @@
 #ifndef SINEW_ASSETS_JSON_TREE_H
 #define SINEW_ASSETS_JSON_TREE_H
 
-#include <json.h>
+#include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -1,6 +1,10 @@
-assets_needs = [client_dep, protocol_json_dep, threads_dep, dependency('libuv'), dependency('zlib')]
+assets_needs = [client_dep, compat_dep, protocol_json_dep, threads_dep, dependency('libuv'), dependency('zlib')]
 
-meshopt_lib = cc.find_library('meshoptimizer', has_headers: 'meshoptimizer.h', required: false)
+if get_option('standalone')
+  meshopt_lib = dependency('meshoptimizer')
+else
+  meshopt_lib = cc.find_library('meshoptimizer', has_headers: 'meshoptimizer.h', required: false)
+endif
 if meshopt_lib.found()
   assets_needs += declare_dependency(dependencies: meshopt_lib, compile_args: '-DSINEW_HAS_MESHOPT')
 endif

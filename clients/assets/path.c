@@ -32,6 +32,12 @@ static size_t drive_size(const char *path) {
     return sizeof SEPARATORS > 2 && isalpha((unsigned char)path[0]) && path[1] == ':' ? 2 : 0;
 }
 
+// That of a drive, or of a Windows file server's name with the two slashes before it.
+static size_t root_size(const char *path) {
+    bool is_server = sizeof SEPARATORS > 2 && strspn(path, SEPARATORS) == 2;
+    return is_server ? 2 + strcspn(path + 2, SEPARATORS) : drive_size(path);
+}
+
 bool path_is_absolute(const char *path) { return strspn(path, SEPARATORS) || drive_size(path); }
 
 bool path_has_extension(const char *path, const char *extension) {
@@ -82,9 +88,10 @@ char *path_resolve(const char *path, sinew_arena *memory, sinew_error *error) {
         sinew_fail(error, SINEW_IO, "cannot find the current folder: %s", uv_strerror(status));
         return NULL;
     }
-    memcpy(resolved, path, drive_size(path));
+    size_t root = root_size(path);
+    if (root > 0) snprintf(resolved, sizeof resolved, "%.*s", (int)root, path);
     normalize(resolved);
-    for (const char *part = path + drive_size(path); *part;) {
+    for (const char *part = path + root; *part;) {
         size_t length = strcspn(part, SEPARATORS);
         if (!follow_part(resolved, part, length)) {
             sinew_fail(error, SINEW_INVALID_PARAMS, "the path is too long: %s", path);

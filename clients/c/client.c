@@ -84,6 +84,8 @@ sinew_client *sinew_client_open(const sinew_client_options *options, sinew_error
     return NULL;
 }
 
+void sinew_client_free(void *snapshot) { free(snapshot); }
+
 void sinew_client_close(sinew_client *client) {
     if (!client) return;
     bool idle = sinew_client_alive(client, NULL) && sinew_queue_size(&client->pending) == 0;

@@ -1,7 +1,7 @@
 // Pipes and sockets alike are overlapped handles. One read is always under way, and at most one
 // write, each with a buffer of its own.
 #include "link.h"
-#include "protocol/windows.h"
+#include "protocol/win32.h"
 #include "solver/base/minmax.h"
 
 #include <bcrypt.h>

@@ -26,6 +26,11 @@ client_dep = declare_dependency(
   dependencies: protocol_json_dep,
 )
 
+# Microsoft's compiler cannot link MinGW's archives.
+if is_windows
+  shared_library('sinew-client', link_whole: client_lib, install: true)
+endif
+
 install_headers('include/sinew/client.h', subdir: 'sinew')
 pkgconfig.generate(client_lib, description: 'Client of the Sinew bone-chain daemon')
 

@@ -6,7 +6,12 @@
 #include <string.h>
 
 // Each name stands for a `const command NAME_command`, in the order of the help.
-#define COMMANDS(X) X(bake) X(batch) X(init) X(inspect) X(sample) X(status) X(submit)
+#ifdef _WIN32
+#define SLURM_COMMANDS(X)
+#else
+#define SLURM_COMMANDS(X) X(submit)
+#endif
+#define COMMANDS(X) X(bake) X(batch) X(init) X(inspect) X(sample) X(status) SLURM_COMMANDS(X)
 
 #define DECLARE_COMMAND(name) extern const command name##_command;
 COMMANDS(DECLARE_COMMAND)
@@ -84,8 +89,10 @@ static exit_code dispatch(int count, char **arguments) {
 }
 
 int main(int argc, char **argv) {
+#ifdef SIGXFSZ
     // A file size limit then shows as a failed write, which is cleaned up.
     signal(SIGXFSZ, SIG_IGN);
+#endif
     exit_code code = dispatch(argc - 1, argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && code == EXIT_DONE) {
         perror("sinew: cannot write to standard output");

@@ -36,4 +36,10 @@ cli_dep = declare_dependency(
   include_directories: cli_include,
   dependencies: cli_deps,
 )
-sinew_cli = executable('sinew', 'main.c', dependencies: cli_dep, install: true)
+sinew_cli = executable(
+  'sinew',
+  'main.c',
+  dependencies: [cli_dep, program_dep],
+  install: true,
+  install_tag: 'programs',
+)

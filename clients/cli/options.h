@@ -4,7 +4,7 @@
 
 #include "protocol/options.h"
 
-#include <json.h>
+#include <json-c/json.h>
 
 // Keys are long flags, with `_` allowed for `-`. An option that repeats takes a list or one text,
 // and null stands for the default. Rows with `is_path` are the caller's to resolve.

@@ -1,5 +1,6 @@
 #include "clients/assets/json_tree.h"
 #include "command.h"
+#include "protocol/address.h"
 #include "sinew/client.h"
 #include "terminal.h"
 
@@ -10,7 +11,7 @@ typedef struct {
 
 static const option rows[] = {
     {"server", OPTION_TEXT, offsetof(status_options, server), "ADDRESS",
-     .help = "unix:PATH or tcp:HOST:PORT (default: sinewd's own default)"},
+     .help = SINEW_LOCAL_FORM " or tcp:HOST:PORT (default: sinewd's own default)"},
     {"token-file", OPTION_TEXT, offsetof(status_options, token_file), "FILE",
      "The daemon's token (default: $SINEW_TOKEN_FILE)", .is_path = true},
     {"json", OPTION_FLAG, offsetof(status_options, as_json),

@@ -35,6 +35,13 @@ char *terminal_shell_word(const char *word) {
     if (word[0] && !word[strspn(word, plain)]) return strdup(word);
     char *quoted = malloc(strlen(word) * 4 + 3);
     if (!quoted) return NULL;
+#ifdef _WIN32
+    // cmd.exe knows only double quotes, which no path holds. PowerShell would expand $ and `.
+    if (!strpbrk(word, "\"$`")) {
+        stpcpy(stpcpy(stpcpy(quoted, "\""), word), "\"");
+        return quoted;
+    }
+#endif
     char *end = stpcpy(quoted, "'");
     for (; *word; word++) {
         if (*word == '\'')

@@ -1,5 +1,5 @@
 // A named pipe has an instance for each client. A thread keeps one waiting, and hands it over.
-#include "protocol/windows.h"
+#include "protocol/win32.h"
 #include "server/log.h"
 #include "server/net/local_listener.h"
 

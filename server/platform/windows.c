@@ -1,4 +1,4 @@
-#include "protocol/windows.h"
+#include "protocol/win32.h"
 
 #include "server/platform/platform.h"
 

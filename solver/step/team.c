@@ -1,8 +1,23 @@
 // The threads, and how steps are shared out among them.
 #include "solver/step/team.h"
 
-#include <omp.h>
 #include <stdlib.h>
+#include <time.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#else
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#define omp_get_thread_num() 0
+#define omp_get_num_threads() 1
+#endif
+
+#ifdef _WIN32
+#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
+#define aligned_free _aligned_free
+#else
+#define aligned_free free
+#endif
 
 enum { MAX_THREADS = 1024, BUNDLES = 512, BUNDLE_STRANDS = 32 };
 
@@ -24,7 +39,7 @@ sinew_team *sinew_team_create(uint32_t threads, sinew_simd simd, sinew_error *er
     worker *workers = aligned_alloc(_Alignof(worker), threads * sizeof *workers);
     if (!team || !workers) {
         free(team);
-        free(workers);
+        aligned_free(workers);
         sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory for a team");
         return NULL;
     }
@@ -37,8 +52,8 @@ sinew_team *sinew_team_create(uint32_t threads, sinew_simd simd, sinew_error *er
 
 void sinew_team_destroy(sinew_team *team) {
     if (!team) return;
-    free(team->workers[0].memory.memory);
-    free(team->workers);
+    aligned_free(team->workers[0].memory.memory);
+    aligned_free(team->workers);
     free(team);
 }
 
@@ -46,7 +61,11 @@ sinew_simd sinew_team_simd(const sinew_team *team) { return team->kernel->simd; 
 size_t sinew_team_bytes(const sinew_team *team) {
     return sizeof *team + team->threads * team->scratch_bytes;
 }
-double sinew_seconds(void) { return omp_get_wtime(); }
+double sinew_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
 
 void sinew_team_disable(sinew_team *team, unsigned parts) {
     for (uint32_t i = 0; i < team->threads; i++) team->workers[i].memory.disabled = parts;
@@ -67,7 +86,7 @@ bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *err
         if (!memory)
             return sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory for %zu bytes a thread",
                               bytes);
-        free(team->workers[0].memory.memory);
+        aligned_free(team->workers[0].memory.memory);
         for (uint32_t i = 0; i < team->threads; i++)
             team->workers[i].memory.memory = memory + i * bytes;
         team->scratch_bytes = bytes;

@@ -1,6 +1,8 @@
 protocol_fixtures = '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')
 
-test('generated files', generate_exe, args: ['--check', docs_folder], suite: 'protocol')
+if not is_windows
+  test('generated files', generate_exe, args: ['--check', docs_folder], suite: 'protocol')
+endif
 foreach name : ['address', 'physics', 'scanner']
   program = executable(
     'test_' + name,

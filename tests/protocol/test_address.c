@@ -9,8 +9,8 @@
 
 static void good_addresses_read_back(void **state) {
     (void)state;
-    static const char *const texts[] = {"unix:/run/a b:c.sock", "tcp:127.0.0.1:7411", "ws:[::1]:0",
-                                        "tcp:farm-07.example:65535"};
+    static const char *const texts[] = {SINEW_LOCAL_SCHEME "/run/a b:c.sock", "tcp:127.0.0.1:7411",
+                                        "ws:[::1]:0", "tcp:farm-07.example:65535"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         sinew_address address;
         char text[SINEW_ADDRESS_TEXT_SIZE];
@@ -22,13 +22,16 @@ static void good_addresses_read_back(void **state) {
 
 static void bad_addresses_say_what_is_wrong(void **state) {
     (void)state;
-    char long_path[120] = "unix:";
-    memset(long_path + 5, 'x', 108);
+    char long_path[120] = SINEW_LOCAL_SCHEME;
+    memset(long_path + 5, 'x', SINEW_ADDRESS_PATH_SIZE);
     const char *const cases[][2] = {
-        {"/tmp/socket", "unix:PATH"},  {"unix:", "needs a path"},
-        {"tcp:7411", "and a port"},    {"tcp:host:65536", "and a port"},
-        {"tcp::7411", "needs a host"}, {"ws://localhost:80", "needs a host"},
-        {long_path, "107 bytes"},
+        {"/tmp/socket", SINEW_LOCAL_FORM},
+        {SINEW_LOCAL_SCHEME, "needs a path"},
+        {"tcp:7411", "and a port"},
+        {"tcp:host:65536", "and a port"},
+        {"tcp::7411", "needs a host"},
+        {"ws://localhost:80", "needs a host"},
+        {long_path, "bytes, and this one has"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         sinew_address address;
@@ -38,19 +41,24 @@ static void bad_addresses_say_what_is_wrong(void **state) {
     }
 }
 
-static void the_default_is_in_the_runtime_folder(void **state) {
+static void the_default_is_the_users_own(void **state) {
     (void)state;
     sinew_address address;
+#ifdef _WIN32
+    assert_true(sinew_address_default(&address, NULL));
+    assert_memory_equal(address.path, "sinew-S-1-", strlen("sinew-S-1-"));
+#else
     setenv("XDG_RUNTIME_DIR", "/run/user/7", 1);
     assert_true(sinew_address_default(&address, NULL));
     assert_string_equal(address.path, "/run/user/7/sinew.sock");
+#endif
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(good_addresses_read_back),
         cmocka_unit_test(bad_addresses_say_what_is_wrong),
-        cmocka_unit_test(the_default_is_in_the_runtime_folder),
+        cmocka_unit_test(the_default_is_the_users_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,7 +9,8 @@ scene_lib = static_library(
 
 # It needs no cmocka, so that arm.sh can build it for another machine.
 digest_exe = executable('digest', 'digest.c', link_with: scene_lib, dependencies: solver_dep)
-if not cmocka_dep.found()
+# Apple's linker has no --wrap, with which the tests make allocations fail.
+if not cmocka_dep.found() or host_machine.system() == 'darwin'
   subdir_done()
 endif
 

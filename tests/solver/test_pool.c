@@ -27,9 +27,11 @@ void *__wrap_calloc(size_t count, size_t size) {
 void *__wrap_realloc(void *old, size_t bytes) {
     return grants(bytes) ? __real_realloc(old, bytes) : NULL;
 }
+#ifndef _WIN32
 void *__wrap_aligned_alloc(size_t alignment, size_t bytes) {
     return grants(bytes) ? __real_aligned_alloc(alignment, bytes) : NULL;
 }
+#endif
 
 static scene *everything(void) {
     scene *it = new_scene();

@@ -12,7 +12,8 @@ static const char base64_digits[] = LETTERS "0123456789+/";
 bool uri_is_data(const char *uri) { return strncasecmp(uri, "data:", 5) == 0; }
 
 static const char *without_file_scheme(const char *uri) {
-    return strncasecmp(uri, "file:///", 8) == 0 ? uri + 7 : uri;
+    if (strncasecmp(uri, "file:///", 8) != 0) return uri;
+    return isalpha((unsigned char)uri[8]) && path_is_absolute(uri + 8) ? uri + 8 : uri + 7;
 }
 
 bool uri_is_remote(const char *uri) {
@@ -88,6 +89,11 @@ char *uri_path(character_asset *asset, const char *uri, sinew_error *error) {
     char *path = sinew_arena_format(&asset->memory, error, "%s", without_file_scheme(uri));
     if (!path) return NULL;
     unescape(path);
+    // Windows would log in to that server merely to resolve the path.
+    if (strncmp(path, "//", 2) == 0) {
+        asset_malformed(error, "%s is on the network; download it beside the asset", uri);
+        return NULL;
+    }
     if (!path_is_absolute(path))
         path = sinew_arena_format(&asset->memory, error, "%s/%s", asset->storage->folder, path);
     return path ? path_resolve(path, &asset->memory, error) : NULL;
@@ -112,7 +118,8 @@ bool uri_read(character_asset *asset, const char *uri, byte_span *bytes, sinew_e
 }
 
 char *uri_from_path(const char *path, const char *folder, sinew_arena *memory, sinew_error *error) {
-    char *uri = sinew_arena_take(memory, strlen(path) + strlen(folder) + 1, 3, error);
+    char *uri =
+        sinew_arena_take(memory, strlen(path) + strlen(folder) + sizeof "file:///", 3, error);
     char *common = sinew_arena_format(memory, error, "%s", folder);
     if (!uri || !common) return NULL;
     char *end = uri;
@@ -122,11 +129,17 @@ char *uri_from_path(const char *path, const char *folder, sinew_arena *memory, s
         end += snprintf(end, sizeof "../", "../");
     }
     const char *rest = path + strlen(common);
+    // No relative path leads to another of Windows' drives.
+    if (!common[0] && path[0] != '/') {
+        end = uri + snprintf(uri, sizeof "file:///C:/", "file:///%.2s/", path);
+        rest += 2;
+    }
     for (rest += *rest == '/'; *rest; rest++) {
         if (strchr(LETTERS "0123456789-._~/", *rest))
             *end++ = *rest;
         else
             end += snprintf(end, 4, "%%%02X", (unsigned char)*rest);
     }
+    *end = '\0';
     return uri;
 }

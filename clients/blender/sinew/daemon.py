@@ -15,7 +15,7 @@ import bpy
 from . import preferences
 from .client import Client, SinewError, SinewTimeoutError, connect
 
-_BUNDLED = Path(__file__).parent / "bin" / "sinewd"
+_BUNDLED = Path(__file__).parent / "bin" / ("sinewd.exe" if os.name == "nt" else "sinewd")
 _RETRY_SECONDS = 5.0
 
 _client: Client | None = None

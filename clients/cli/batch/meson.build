@@ -9,10 +9,11 @@ cli_sources += files(
   'places.c',
   'record.c',
   'session.c',
-  'slurm.c',
   'stamp.c',
-  'submit.c',
   'summary.c',
   'summary_page.c',
   'workers.c',
 )
+if not is_windows
+  cli_sources += files('slurm.c', 'submit.c')
+endif

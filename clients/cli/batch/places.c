@@ -91,15 +91,16 @@ static char *localize(const places *map, const char *portable, bool as_pattern, 
     char *path = with_slashes(portable, strlen(portable), memory, error);
     if (!path) return NULL;
     int rule = find_folder(map->from, path);
-    if (rule < 0 && has_drive(path)) {
+    if (rule < 0 && has_drive(path) && !path_is_absolute(path)) {
         sinew_fail(error, SINEW_INVALID_PARAMS, "%s is a Windows path; add --path-map %.2s=FOLDER",
                    portable, path);
         return NULL;
     }
     size_t mapped = rule < 0 ? 0 : strlen(map->from.items[rule]);
-    const char *folder = rule >= 0        ? map->to.items[rule]
-                         : path[0] == '/' ? ""
-                                          : sinew_arena_format(memory, error, "%s/", map->folder);
+    const char *folder = rule >= 0 ? map->to.items[rule]
+                         : path_is_absolute(path)
+                             ? ""
+                             : sinew_arena_format(memory, error, "%s/", map->folder);
     if (!folder) return NULL;
     if (!as_pattern) return join(folder, path + mapped, portable + mapped, memory, error);
     folder = pattern_escape(folder, memory, error);

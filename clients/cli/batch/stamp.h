@@ -4,7 +4,7 @@
 
 #include "clients/assets/file.h"
 
-#include <json.h>
+#include <json-c/json.h>
 
 enum { DIGEST_TEXT_SIZE = 65, STATUS_TEXT_SIZE = 96 };
 

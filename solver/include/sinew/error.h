@@ -31,7 +31,10 @@ typedef struct {
 
 // Fills `error`, which may be NULL. Returns false, so that a caller can `return sinew_fail(...)`.
 bool sinew_fail(sinew_error *error, sinew_code code, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#ifdef __GNUC__
+    __attribute__((format(printf, 3, 4)))
+#endif
+    ;
 
 const char *sinew_code_name(sinew_code code);
 

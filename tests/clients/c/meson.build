@@ -6,7 +6,7 @@ foreach name : ['faults', 'queue', 'rigs', 'subscriptions']
       'test_' + name + '.c',
       dependencies: [client_dep, cmocka_dep, reference_dep, solver_dep, threads_dep],
     ),
-    env: {'SINEWD': meson.project_build_root() / 'server' / 'sinewd'},
+    env: {'SINEWD': sinewd_exe.full_path()},
     suite: 'client',
   )
 endforeach

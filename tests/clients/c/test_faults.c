@@ -1,52 +1,28 @@
 // A peer that breaks the protocol, or is not there, ends in an error and never in a hang.
+#include "peer.h"
 #include "tail.h"
 
 #include <pthread.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 #define BYTES(text) text, sizeof(text) - 1
 
-static struct {
-    char folder[32], address[64];
-    int listener, socket;
-} peer;
-
-static void say(const char *bytes, size_t size) {
-    if (write(peer.socket, bytes, size) != (ssize_t)size) abort();
-}
-
 // Answers `hello`, and then `rig.create` with one output.
 static void *greet(void *unused) {
-    char request[4096];
-    peer.socket = accept(peer.listener, NULL, NULL);
-    if (read(peer.socket, request, sizeof request) > 0) say(BYTES("\x94\x01\x00\xc0\x80"));
-    if (read(peer.socket, request, sizeof request) > 0)
-        say(BYTES("\x94\x01\x01\xc0\x82\xa3rig\x01\xa7outputs\x91\x03"));
+    peer_accept();
+    if (peer_hear()) peer_say(BYTES("\x94\x01\x00\xc0\x80"));
+    if (peer_hear()) peer_say(BYTES("\x94\x01\x01\xc0\x82\xa3rig\x01\xa7outputs\x91\x03"));
     return unused;
 }
 
 static sinew_client *meet_peer(double timeout, sinew_remote **rig) {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    assert_non_null(mkdtemp(strcpy(peer.folder, "/tmp/sinew-XXXXXX")));
-    snprintf(name.sun_path, sizeof name.sun_path, "%s/peer", peer.folder);
-    snprintf(peer.address, sizeof peer.address, "unix:%s/peer", peer.folder);
-    peer.listener = socket(AF_UNIX, SOCK_STREAM, 0);
-    assert_int_equal(bind(peer.listener, (struct sockaddr *)&name, sizeof name), 0);
-    assert_int_equal(listen(peer.listener, 1), 0);
-
+    assert_true(peer_listen());
     pthread_t greeter;
     pthread_create(&greeter, NULL, greet, NULL);
     sinew_client *client = sinew_client_open(
-        &(sinew_client_options){.address = peer.address, .timeout = timeout}, &error);
+        &(sinew_client_options){.address = peer_address, .timeout = timeout}, &error);
     assert_done(client);
     assert_done(*rig = create_tail(client, NULL, (sinew_document){.json = "{}"}));
     pthread_join(greeter, NULL);
-    close(peer.listener);
-    unlink(name.sun_path);
-    rmdir(peer.folder);
     return client;
 }
 
@@ -68,13 +44,13 @@ static void bad_answers_lose_the_connection(void **state) {
     for (size_t i = 0; i < sizeof answers / sizeof *answers; i++) {
         sinew_remote *rig;
         sinew_client *client = meet_peer(60, &rig);
-        say(answers[i].bytes, answers[i].size);
-        shutdown(peer.socket, SHUT_WR);
+        peer_say(answers[i].bytes, answers[i].size);
+        peer_stop_talking();
         sinew_transform result;
         assert_refused(step_tail(rig, 0, &result), SINEW_IO, answers[i].words);
         assert_refused(sinew_remote_reset(rig, &error), SINEW_IO, answers[i].words);
         sinew_client_close(client);
-        close(peer.socket);
+        peer_close();
     }
 }
 
@@ -89,7 +65,7 @@ static void silence_times_out_only_while_a_reply_is_owed(void **state) {
     assert_done(sinew_remote_submit(rig, &step, NULL, &error));
     assert_refused(sinew_client_poll(client, -1, &event, &error), SINEW_IO, "no answer for 1 s");
     sinew_client_close(client);
-    close(peer.socket);
+    peer_close();
 }
 
 static void replies_that_came_before_the_end_are_delivered(void **state) {
@@ -99,9 +75,9 @@ static void replies_that_came_before_the_end_are_delivered(void **state) {
     sinew_transform root = root_at(0), result;
     const sinew_frames step = one_frame(&root, &result);
     for (int i = 0; i < 2; i++) assert_done(sinew_remote_submit(rig, &step, &root + i, &error));
-    say(BYTES("\x94\x01\x03\xc0\x81\xaatransforms\xc4\x28"));
-    say((const char *)&root, sizeof root);
-    close(peer.socket);
+    peer_say(BYTES("\x94\x01\x03\xc0\x81\xaatransforms\xc4\x28"));
+    peer_say((const char *)&root, sizeof root);
+    peer_close();
     assert_refused(sinew_remote_reset(rig, &error), SINEW_IO, "closed"); // and no SIGPIPE
 
     sinew_event event;
@@ -119,12 +95,17 @@ static void opening_names_the_cause(void **state) {
         sinew_code code;
         const char *words;
     } cases[] = {
+#ifdef _WIN32
+        {{.address = "pipe:sinew-absent"}, SINEW_IO, "cannot connect to pipe:sinew-absent: "},
+        {{.daemon_path = "hostname"}, SINEW_IO, "did not start"},
+#else
         {{.address = "unix:/nonexistent/socket"}, SINEW_IO, "/nonexistent/socket: No such file"},
+        {{.daemon_path = "false"}, SINEW_IO, "did not start"},
+#endif
         {{.address = "nonsense"}, SINEW_INVALID_PARAMS, "nonsense"},
         {{.address = "ws:127.0.0.1:0"}, SINEW_INVALID_PARAMS, "browsers"},
         {{.address = "tcp:127.0.0.1:0", .token_file = "/nonexistent"}, SINEW_IO, "token file"},
         {{.daemon_path = "/nonexistent/sinewd"}, SINEW_IO, "set SINEWD"},
-        {{.daemon_path = "false"}, SINEW_IO, "did not start"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_refused(sinew_client_open(&cases[i].options, &error), cases[i].code, cases[i].words);

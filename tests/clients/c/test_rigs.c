@@ -4,8 +4,11 @@
 #include "tail.h"
 
 #include <stdio.h>
+
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 static const sinew_document tail_physics = {.json = TAIL_PHYSICS};
 static reference_character character;
@@ -129,7 +132,7 @@ static void snapshots_resets_and_kicks_take_effect(void **state) {
     assert_refused(sinew_remote_restore(rig, snapshot, size - 1, &error), SINEW_INVALID_PARAMS, "");
     assert_done(sinew_remote_reset(rig, &error) && step_tail(rig, 0, again));
     assert_memory_equal(first, again, sizeof again);
-    free(snapshot);
+    sinew_client_free(snapshot);
 }
 
 static void an_update_shows_in_the_description(void **state) {
@@ -234,14 +237,20 @@ static void a_private_daemon_ends_with_its_client(void **state) {
     sinew_reply *stats = sinew_client_call(*state, "stats", NULL, &error);
     assert_int_equal(sinew_reply_number(stats, "rigs", 0), 1);
     sinew_reply_destroy(stats);
-    char path[256];
-    snprintf(path, sizeof path, "%s", sinew_client_address(*state) + strlen("unix:"));
-    assert_int_equal(access(path, F_OK), 0);
+    char address[256];
+    snprintf(address, sizeof address, "%s", sinew_client_address(*state));
+    const sinew_client_options guest = {.address = address, .timeout = 60};
+    sinew_client *other = sinew_client_open(&guest, &error);
+    assert_done(other);
+    sinew_client_close(other);
 
     sinew_client_close(*state);
     *state = NULL;
+    assert_refused(sinew_client_open(&guest, &error), SINEW_IO, "cannot connect");
+#ifndef _WIN32
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
-    assert_int_equal(access(path, F_OK), -1);
+    assert_int_equal(access(address + strlen("unix:"), F_OK), -1);
+#endif
 }
 
 int main(void) {

@@ -20,8 +20,8 @@ typedef struct sinew_reply sinew_reply;   // any method's result
 // Connections
 
 typedef struct {
-    // "unix:PATH", "tcp:HOST:PORT", or "default" for the socket that sinewd opens unless told
-    // otherwise. NULL starts a private daemon, which ends with the client.
+    // "unix:PATH" or on Windows "pipe:NAME", "tcp:HOST:PORT", or "default" for where sinewd listens
+    // unless told otherwise. NULL starts a private daemon, which ends with the client.
     const char *address;
     const char *token;      // NULL: the content of `token_file`
     const char *token_file; // NULL: $SINEW_TOKEN_FILE, if that is set
@@ -118,8 +118,9 @@ bool sinew_remote_kick(sinew_remote *rig, const float velocity[3], sinew_error *
 sinew_reply *sinew_remote_get(sinew_remote *rig, sinew_error *error); // {"physics": ...}
 sinew_reply *sinew_remote_inspect(sinew_remote *rig, sinew_error *error);
 
-// Release the snapshot with free().
+// Release the snapshot with sinew_client_free, or free() if you share this library's C runtime.
 void *sinew_remote_save(sinew_remote *rig, size_t *size, sinew_error *error);
+void sinew_client_free(void *snapshot);
 bool sinew_remote_restore(sinew_remote *rig, const void *snapshot, size_t size, sinew_error *error);
 
 // Steps
@@ -192,7 +193,8 @@ bool sinew_client_poll(sinew_client *client, double seconds, sinew_event *event,
                        sinew_error *error);
 
 // For an event loop. Poll until SINEW_EVENT_NONE, then wait for the descriptor to be readable, or
-// writable too while there are unsent bytes.
+// writable too while there are unsent bytes. On Windows it is an event's HANDLE, which is set when
+// there is something to read; with unsent bytes, poll again soon.
 int sinew_client_descriptor(const sinew_client *client);
 size_t sinew_client_unsent(const sinew_client *client);
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .address import open_socket
+from .address import open_stream
 from .connection import Connection
 from .daemon import PrivateDaemon, find_sinewd
 from .errors import SinewError
@@ -102,10 +102,11 @@ def connect(
     sinewd: str | os.PathLike[str] | None = None,
     flags: Sequence[str] = (),
 ) -> Client:
-    """Connects to `unix:PATH` or `tcp:HOST:PORT`, or without an address starts a private daemon.
+    """Connects to `unix:PATH`, `pipe:NAME` or `tcp:HOST:PORT`; by default, starts a private daemon.
 
     The token is `token`, else the text of `token_file`, else that of $SINEW_TOKEN_FILE. A private
-    daemon is `sinewd`, else $SINEWD, else the one beside Python or on PATH; it gets `flags`.
+    daemon is `sinewd`, else $SINEWD, else the one that pip installed or on PATH; it gets
+    `flags`.
     """
     timeout = _checked_timeout(timeout)
     if address is None:
@@ -113,7 +114,7 @@ def connect(
         return Client(Connection(daemon.stream, timeout, daemon), None, daemon.process.pid)
     if token is None and (path := token_file or os.environ.get("SINEW_TOKEN_FILE")):
         token = _read_token(Path(path))
-    return Client(Connection(open_socket(address, timeout), timeout, None), token, None)
+    return Client(Connection(open_stream(address, timeout), timeout, None), token, None)
 
 
 def _checked_timeout(seconds: float) -> float:

@@ -1,8 +1,7 @@
-"""MessagePack-RPC over one socket, with a deadline on every wait."""
+"""MessagePack-RPC over one stream, with a deadline on every wait."""
 
 from __future__ import annotations
 
-import socket
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from .daemon import PrivateDaemon
 from .errors import SinewError, SinewTimeoutError
+from .stream import Stream
 
 _REQUEST, _RESPONSE, _NOTIFICATION = range(3)
 _READ_BYTES = 1 << 18
@@ -30,7 +30,7 @@ def _plain(value: object) -> object:
 
 
 class Connection:
-    def __init__(self, stream: socket.socket, timeout: float, daemon: PrivateDaemon | None) -> None:
+    def __init__(self, stream: Stream, timeout: float, daemon: PrivateDaemon | None) -> None:
         self.timeout = timeout
         self.message_limit: int | None = None
         self.listeners: dict[str, Listener] = {}  # by the name of the rig

@@ -7,50 +7,75 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 from .errors import SinewError
 
 _EXIT_SECONDS = 1.0
 _LAST_WORDS_BYTES = 1000
 
+# The daemon is kept from the terminal's Ctrl-C, which would end it under the caller.
+if sys.platform == "win32":
+    from .pipes import child_streams
+
+    _PROGRAM = "sinewd.exe"
+    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW}
+else:
+    _PROGRAM = "sinewd"
+    _APART: dict[str, Any] = {"start_new_session": True}
+
+    def child_streams() -> tuple[socket.socket, int, int]:
+        # A socket rather than two pipes, so that both kinds of connection time out alike.
+        ours, theirs = socket.socketpair()
+        return ours, os.dup(theirs.fileno()), theirs.detach()
+
 
 def find_sinewd() -> str:
-    beside_python = os.path.dirname(sys.executable or "")
-    found = (
-        os.environ.get("SINEWD")
-        or shutil.which("sinewd", path=beside_python)
-        or shutil.which("sinewd")
+    if named := os.environ.get("SINEWD"):
+        return named
+    folders = [
+        os.path.dirname(sys.executable or ""),
+        sysconfig.get_path("scripts"),
+        sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")),
+        str(Path(__file__).parents[1] / "bin"),  # after pip install --target
+        *os.get_exec_path(),
+    ]
+    for folder in filter(None, folders):
+        if found := shutil.which(os.path.join(folder, _PROGRAM)):
+            return found
+    raise SinewError(
+        "io",
+        "sinewd was not found: install the wheel that carries it, put it on PATH, or set SINEWD",
     )
-    if not found:
-        raise SinewError("io", "sinewd was not found: put it on PATH, or set SINEWD to it")
-    return found
 
 
 class PrivateDaemon:
     def __init__(self, program: str, flags: Sequence[str]) -> None:
-        # A socket rather than two pipes, so that both kinds of connection time out alike.
-        self.stream, theirs = socket.socketpair()
         # A file rather than a pipe, which would fill up and block the daemon.
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.stream, their_input, their_output = child_streams()
         try:
-            with theirs:
-                # Its own session keeps Ctrl-C in a terminal from ending it under the caller.
-                self.process = subprocess.Popen(
-                    [program, "--stdio", *flags],
-                    stdin=theirs.fileno(),
-                    stdout=theirs.fileno(),
-                    stderr=self._log,
-                    start_new_session=True,
-                )
+            self.process = subprocess.Popen(
+                [program, "--stdio", *flags],
+                stdin=their_input,
+                stdout=their_output,
+                stderr=self._log,
+                **_APART,
+            )
         except OSError as error:
             self.stream.close()
             self._log.close()
             raise SinewError("io", f"cannot start {program}: {error.strerror}") from None
+        finally:
+            os.close(their_input)
+            os.close(their_output)
 
     def stop(self) -> str:
-        """Waits for the daemon, whose socket is closed. Says how it ended, if it failed."""
+        """Waits for the daemon, whose stream is closed. Says how it ended, if it failed."""
         with self._log:
             try:
                 code = self.process.wait(_EXIT_SECONDS)

@@ -1,6 +1,6 @@
 // What the daemon and its clients both need of Windows. Texts are UTF-8, whatever the code page.
-#ifndef SINEW_PROTOCOL_WINDOWS_H
-#define SINEW_PROTOCOL_WINDOWS_H
+#ifndef SINEW_PROTOCOL_WIN32_H
+#define SINEW_PROTOCOL_WIN32_H
 
 #include <stdbool.h>
 #include <winsock2.h>
