@@ -110,16 +110,17 @@ static bool read_springs(const sinew_value *value, const sinew_path *path, sinew
 static bool read_options(const decoder *from, const sinew_value *map,
                          sinew_setup_options *options) {
     static const char *const keys[] = {
-        "chains",  "links",       "colliders",  "bones",      "single_bones",   "preset",
-        "springs", "chain_bones", "individual", "link_bones", "collider_bones", NULL};
+        "chains",        "links",          "colliders", "bones",       "single_bones",
+        "only_garments", "preset",         "springs",   "chain_bones", "individual",
+        "link_bones",    "collider_bones", NULL};
     const sinew_path *path = SINEW_AT_KEY(NULL, "options");
     if (!map) return true;
 #define KEY(key) sinew_get(map, #key), SINEW_AT_KEY(path, #key)
 #define FLAG(key) (!sinew_get(map, #key) || sinew_read_bool(KEY(key), &options->key, from->error))
 #define BONES(key) read_bones(from, KEY(key), &options->key)
     return sinew_read_keys(map, path, keys, from->error) && FLAG(chains) && FLAG(links) &&
-           FLAG(colliders) && FLAG(single_bones) && FLAG(individual) && BONES(bones) &&
-           BONES(chain_bones) && BONES(collider_bones) &&
+           FLAG(colliders) && FLAG(single_bones) && FLAG(only_garments) && FLAG(individual) &&
+           BONES(bones) && BONES(chain_bones) && BONES(collider_bones) &&
            read_link_bones(from, KEY(link_bones), options) &&
            read_springs(KEY(springs), &options->springs, from->error) &&
            (!sinew_get(map, "preset") ||

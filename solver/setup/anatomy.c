@@ -7,6 +7,7 @@
 // Of a bone's subtree.
 typedef struct {
     double lowest, widest; // the least height, and the greatest distance from the middle
+    double length;         // along the longest path from the bone
     double loose_skin;     // what it shares with bones outside it that are not above it
     bool has_left_limb, has_right_limb; // among the bone's children
     bool has_limbs_above, has_limbs_below;
@@ -140,6 +141,8 @@ static void draw_outlines(const figure *it, outline *outlines) {
         outline *above = &outlines[parent], *own = &outlines[bone];
         above->lowest = fmin(above->lowest, own->lowest);
         above->widest = fmax(above->widest, own->widest);
+        above->length = fmax(
+            above->length, own->length + vec3_distance(origin_of(it, bone), origin_of(it, parent)));
         above->loose_skin += own->loose_skin;
         above->has_limbs_below |= own->has_limbs_below;
         if (own->has_limbs_below || !is_shaped_like_limb(it, outlines, bone)) continue;
@@ -175,8 +178,8 @@ static region region_in_limb(const figure *it, const outline *outlines, int32_t 
         double share = height_of(it, origin_of(it, bone)) / height_of(it, origin_of(it, top));
         return share > 0.75 ? REGION_THIGH : share > 0.25 ? REGION_SHIN : REGION_FOOT;
     }
-    double share = fabs(off_middle(it, bone)) / outlines[top].widest;
-    return share < 0.42 ? REGION_ARM : share < 0.72 ? REGION_FOREARM : REGION_HAND;
+    double share = 1 - outlines[bone].length / outlines[top].length;
+    return share < 0.36 ? REGION_ARM : share < 0.7 ? REGION_FOREARM : REGION_HAND;
 }
 
 // The limb goes on through the child that reaches farthest. What else hangs from it may be a
@@ -185,9 +188,9 @@ static bool continues_limb(const figure *it, const outline *outlines, int32_t bo
     int32_t parent = it->bones[bone].parent;
     if (it->bones[bone].naming == NAMED_LIMB) return true;
     if (!it->bones[parent].is_body) return false;
-    bool is_leg = it->bones[parent].region <= REGION_FOOT;
-    return is_leg ? outlines[bone].lowest <= outlines[parent].lowest
-                  : outlines[bone].widest >= outlines[parent].widest;
+    bool goes_down = it->bones[parent].region <= REGION_FOOT;
+    return goes_down ? outlines[bone].lowest <= outlines[parent].lowest
+                     : outlines[bone].widest >= outlines[parent].widest;
 }
 
 static void guess_bone(figure *it, outline *outlines, int32_t *limb_tops, int32_t index) {

@@ -113,11 +113,12 @@ static part *part_of(part *parts, const strand *own) {
 
 // Everything but which bones it has, and how it fits them.
 static sinew_group_def group_like(const strand *own, const char *name) {
-    sinew_chain_def plain = sinew_default_chain(), shared = own->def;
+    sinew_chain_def shared = own->common;
     shared.name = shared.start = shared.end = NULL;
-    shared.tip_length = plain.tip_length;
-    shared.radius = plain.radius;
-    shared.follow_count = 0;
+    shared.tip_length = sinew_default_chain().tip_length;
+    shared.collide = own->def.collide;
+    shared.colliders = own->def.colliders;
+    shared.subdivision = own->def.subdivision;
     return (sinew_group_def){name, own->def.preset, shared};
 }
 

@@ -66,6 +66,7 @@ static bool choose_owners(const fitter *fit) {
 // Skin that a chain also moves is cloth, or the root of a lock.
 static bool belongs_to(const fitter *fit, const skin_sample *sample, int32_t bone) {
     double weight = 0;
+    if (sample->is_garment && is_leg(fit->it->bones[bone].region)) return false;
     for (int i = 0; i < SAMPLE_BONES && sample->bones[i] != NONE; i++) {
         int32_t owner = fit->owner[sample->bones[i]];
         if (owner == NONE && sample->weights[i] > 0.1) return false;
@@ -117,7 +118,7 @@ static bool can_reach(const figure *it, const strand *own, const capsule *shape)
     double reach = own->length;
     // A branch swings with its trunk.
     for (int step = 0; own->depth > 0 && step < 8; step++) {
-        const strand *trunk = &it->strands[it->bones[it->bones[own->start].parent].mover];
+        const strand *trunk = trunk_of(it, own);
         reach += vec3_distance(trunk->joints[0], own->joints[0]);
         own = trunk;
     }
@@ -162,7 +163,7 @@ static void fit_bone(const fitter *fit, int32_t bone) {
     FOR_STRANDS(own, it) {
         bool meets = may_meet(it, own, bone, shapes);
         is_met |= meets;
-        is_covered |= meets && own->covers_legs && part >= REGION_THIGH && part <= REGION_FOOT;
+        is_covered |= meets && own->covers_legs && is_leg(part);
     }
     if (!is_met) return;
     // A leg that pokes through cloth shows at once. Hair may sink a little into a shoulder.

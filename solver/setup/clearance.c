@@ -18,10 +18,13 @@ static uint32_t own_samples(const figure *it, int32_t index, vec3 *points) {
     return count;
 }
 
-// Half the skin's width, across the bone, where that is least.
-static double thickness_of(const vec3 *points, uint32_t count, vec3 axis) {
+skin_section sinew_setup_section(const figure *it, const strand *own, uint32_t row) {
+    vec3 points[MOST_SAMPLES];
+    uint32_t count = own_samples(it, own->bones[row], points);
+    if (count < FEWEST_SAMPLES) return (skin_section){0};
+    vec3 axis = vec3_unit(vec3_sub(own->joints[row + 1], own->joints[row]));
     vec3 side = vec3_unit(vec3_cross(axis, fabs(axis.x) < 0.7 ? (vec3){1, 0, 0} : (vec3){0, 1, 0}));
-    double least = INFINITY;
+    skin_section section = {.half_thickness = INFINITY};
     for (int turn = 0; turn < DIRECTIONS; turn++) {
         vec3 way = quat_rotate(quat_about(axis, HALF_TURN * turn / DIRECTIONS), side);
         double mean = 0, squares = 0;
@@ -31,9 +34,11 @@ static double thickness_of(const vec3 *points, uint32_t count, vec3 axis) {
             squares += place * place / count;
         }
         // Points round a circle of radius r have a variance of r squared over 2.
-        least = fmin(least, sqrt(2 * fmax(squares - mean * mean, 0)));
+        double radius = sqrt(2 * fmax(squares - mean * mean, 0));
+        section.half_thickness = fmin(section.half_thickness, radius);
+        section.half_width = fmax(section.half_width, radius);
     }
-    return least;
+    return section;
 }
 
 // How far the cloth's inner face lies inside the grid of bones and ties.
@@ -55,10 +60,7 @@ static double wanted_radius(const figure *it, const strand *own, uint32_t row) {
         return fmin(fmax(inset, 0) + cloth_berth * it->size, thickest_cloth * it->size);
     }
     if (own->kind <= KIND_CLOTH) return cloth_berth * it->size;
-    if (count < FEWEST_SAMPLES) return 0;
-    return fmin(
-        thickness_of(points, count, vec3_unit(vec3_sub(own->joints[row + 1], own->joints[row]))),
-        own->unit);
+    return fmin(sinew_setup_section(it, own, row).half_thickness, own->unit);
 }
 
 // A joint inside a capsule is let off it, and so has all the room.

@@ -135,22 +135,42 @@ static bool ends_freely(const figure *it, int32_t start, int32_t last) {
     return body <= 0.6 * count;
 }
 
-// A skirt may have columns of one bone each.
-static bool is_lone_column(const detector *from, int32_t index) {
+static bool has_free_neighbour(const detector *from, int32_t index) {
     const figure *it = from->it;
     const figure_bone *bone = &it->bones[index];
     double shared = 0;
     for (const skin_bond *bond = bone->bonds; bond < bone->bonds + MOST_BONDS; bond++)
-        if (bond->area > 0 && from->is_free[bond->bone]) shared += bond->area;
+        if (bond->area > 0 && from->is_free[bond->bone] && !is_below(it, index, bond->bone) &&
+            !is_below(it, bond->bone, index))
+            shared += bond->area;
+    return shared > 0.03 * bone->skin;
+}
+
+// A skirt may have columns of one bone each.
+static bool is_lone_column(const detector *from, int32_t index) {
+    const figure *it = from->it;
+    const figure_bone *bone = &it->bones[index];
     vec3 end;
-    return bone->region != REGION_HEAD && shared > 0.03 * bone->skin &&
+    return bone->region != REGION_HEAD && has_free_neighbour(from, index) &&
            sinew_setup_skin_end(it, index, &end) &&
            height_of(it, bone->rest.origin) - height_of(it, end) > 0.05 * it->size;
+}
+
+static bool is_garment_column(const detector *from, int32_t start, int32_t last) {
+    const figure *it = from->it;
+    vec3 end = origin_of(it, last);
+    sinew_setup_skin_end(it, last, &end);
+    bool is_sewn = false;
+    for (int32_t bone = start; bone != NONE; bone = it->bones[bone].next)
+        is_sewn |= has_free_neighbour(from, bone);
+    return is_sewn && may_carry_garment(it->bones[start].region) &&
+           height_of(it, end) < hip_height(it);
 }
 
 static bool is_worth_a_chain(const detector *from, int32_t start, int32_t last) {
     const figure *it = from->it;
     const figure_bone *bone = &it->bones[start];
+    if (it->options->only_garments && !is_garment_column(from, start, last)) return false;
     if (bone->parent != NONE && it->bones[bone->parent].strand != NONE) return true;
     bool is_named = bone->naming == NAMED_SOFT, has_more = start != last;
     FOR_CHILDREN(child, it, last) has_more |= from->is_free[child];

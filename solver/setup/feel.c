@@ -4,6 +4,9 @@
 #define LEGS (REGION_BIT(THIGH) | REGION_BIT(SHIN))
 #define TRUNK (REGION_BIT(HIPS) | REGION_BIT(TORSO))
 
+// A strand is a trunk if its branches reach this many times as far as it does itself.
+static const double least_lever = 1.25, trunk_degrees = 50;
+
 // A garment meets only what it covers: an arm would scoop a skirt up, or pinch it to the thigh.
 static const struct {
     const char *name, *preset;
@@ -62,6 +65,16 @@ static void refine_preset(const strand *own, sinew_chain_def *def) {
     }
 }
 
+// A trunk does not feel its branches, and each degree that it turns swings them all. Left as soft
+// as a lock of its own length, it would throw them about.
+static void firm_up_trunk(strand *own) {
+    if (!(own->reach > least_lever * own->length && own->length > 0)) return;
+    double lever = own->reach / own->length;
+    own->def.stiffness = scaled(own->def.stiffness, lever);
+    own->def.cone_limit =
+        constant(rounded(fmin(own->def.cone_limit.value, trunk_degrees) / lever, 1));
+}
+
 bool sinew_setup_choose_feel(figure *it) {
     const char *chosen = it->options->preset;
     if (chosen && !sinew_apply_preset(&(sinew_chain_def){0}, chosen))
@@ -80,9 +93,12 @@ bool sinew_setup_choose_feel(figure *it) {
         def->preset = chosen ? chosen : kinds[own->kind].preset;
         sinew_apply_preset(def, def->preset);
         if (!chosen) refine_preset(own, def);
-        if (!is_cloth(own->kind)) continue;
-        def->stiffness = scaled(def->stiffness, factor_of(it, SINEW_FIT_STIFFNESS));
-        def->damping = scaled(def->damping, factor_of(it, SINEW_FIT_DAMPING));
+        if (is_cloth(own->kind)) {
+            def->stiffness = scaled(def->stiffness, factor_of(it, SINEW_FIT_STIFFNESS));
+            def->damping = scaled(def->damping, factor_of(it, SINEW_FIT_DAMPING));
+        }
+        own->common = *def;
+        if (!chosen) firm_up_trunk(own);
     }
     return true;
 }

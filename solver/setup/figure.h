@@ -31,6 +31,8 @@ typedef struct {
     vec3 at;
     int32_t bones[SAMPLE_BONES]; // the heaviest first; NONE where there are fewer
     float weights[SAMPLE_BONES];
+    uint32_t island;
+    bool is_garment; // of one piece with cloth that covers the legs
 } skin_sample;
 
 // Skin that a bone shares with another, in samples.
@@ -70,6 +72,7 @@ typedef struct {
     int32_t *bones;
     vec3 *joints; // count + 1
     double length, unit, skin;
+    double reach;    // to the farthest end among its branches, or else its length
     bool needs_tail; // the solver would not aim its last bone at joints[count]
 
     int32_t source; // its index among the given chains, or NONE
@@ -82,6 +85,7 @@ typedef struct {
     bool covers_legs;
     unsigned meets, reaches; // regions: those that it should meet, and of them those within reach
     sinew_chain_def def;
+    sinew_chain_def common; // as its kind has it, before it is fitted to these bones
 } strand;
 
 // Strands that the skin joins side by side: one link.
@@ -112,6 +116,7 @@ typedef struct {
     figure_bone *bones;
     uint32_t sample_count; // 0: there is no skin
     skin_sample *samples;
+    uint32_t island_count;
 
     vec3 up, side;        // unit vectors; the character is taken to be symmetric across `side`
     double floor, middle; // along them
@@ -141,6 +146,7 @@ bool sinew_setup_detect_chains(figure *it);
 bool sinew_setup_measure_strands(figure *it);
 bool sinew_setup_find_sheets(figure *it);
 bool sinew_setup_find_parts(figure *it);
+bool sinew_setup_mark_garment_skin(figure *it);
 bool sinew_setup_choose_scale(figure *it);
 bool sinew_setup_choose_feel(figure *it);
 bool sinew_setup_fit_body(figure *it);
@@ -153,11 +159,21 @@ bool sinew_setup_write_notes(figure *it, const sinew_physics_def *physics);
 // NONE is an error, which begins with `path`.
 int32_t sinew_setup_find_bone(const figure *it, const char *name, const char *path);
 
+// By vertex: its connected piece of skin, numbered on from `island_count`. NULL on failure.
+uint32_t *sinew_setup_find_islands(figure *it, const sinew_mesh_def *mesh);
+
 // A new strand through `next`, from `start` to the first bone that has none.
 void sinew_setup_add_strand(figure *it, int32_t start);
 
 // Where the bone's skin ends, for a bone without a child to aim at. False if it has too little.
 bool sinew_setup_skin_end(const figure *it, int32_t bone, vec3 *end);
+
+typedef struct {
+    double half_thickness, half_width;
+} skin_section;
+
+// Of the skin across one bone of a strand. Zero if it has too little.
+skin_section sinew_setup_section(const figure *it, const strand *own, uint32_t row);
 
 // How far a point lies outside the sheet, along the level ray from the body's axis through it.
 // False if the ray misses the sheet.
@@ -171,6 +187,7 @@ const char *sinew_setup_kind_name(part_kind kind);
 const char *sinew_setup_region_name(region part);
 unsigned sinew_setup_covered_regions(part_kind kind);
 
+static inline bool is_leg(region part) { return part >= REGION_THIGH && part <= REGION_FOOT; }
 static inline bool is_cloth(part_kind kind) { return kind >= KIND_SKIRT && kind <= KIND_CLOTH; }
 
 static inline double factor_of(const figure *it, sinew_fit_factor which) {
@@ -181,6 +198,15 @@ static inline vec3 origin_of(const figure *it, int32_t bone) { return it->bones[
 
 static inline double height_of(const figure *it, vec3 point) {
     return vec3_dot(point, it->up) - it->floor;
+}
+
+static inline double hip_height(const figure *it) {
+    return it->thigh_count ? height_of(it, origin_of(it, it->thighs[0])) : -INFINITY;
+}
+
+// VRoid hangs the columns of a skirt from the thighs, and those of a gown from the shins.
+static inline bool may_carry_garment(region part) {
+    return part <= REGION_TORSO || part == REGION_THIGH || part == REGION_SHIN;
 }
 
 static inline bool is_below(const figure *it, int32_t bone, int32_t top) {
@@ -199,10 +225,26 @@ static inline int32_t bone_at(const figure *it, uint32_t rank) {
 #define FOR_STRANDS(own, it) \
     for (strand *own = (it)->strands; (own) < (it)->strands + (it)->strand_count; (own)++)
 
+// NULL if none starts at the bone of this rank.
+static inline strand *strand_starting_at(const figure *it, uint32_t rank) {
+    int32_t own = it->bones[bone_at(it, rank)].strand;
+    return own != NONE && it->strands[own].start == bone_at(it, rank) ? &it->strands[own] : NULL;
+}
+
+// Of a strand with a depth.
+static inline strand *trunk_of(const figure *it, const strand *branch) {
+    return &it->strands[it->bones[it->bones[branch->start].parent].mover];
+}
+
 static inline double weight_in(const skin_sample *sample, int32_t bone) {
     for (int i = 0; i < SAMPLE_BONES; i++)
         if (sample->bones[i] == bone) return sample->weights[i];
     return 0;
+}
+
+// Avatar makers leave the bones of garments that are not worn.
+static inline bool is_bare(const figure *it, const strand *own) {
+    return it->sample_count > 0 && it->bones[own->start].skin_below < 1;
 }
 
 static inline bool is_spring(const strand *own) {

@@ -9,6 +9,7 @@ setup_sources = files(
   'figure.c',
   'follow.c',
   'garments.c',
+  'islands.c',
   'names.c',
   'notes.c',
   'parts.c',

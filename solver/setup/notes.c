@@ -69,7 +69,7 @@ static bool note_link(figure *it, const sheet *cloth) {
 }
 
 bool sinew_setup_write_notes(figure *it, const sinew_physics_def *physics) {
-    bool detects = it->options->chains;
+    bool detects = it->options->chains && !it->options->only_garments;
     if (detects && it->sample_count == 0 &&
         !NOTE(it, "there is no skin, so names and the skeleton's shape decided; with the meshes, "
                   "sizes and seams are measured"))

@@ -5,20 +5,27 @@
 #include <string.h>
 
 // As shares of the figure's size.
-static const double long_hair_length = 0.16, cape_above_hips = 0.2;
-
-static double hip_height(const figure *it) {
-    return it->thigh_count ? height_of(it, origin_of(it, it->thighs[0])) : -INFINITY;
-}
+static const double long_hair_length = 0.16, cape_above_hips = 0.2, least_layer_gap = 0.003;
 
 static double descent_of(const figure *it, const strand *own) {
     return -vec3_dot(vec3_unit(vec3_sub(own->joints[own->count], own->joints[0])), it->up);
 }
 
+static bool starts_high(const figure *it, const strand *own) {
+    return height_of(it, own->joints[0]) > hip_height(it) + cape_above_hips * it->size;
+}
+
 static bool hangs_over_legs(const figure *it, const strand *own) {
-    region from = it->bones[own->start].region;
-    return (from <= REGION_TORSO || from == REGION_THIGH) && descent_of(it, own) > 0.25 &&
+    return !is_bare(it, own) && may_carry_garment(it->bones[own->start].region) &&
+           descent_of(it, own) > 0.25 &&
            height_of(it, own->joints[own->count]) < hip_height(it) + 0.01 * it->size;
+}
+
+// A panel of cloth is much wider than it is thick, as a tail or a strap is not.
+static bool is_panel(const figure *it, const strand *own) {
+    skin_section section = sinew_setup_section(it, own, own->count / 2);
+    return section.half_width > 0.03 * it->size &&
+           section.half_width > 2.5 * section.half_thickness;
 }
 
 static part_kind kind_by_shape(const figure *it, const strand *own, bool is_sheet) {
@@ -26,6 +33,10 @@ static part_kind kind_by_shape(const figure *it, const strand *own, bool is_shee
     if (from == REGION_HEAD) return descent_of(it, own) < -0.3 ? KIND_ANTENNA : KIND_HAIR;
     if (from >= REGION_ARM && descent_of(it, own) > 0.25) return KIND_SLEEVE;
     if (is_sheet && descent_of(it, own) > 0.5 && own->length > 0.12 * it->size) return KIND_CAPE;
+    if (is_panel(it, own) && descent_of(it, own) > 0.5)
+        return !hangs_over_legs(it, own) ? KIND_CLOTH
+               : starts_high(it, own)    ? KIND_CAPE
+                                         : KIND_COAT;
     bool is_central = fabs(vec3_dot(own->joints[0], it->side) - it->middle) < 0.03 * it->size;
     return from == REGION_HIPS && is_central && own->length > 0.15 * it->size ? KIND_TAIL
                                                                               : KIND_ACCESSORY;
@@ -38,12 +49,10 @@ static part_kind named_kind(const figure *it, const strand *own) {
 
 static void classify_strand(const figure *it, strand *own) {
     own->kind = named_kind(it, own);
-    own->covers_legs = is_cloth(own->kind) && hangs_over_legs(it, own);
-    int32_t parent = it->bones[own->start].parent;
-    if (own->kind == KIND_NONE && own->depth > 0)
-        own->kind = it->strands[it->bones[parent].mover].kind;
+    if (own->kind == KIND_NONE && own->depth > 0) own->kind = trunk_of(it, own)->kind;
     if (own->kind == KIND_NONE) own->kind = kind_by_shape(it, own, own->sheet != NONE);
     if (own->kind == KIND_LONG_HAIR) own->kind = KIND_HAIR;
+    own->covers_legs = is_cloth(own->kind) && hangs_over_legs(it, own);
 }
 
 // All columns of a sheet are of one kind.
@@ -56,9 +65,7 @@ static void classify_sheet(const figure *it, const sheet *cloth) {
     bool covers =
         3 * covering >= cloth->count && (named == KIND_NONE || is_cloth(named) || cloth->is_closed);
     if (covers && (named < KIND_SKIRT || named > KIND_CAPE))
-        kind = height_of(it, first->joints[0]) > hip_height(it) + cape_above_hips * it->size
-                   ? KIND_CAPE
-                   : KIND_COAT;
+        kind = starts_high(it, first) ? KIND_CAPE : KIND_COAT;
     if (covers && kind == KIND_COAT && cloth->is_closed) kind = KIND_SKIRT;
     for (uint32_t i = 0; i < cloth->count; i++) {
         it->strands[cloth->columns[i]].kind = kind;
@@ -66,24 +73,16 @@ static void classify_sheet(const figure *it, const sheet *cloth) {
     }
 }
 
-// Hair is long if the whole tree that it is a branch of is.
-static bool find_long_hair(figure *it) {
-    double *reach = NULL;
-    int32_t *trunk = NULL;
-    if (!BORROW(it, reach, it->strand_count) || !BORROW(it, trunk, it->strand_count)) return false;
+// In the order of the bones, so that a branch can take after its trunk. Hair is long if the whole
+// tree that it is a branch of is.
+static void find_long_hair(const figure *it) {
     for (uint32_t rank = 0; rank < it->bone_count; rank++) {
-        const figure_bone *bone = &it->bones[bone_at(it, rank)];
-        if (bone->strand == NONE || it->strands[bone->strand].start != bone_at(it, rank)) continue;
-        const strand *own = &it->strands[bone->strand];
-        int32_t top = trunk[bone->strand] =
-            own->depth ? trunk[it->bones[bone->parent].mover] : bone->strand;
-        double length = vec3_distance(it->strands[top].joints[0], own->joints[0]) + own->length;
-        reach[top] = fmax(reach[top], length);
+        strand *own = strand_starting_at(it, rank);
+        if (!own || own->kind != KIND_HAIR) continue;
+        if (own->depth > 0 ? trunk_of(it, own)->kind == KIND_LONG_HAIR
+                           : own->reach > long_hair_length * it->size)
+            own->kind = KIND_LONG_HAIR;
     }
-    for (uint32_t i = 0; i < it->strand_count; i++)
-        if (it->strands[i].kind == KIND_HAIR && reach[trunk[i]] > long_hair_length * it->size)
-            it->strands[i].kind = KIND_LONG_HAIR;
-    return true;
 }
 
 // A spring that runs on past its skin, as VRM 0.x makes each do, is cut back to it.
@@ -143,7 +142,8 @@ static int count_outside(const figure *it, const sheet *outer, const sheet *inne
         for (int step = 1; step <= 3; step++) {
             double offset;
             vec3 point = strand_point(&it->strands[outer->columns[i]], 0.3 * step);
-            if (sinew_setup_offset_from_sheet(it, inner, point, &offset))
+            if (sinew_setup_offset_from_sheet(it, inner, point, &offset) &&
+                fabs(offset) > least_layer_gap * it->size)
                 votes += offset > 0 ? 1 : -1;
         }
     return votes;
@@ -176,12 +176,11 @@ static void find_layers(const figure *it) {
 bool sinew_setup_find_parts(figure *it) {
     // In the order of the bones, so that a branch can take after its trunk.
     for (uint32_t rank = 0; rank < it->bone_count; rank++) {
-        int32_t own = it->bones[bone_at(it, rank)].strand;
-        if (own != NONE && it->strands[own].start == bone_at(it, rank))
-            classify_strand(it, &it->strands[own]);
+        strand *own = strand_starting_at(it, rank);
+        if (own) classify_strand(it, own);
     }
     for (uint32_t i = 0; i < it->sheet_count; i++) classify_sheet(it, &it->sheets[i]);
-    if (!find_long_hair(it)) return false;
+    find_long_hair(it);
     decide_springs(it);
     for (uint32_t i = 0; i < it->sheet_count; i++) decide_link(it, &it->sheets[i]);
     find_layers(it);

@@ -49,9 +49,10 @@ static bool run_stages(figure *it, sinew_setup *result) {
            sinew_setup_find_body(it) && sinew_setup_take_chains(it) &&
            sinew_setup_detect_chains(it) && sinew_setup_measure_strands(it) &&
            sinew_setup_find_sheets(it) && sinew_setup_find_parts(it) &&
-           sinew_setup_choose_scale(it) && sinew_setup_choose_feel(it) &&
-           sinew_setup_fit_body(it) && sinew_setup_fit_radii(it) && sinew_setup_choose_follow(it) &&
-           sinew_setup_assemble(it, result) && sinew_setup_list_garments(it, &result->garments) &&
+           sinew_setup_mark_garment_skin(it) && sinew_setup_choose_scale(it) &&
+           sinew_setup_choose_feel(it) && sinew_setup_fit_body(it) && sinew_setup_fit_radii(it) &&
+           sinew_setup_choose_follow(it) && sinew_setup_assemble(it, result) &&
+           sinew_setup_list_garments(it, &result->garments) &&
            sinew_setup_write_notes(it, &result->physics);
 }
 

@@ -194,7 +194,7 @@ static bool sort_into_families(const tailor *t) {
     for (uint32_t i = 0; i < it->strand_count; i++) {
         part_kind kind = sinew_name_kind(it->bones[it->strands[i].start].name);
         bool is_garment = kind >= KIND_SKIRT && kind <= KIND_CAPE;
-        if (it->strands[i].length == 0) continue;
+        if (it->strands[i].length == 0 || is_bare(it, &it->strands[i])) continue;
         t->family[i] = it->strands[i].skin > 0 ? BY_SKIN
                        : is_garment            ? BY_NAME + (int32_t)kind
                                                : UNLINKED;

@@ -57,13 +57,14 @@ static bool keep_heaviest(skin_sample *sample, influences *sum) {
 }
 
 // Roberts's R2 sequence, folded into the triangle.
-static void add_sample(figure *it, const sinew_mesh_def *mesh, size_t first, uint32_t ordinal) {
+static void add_sample(figure *it, const sinew_mesh_def *mesh, size_t first, uint32_t ordinal,
+                       uint32_t island) {
     double u = ordinal * 0.7548776662466927, v = ordinal * 0.5698402909980532;
     u -= floor(u);
     v -= floor(v);
     bool folds = u + v > 1;
     const double shares[3] = {fabs(1 - u - v), folds ? 1 - u : u, folds ? 1 - v : v};
-    skin_sample sample = {0};
+    skin_sample sample = {.island = island};
     influences sum = {0};
     for (size_t i = 0; i < 3; i++) {
         sample.at = vec3_move(sample.at, corner_of(mesh, first + i), shares[i]);
@@ -80,12 +81,15 @@ static bool spread_samples(figure *it) {
     if (!(total > 0)) return true;
     if (!BORROW(it, it->samples, SAMPLES)) return false;
     uint32_t taken = 0;
-    for (const sinew_mesh_def *mesh = it->def->skins; mesh < end; mesh++)
+    for (const sinew_mesh_def *mesh = it->def->skins; mesh < end; mesh++) {
+        const uint32_t *islands = sinew_setup_find_islands(it, mesh);
+        if (!islands) return false;
         for (size_t i = 0; i < mesh->triangles_count; i += 3) {
             passed += triangle_area(mesh, i);
             for (; taken < SAMPLES && (taken + 0.5) * total < passed * SAMPLES; taken++)
-                add_sample(it, mesh, i, taken);
+                add_sample(it, mesh, i, taken, islands[mesh->triangles[i]]);
         }
+    }
     return true;
 }
 

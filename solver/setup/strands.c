@@ -190,5 +190,14 @@ bool sinew_setup_measure_strands(figure *it) {
         it->strands[bone->strand].depth = above == NONE ? 0 : it->strands[above].depth + 1;
         if (!measure_strand(it, &it->strands[bone->strand], lengths)) return false;
     }
+    for (uint32_t rank = it->bone_count; rank-- > 0;) {
+        strand *own = strand_starting_at(it, rank);
+        if (!own) continue;
+        own->reach = fmax(own->reach, own->length);
+        strand *trunk = own->depth > 0 ? trunk_of(it, own) : NULL;
+        if (trunk)
+            trunk->reach =
+                fmax(trunk->reach, vec3_distance(trunk->joints[0], own->joints[0]) + own->reach);
+    }
     return true;
 }

@@ -100,6 +100,9 @@ static void choose_source(const init_job *job, setup_request *request) {
         request->prefix = USUAL_PREFIX;
         request->detect = !has_prefix(job->asset, USUAL_PREFIX);
     }
+    // An author who left hair or ears still meant that. A skirt without springs cuts the legs.
+    if (!request->prefix && !request->detect && request->springs != SINEW_SPRINGS_KEEP)
+        request->detect = request->only_garments = true;
     // Bones of their own swing apart, which is what --individual asks for.
     request->finds_links = request->links.count == 0 && !request->individual;
     request->finds_colliders = job->options->collide_with.count == 0;

@@ -183,6 +183,7 @@ static sinew_setup *run_library(setup_job *job) {
                                              .links = request->finds_links,
                                              .colliders = request->finds_colliders,
                                              .single_bones = request->single_bones,
+                                             .only_garments = request->only_garments,
                                              .preset = request->preset,
                                              .springs = request->springs,
                                              .individual = request->individual};

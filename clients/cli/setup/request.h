@@ -10,6 +10,7 @@ typedef struct {
     bool individual;    // each bone with the prefix is a chain of its own
     bool detect;
     bool single_bones;  // detection takes lone bones too
+    bool only_garments; // detection takes only cloth round the legs
     const char *preset; // NULL: chosen for each part
     text_list links;    // shell patterns, or without wildcards parts of names
     bool finds_links, finds_colliders;

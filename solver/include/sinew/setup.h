@@ -38,6 +38,7 @@ typedef struct {
     bool chains, links, colliders; // what to find
     sinew_names bones;             // where to look for chains. `names` NULL: everywhere
     bool single_bones;             // take lone bones too, which are mostly helpers
+    bool only_garments;            // of what hangs free, take only cloth round the legs
     const char *preset;            // for every new chain; NULL: chosen for each part
     sinew_springs springs;
     float factors[SINEW_FIT_FACTORS];
