@@ -10,6 +10,7 @@ typedef struct {
     double length;         // along the longest path from the bone
     double loose_skin;     // what it shares with bones outside it that are not above it
     bool has_left_limb, has_right_limb; // among the bone's children
+    bool bears_head;
     bool has_limbs_above, has_limbs_below;
 } outline;
 
@@ -105,14 +106,32 @@ static bool read_map(figure *it) {
 
 // Without one
 
-// A leg reaches the floor off the middle, and an arm far out to the side. A gown's column reaches
-// the floor too, but shares its skin with its neighbours.
+// A gown's column reaches the floor as a leg does, but shares its skin with its neighbours.
+static bool is_shaped_like_cloth(const figure *it, const outline *outlines, int32_t bone) {
+    return it->bones[bone].naming != NAMED_LIMB &&
+           outlines[bone].loose_skin > 0.22 * it->bones[bone].skin_below;
+}
+
+// A leg reaches the floor off the middle, and an arm far out to the side. An arm that hangs is told
+// from a pigtail by the head above it.
 static bool is_shaped_like_limb(const figure *it, const outline *outlines, int32_t top) {
     const outline *own = &outlines[top];
-    bool is_named = it->bones[top].naming == NAMED_LIMB;
-    if (!is_named && own->loose_skin > 0.12 * it->bones[top].skin_below) return false;
-    double least = own->lowest < 0.1 * it->height ? 0.02 : is_named ? 0.12 : 0.22;
+    if (is_shaped_like_cloth(it, outlines, top)) return false;
+    bool is_arm = it->bones[top].naming == NAMED_LIMB ||
+                  (outlines[it->bones[top].parent].bears_head && !is_central(it, top) &&
+                   own->length > 0.15 * it->height);
+    double least = own->lowest < 0.1 * it->height ? 0.02 : is_arm ? 0.1 : 0.22;
     return own->widest > least * it->height;
+}
+
+static bool bears_head(const figure *it, int32_t bone) {
+    FOR_CHILDREN(child, it, bone) {
+        vec3 way = vec3_unit(vec3_sub(origin_of(it, child), origin_of(it, bone)));
+        if (is_central(it, child) && it->bones[child].naming != NAMED_SOFT &&
+            vec3_dot(way, it->up) > 0.7 && it->bones[child].skin_below > 0.05 * it->sample_count)
+            return true;
+    }
+    return false;
 }
 
 static double skin_shared_sideways(const figure *it, int32_t index) {
@@ -131,12 +150,13 @@ static void draw_outlines(const figure *it, outline *outlines) {
     for (int32_t bone = 0; bone < (int32_t)it->bone_count; bone++)
         outlines[bone] = (outline){.lowest = height_of(it, origin_of(it, bone)),
                                    .widest = fabs(off_middle(it, bone)),
-                                   .loose_skin = skin_shared_sideways(it, bone)};
+                                   .loose_skin = skin_shared_sideways(it, bone),
+                                   .bears_head = bears_head(it, bone)};
     for (uint32_t rank = it->bone_count; rank-- > 0;) {
         int32_t bone = bone_at(it, rank), parent = it->bones[bone].parent;
         bone_naming naming = it->bones[bone].naming;
         if (parent == NONE || !is_present(it, bone) || naming == NAMED_SOFT ||
-            naming == NAMED_CONTROL)
+            naming == NAMED_CONTROL || is_shaped_like_cloth(it, outlines, bone))
             continue;
         outline *above = &outlines[parent], *own = &outlines[bone];
         above->lowest = fmin(above->lowest, own->lowest);
@@ -187,7 +207,7 @@ static region region_in_limb(const figure *it, const outline *outlines, int32_t 
 static bool continues_limb(const figure *it, const outline *outlines, int32_t bone) {
     int32_t parent = it->bones[bone].parent;
     if (it->bones[bone].naming == NAMED_LIMB) return true;
-    if (!it->bones[parent].is_body) return false;
+    if (!it->bones[parent].is_body || is_shaped_like_cloth(it, outlines, bone)) return false;
     bool goes_down = it->bones[parent].region <= REGION_FOOT;
     return goes_down ? outlines[bone].lowest <= outlines[parent].lowest
                      : outlines[bone].widest >= outlines[parent].widest;

@@ -137,15 +137,18 @@ static bool add_groups(figure *it, sinew_physics_def *physics) {
         part *whole = part_of(parts, own);
         if (!own->is_new && !own->is_converted) continue;
         // Without a fitted body a chain meets all, so that it will meet what the user adds.
-        if ((present || !own->meets) && !name_colliders(it, own, whole->reaches)) return false;
-        if (!own->is_new || whole->count < 2) continue;
-        if (!whole->group) {
+        if ((present || !own->meets) &&
+            !name_colliders(it, own, whole->reaches & ~(own->is_new ? 0 : own->avoids)))
+            return false;
+        if (own->is_new && whole->count > 1 && !whole->group) {
             whole->group =
                 unused_name(it, physics, sinew_setup_kind_name(own->kind), is_group_name);
             if (!whole->group) return false;
             groups[physics->group_count++] = group_like(own, whole->group);
         }
-        own->def.group = whole->group;
+        if (own->is_new) own->def.group = whole->group;
+        if (own->avoids && own->is_new && !name_colliders(it, own, whole->reaches & ~own->avoids))
+            return false;
     }
     return true;
 }

@@ -177,7 +177,7 @@ static void fit_bone(const fitter *fit, int32_t bone) {
         for (int end = 0; end < 2 && is_covered; end++)
             shapes[i].radii[end] *= factor_of(it, SINEW_FIT_LEGS);
         if (shapes[i].radii[0] > 0)
-            it->capsules[it->capsule_count++] = (body_capsule){shapes[i], bone, i};
+            it->capsules[it->capsule_count++] = (body_capsule){shapes[i], bone, 0};
     }
 }
 

@@ -14,7 +14,7 @@ static const double cloth_weight = 0.02;
 // Adds the slope of `weight` times the point's distance, if it is on the side that `weight`
 // charges.
 static void add_slope(const capsule *shape, vec3 point, double weight, capsule *slope) {
-    double share = capsule_share(shape, point);
+    double share = capsule_nearest_share(shape, point);
     vec3 out = vec3_sub(point, vec3_lerp(shape->ends[0], shape->ends[1], share));
     double radius = lerp(shape->radii[0], shape->radii[1], share);
     if ((vec3_dot(out, out) - radius * radius) * weight <= 0) return;
@@ -38,7 +38,7 @@ static capsule slope_of(const capsule_task *task, const capsule *shape) {
     return slope;
 }
 
-// A steeper cone is not the shape that capsule_distance measures.
+// A steeper cone would shed what rests on it.
 static void limit_taper(capsule *shape, double least) {
     double *wide = &shape->radii[shape->radii[1] > shape->radii[0]];
     double *narrow = &shape->radii[shape->radii[1] <= shape->radii[0]];

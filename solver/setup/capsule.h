@@ -35,9 +35,19 @@ static inline double capsule_share(const capsule *shape, vec3 point) {
     return along <= 0 ? 0 : along >= squared ? 1 : along / squared;
 }
 
+// The share at which the capsule's surface is nearest, which a taper moves towards the wide end.
+static inline double capsule_nearest_share(const capsule *shape, vec3 point) {
+    vec3 axis = vec3_sub(shape->ends[1], shape->ends[0]), offset = vec3_sub(point, shape->ends[0]);
+    double squared = vec3_dot(axis, axis), taper = shape->radii[1] - shape->radii[0];
+    if (!(squared > taper * taper)) return taper > 0;
+    double along = vec3_dot(offset, axis);
+    double across = fmax(vec3_dot(offset, offset) * squared - along * along, 0);
+    return saturate((along + taper * sqrt(across / (squared - taper * taper))) / squared);
+}
+
 // Negative inside.
 static inline double capsule_distance(const capsule *shape, vec3 point) {
-    double share = capsule_share(shape, point);
+    double share = capsule_nearest_share(shape, point);
     return vec3_distance(point, vec3_lerp(shape->ends[0], shape->ends[1], share)) -
            lerp(shape->radii[0], shape->radii[1], share);
 }

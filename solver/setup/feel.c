@@ -43,6 +43,7 @@ static sinew_curve scaled(sinew_curve share, double factor) {
 // The presets are for any rig. On a modelled character, a part must also keep its place.
 static void refine_preset(const strand *own, sinew_chain_def *def) {
     def->keep_shape = constant(1);
+    def->margin = constant(0); // the radius is measured
     switch (own->kind) {
     case KIND_HAIR: // short locks lie close to the face
         def->stiffness = constant(0.3f);

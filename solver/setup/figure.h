@@ -70,7 +70,8 @@ typedef struct {
     int32_t start, end;
     uint32_t count;
     int32_t *bones;
-    vec3 *joints; // count + 1
+    vec3 *joints;  // count + 1
+    double *radii; // of each bone's volume; NULL: they are not fitted
     double length, unit, skin;
     double reach;    // to the farthest end among its branches, or else its length
     bool needs_tail; // the solver would not aim its last bone at joints[count]
@@ -84,6 +85,7 @@ typedef struct {
     part_kind kind;
     bool covers_legs;
     unsigned meets, reaches; // regions: those that it should meet, and of them those within reach
+    unsigned avoids;         // regions that it lies in at rest
     sinew_chain_def def;
     sinew_chain_def common; // as its kind has it, before it is fitted to these bones
 } strand;
@@ -101,7 +103,7 @@ typedef struct {
 typedef struct {
     capsule shape; // in the world
     int32_t bone;
-    uint32_t ordinal; // among the bone's
+    double shrunk; // from its radii, to leave the chains room
 } body_capsule;
 
 typedef struct {
@@ -242,9 +244,10 @@ static inline double weight_in(const skin_sample *sample, int32_t bone) {
     return 0;
 }
 
-// Avatar makers leave the bones of garments that are not worn.
+// Avatar makers leave the springs of garments that are not worn.
 static inline bool is_bare(const figure *it, const strand *own) {
-    return it->sample_count > 0 && it->bones[own->start].skin_below < 1;
+    return own->def.motion == SINEW_MOTION_VRM && it->sample_count > 0 &&
+           it->bones[own->start].skin_below < 1;
 }
 
 static inline bool is_spring(const strand *own) {
@@ -260,6 +263,13 @@ static inline vec3 strand_point(const strand *own, double share) {
         left -= length;
     }
     return own->joints[own->count];
+}
+
+static inline double curve_at(sinew_curve curve, uint32_t row, uint32_t rows) {
+    if (curve.count == 0) return curve.value;
+    double at = rows > 1 ? (double)row * (curve.count - 1) / (rows - 1) : 0;
+    uint32_t low = (uint32_t)at;
+    return lerp(curve.values[low], curve.values[low + 1 < curve.count ? low + 1 : low], at - low);
 }
 
 static inline int compare_numbers(const void *a, const void *b) {

@@ -62,11 +62,13 @@ bool sinew_setup_mark_garment_skin(figure *it) {
     island *islands = NULL;
     double feet = 0;
     if (!BORROW(it, islands, it->island_count)) return false;
-    for (const skin_sample *sample = it->samples; sample < it->samples + it->sample_count; sample++) {
+    for (const skin_sample *sample = it->samples; sample < it->samples + it->sample_count;
+         sample++) {
         const figure_bone *bone = &it->bones[sample->bones[0]];
         bool is_foot = bone->mover == NONE && bone->region == REGION_FOOT;
         islands[sample->island].skin++;
-        islands[sample->island].cloth += bone->mover != NONE && it->strands[bone->mover].covers_legs;
+        islands[sample->island].cloth +=
+            bone->mover != NONE && it->strands[bone->mover].covers_legs;
         islands[sample->island].feet += is_foot;
         feet += is_foot;
     }

@@ -12,12 +12,7 @@ static const double steps_per_second = 60;
 // What a setting of 1 stands for, as docs/settings.md gives them.
 static const double radians_per_stiffness = 10 * FULL_TURN, decay_per_drag = 20;
 
-static double curve_at(sinew_curve curve, uint32_t row, uint32_t rows) {
-    if (curve.count == 0) return curve.value;
-    double at = rows > 1 ? (double)row * (curve.count - 1) / (rows - 1) : 0;
-    uint32_t low = (uint32_t)at;
-    return lerp(curve.values[low], curve.values[low + 1 < curve.count ? low + 1 : low], at - low);
-}
+static const double plumb_sine = 0.05;
 
 // The part of the spring's gravity that points down.
 static double downward_pull(const figure *it, const strand *own, uint32_t row) {
@@ -34,6 +29,40 @@ static sinew_curve curve_of(const float *values, uint32_t count) {
     return (sinew_curve){.value = values[0]};
 }
 
+// How a bone comes to rest under the spring's gravity, after its parents have.
+typedef struct {
+    quat turn;    // from its rest pose
+    double share; // of a small tilt of the anchor that gravity takes back
+} droop;
+
+// The gravity that gives a converted bone the same droop, as a multiple of its spring's pull.
+static double follow_droop(const figure *it, const strand *own, uint32_t row, double pull,
+                           droop *state) {
+    double weight = downward_pull(it, own, row);
+    vec3 rest = vec3_unit(vec3_sub(own->joints[row + 1], own->joints[row]));
+    vec3 carried = quat_rotate(state->turn, rest);
+    vec3 settled = vec3_unit(vec3_move(vec3_scale(carried, pull), it->up, -weight));
+    vec3 axis = vec3_cross(carried, settled);
+    double angle = portable_atan2(vec3_length(axis), vec3_dot(carried, settled));
+    state->turn = quat_mul(quat_about(vec3_unit(axis), angle), state->turn);
+    state->share = lerp(state->share, 1, fabs(weight) / (pull + fabs(weight)));
+    // The sine rule, in the triangle of the two forces. It says nothing of a bone that hangs plumb.
+    double off_plumb = vec3_length(vec3_cross(settled, it->up));
+    double ratio = vec3_length(vec3_cross(rest, it->up)) > plumb_sine
+                       ? vec3_length(vec3_cross(rest, settled)) / fmax(off_plumb, 1e-3)
+                       : state->share / fmax(1 - state->share, 1e-3);
+    return copysign(ratio, weight);
+}
+
+// A bone bears the mean gravity of all the joints below it, so each joint gets what is left over.
+static void share_out_gravity(const figure *it, float *gravity, uint32_t rows) {
+    for (uint32_t row = 0; row < rows; row++) {
+        double below = rows - row - 1, own = (below + 1) * gravity[row];
+        if (below > 0) own -= below * gravity[row + 1];
+        gravity[row] = rounded(fmin(fmax(own / it->gravity, -100), 100), 0.01);
+    }
+}
+
 bool sinew_setup_convert_spring(figure *it, strand *own) {
     sinew_chain_def *def = &own->def;
     float *stiffness = NULL, *drag = NULL, *gravity = NULL, *radius = NULL;
@@ -41,7 +70,8 @@ bool sinew_setup_convert_spring(figure *it, strand *own) {
     if (!KEEP(it, stiffness, rows) || !KEEP(it, drag, rows) || !KEEP(it, gravity, rows) ||
         !KEEP(it, radius, rows))
         return false;
-    double compliance = 0, sag = 0;
+    double compliance = 0;
+    droop state = {.turn = QUAT_IDENTITY};
     for (uint32_t row = 0; row < rows; row++) {
         double length =
             fmax(vec3_distance(own->joints[row], own->joints[row + 1]), 1e-6 * it->size);
@@ -49,19 +79,18 @@ bool sinew_setup_convert_spring(figure *it, strand *own) {
         double pull = fmax(curve_at(def->vrm.stiffness, row, rows), 1e-3 * length);
         // Where VRM damps more than `drag` can, a weaker spring gives the same lag.
         double decay = loss * rate, share = decay > decay_per_drag ? decay_per_drag / decay : 1;
-        double weight = downward_pull(it, own, row);
         compliance += 1 / (pull * rate * share);
-        sag = lerp(sag, 1, weight / (pull + fabs(weight)));
-        // The tilt under gravity g is g / (g + omega^2 l), which must come to `sag`.
-        double spring = 1 / compliance, acceleration = spring * sag / fmax(1 - fabs(sag), 1e-3);
-        if (sag > 0.9) acceleration = fmin(acceleration, weight * rate * share);
-        stiffness[row] = rounded(fmin(sqrt(spring / length) / radians_per_stiffness, 1), 0.001);
+        double most = fabs(downward_pull(it, own, row)) * rate * share * (row + 1);
+        double acceleration = follow_droop(it, own, row, pull, &state) / compliance;
+        gravity[row] = (float)fmin(fmax(acceleration, -most), most);
+        stiffness[row] =
+            rounded(fmin(sqrt(1 / (compliance * length)) / radians_per_stiffness, 1), 0.001);
         drag[row] = rounded(decay * share / decay_per_drag, 0.01);
-        gravity[row] = rounded(fmin(fmax(acceleration / it->gravity, -100), 100), 0.01);
         double hit =
             curve_at(def->vrm.hit_radius, row, rows) * affine_size(it->bones[own->start].rest);
         radius[row] = own->unit > 0 ? rounded(fmin(hit / own->unit, 100), 0.01) : 0;
     }
+    share_out_gravity(it, gravity, rows);
     def->motion = SINEW_MOTION_SPRING;
     def->stiffness = curve_of(stiffness, rows);
     def->drag = curve_of(drag, rows);
