@@ -59,10 +59,17 @@ static int32_t surrounded_bone(const detector *from, int32_t index) {
     return it->bones[nearest].region == REGION_HEAD ? nearest : it->bones[nearest].parent;
 }
 
+// Rigs hide a part by scaling it away.
+static bool is_flattened(affine frame) {
+    double size = affine_size(frame);
+    return !(fabs(affine_determinant(frame)) > 1e-4 * size * size * size);
+}
+
 static bool may_be_free(const figure *it, int32_t index) {
     const figure_bone *bone = &it->bones[index];
     if (!bone->is_eligible || bone->is_body || bone->strand != NONE || !is_skinned(it, index))
         return false;
+    if (is_flattened(bone->rest)) return false;
     if (bone->naming == NAMED_SOFT) return true;
     if (bone->naming != NAMED_NOTHING || bone->parent == NONE) return false;
     // Fingers and toes that the map leaves out, and the further joints of a jaw or a wing.
@@ -167,9 +174,22 @@ static bool is_garment_column(const detector *from, int32_t start, int32_t last)
            height_of(it, end) < hip_height(it);
 }
 
+// The last bone takes its length from its tail, its child, its parent or its skin.
+static bool has_length(const figure *it, int32_t start, int32_t last) {
+    const figure_bone *bone = &it->bones[last];
+    const skeleton_bone *source = &it->skeleton->bones[last];
+    int32_t other = bone->first_child != NONE ? bone->first_child : bone->parent;
+    vec3 end = source->has_tail ? affine_point(bone->rest, vec3_load(source->tail))
+                                : origin_of(it, other == NONE ? last : other);
+    return fmax(vec3_distance(end, bone->rest.origin), vec3_distance(end, origin_of(it, start))) >
+               1e-5 * it->size ||
+           sinew_setup_skin_end(it, last, &end);
+}
+
 static bool is_worth_a_chain(const detector *from, int32_t start, int32_t last) {
     const figure *it = from->it;
     const figure_bone *bone = &it->bones[start];
+    if (!has_length(it, start, last)) return false;
     if (it->options->only_garments && !is_garment_column(from, start, last)) return false;
     if (bone->parent != NONE && it->bones[bone->parent].strand != NONE) return true;
     bool is_named = bone->naming == NAMED_SOFT, has_more = start != last;

@@ -147,7 +147,7 @@ static void find_far_end(const figure *it, strand *own, double *lengths) {
     vec3 way = vec3_unit(vec3_sub(*end, head)), reach = vec3_sub(wanted, head);
     bool is_marked = !source->has_tail && !has_tip &&
                      it->bones[last->first_child].next_sibling == NONE && vec3_length(way) > 0;
-    bool follows_on = own->count > 1 || own->depth > 0;
+    bool follows_on = (own->count > 1 || own->depth > 0) && vec3_length(arrival) > 0;
     knows =
         knows && !(follows_on && vec3_dot(vec3_unit(arrival), vec3_unit(reach)) < onward_cosine);
     own->needs_tail = knows && !is_marked && vec3_dot(way, vec3_unit(reach)) < aligned_cosine;

@@ -11,6 +11,7 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path.append(str(TESTS / "server"))
 
 from bare_client import DT, Scene, every_key_scene  # noqa: E402
+from test_daemon_setup import skirted  # noqa: E402
 
 HANDSHAKE = (
     b"GET / HTTP/1.1\r\nHost: localhost:1\r\nOrigin: http://localhost:1\r\nUpgrade: websocket\r\n"
@@ -54,6 +55,7 @@ def sessions():
     yield life(small, call("rig.save", rig=1), call("rig.restore", rig=1, state=b"0" * 40))
     watch = [call(f"rig.{verb}", name="n") for verb in ("subscribe", "unsubscribe", "subscribe")]
     yield life(small, call("rig.list"), *watch, call("rig.destroy", rig=1), name="n")
+    yield call("setup", **skirted(4), options={"springs": "convert"})
     hello = call("hello", protocol=1, token="t")
     yield hello + call("describe") + call("stats") + msgpack.packb([2, "stats", []])
     frames = [

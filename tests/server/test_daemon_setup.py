@@ -108,6 +108,37 @@ def test_nothing_to_simulate_is_said_in_a_note(client):
     assert "no bones hang free" in result["notes"][-1]
 
 
+def scrambled(seed):
+    """The figure with more bones, of any size and name, some of them flat or in one place."""
+    random, figure = np.random.default_rng(seed), skirted(int(seed % 11) + 3)
+    stems = ["Bone", "hair", "skirt", "tail", "cape", "arm", "袖", "end"]
+    bones = figure["bones"]
+    for extra in range(random.integers(30)):
+        parent = int(random.choice([len(bones) - 1, random.integers(-1, len(bones))]))
+        offset = random.normal(size=3) * random.choice([0, 0.01, 0.1, 0.1])
+        name = f"{random.choice(stems)}.{extra}"
+        bones.append({"name": name, "parent": parent, "translation": offset.tolist()})
+    for bone in random.choice(bones, random.integers(3)):
+        bone["scale"] = random.choice([0, -1, 1e-3, 1, 100], 3).tolist()
+    (skin,) = figure["skins"]
+    for vertex in random.integers(len(skin["joints"]), size=random.integers(12)):
+        skin["joints"][vertex] = int(random.integers(len(bones)))
+    return {key: value for key, value in figure.items() if key == "bones" or random.random() < 0.7}
+
+
+def test_any_figure_gets_a_document_that_makes_a_rig(client):
+    for seed in range(150):
+        figure = scrambled(seed)
+        result = client.call("setup", **figure, options={"single_bones": seed % 2 == 0})
+        assert result["notes"], seed
+        bones = [
+            bone | {"tail": tail} if (tail := result["tails"].get(bone["name"])) else bone
+            for bone in figure["bones"]
+        ]
+        made = client.call("rig.create", bones=bones, physics=result["physics"])
+        client.call("rig.destroy", rig=made["rig"])
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [

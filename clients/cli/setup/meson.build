@@ -1,1 +1,1 @@
-cli_sources += files('document.c', 'fit.c', 'init.c', 'jury.c', 'request.c')
+cli_sources += files('document.c', 'fit.c', 'init.c', 'jury.c', 'props.c', 'request.c')

@@ -5,6 +5,7 @@
 #include "protocol/physics.h"
 #include "protocol/setup.h"
 #include "setup/document.h"
+#include "setup/props.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -18,7 +19,8 @@ typedef struct {
     sinew_error *error;
     sinew_setup_def def;
     sinew_physics_def given;
-    sinew_mesh_def skin;
+    prop_list capes;
+    sinew_mesh_def skins[1 + MOST_PROPS];
 } setup_job;
 
 json_object *setup_chain_value(json_object *physics, json_object *chain, const char *key) {
@@ -118,6 +120,8 @@ static bool choose_bones(setup_job *job) {
         if (request->prefix && strncmp(name, request->prefix, strlen(request->prefix)) == 0)
             prefixed[options->chain_bones.count++] = name;
     }
+    for (uint32_t i = 0; i < job->capes.count; i++)
+        joints[options->bones.count++] = asset->bones[job->capes.nodes[i]].name;
     options->link_bones = links;
     options->link_count = request->links.count;
     for (uint32_t i = 0; i < request->links.count; i++)
@@ -172,13 +176,23 @@ static json_object *document_of(const setup_job *job, const sinew_setup *setup,
     return made;
 }
 
+static bool gather_skins(setup_job *job) {
+    if (job->request->skin)
+        job->skins[0] = *job->request->skin;
+    else if (!asset_read_skins(job->asset, job->skins, job->error))
+        return false;
+    if (!props_find_capes(job->asset, &job->capes, job->memory, job->error)) return false;
+    memcpy(job->skins + 1, job->capes.skins, job->capes.count * sizeof *job->skins);
+    job->def.skins = job->skins;
+    job->def.skin_count = 1 + job->capes.count;
+    return true;
+}
+
 static sinew_setup *run_library(setup_job *job) {
     const setup_request *request = job->request;
     job->def = sinew_default_setup();
     job->def.bones = job->asset->bones;
     job->def.bone_count = job->def.limits.bones = job->asset->node_count;
-    job->def.skins = request->skin ? request->skin : &job->skin;
-    job->def.skin_count = 1;
     job->def.options = (sinew_setup_options){.chains = request->detect,
                                              .links = request->finds_links,
                                              .colliders = request->finds_colliders,
@@ -189,9 +203,7 @@ static sinew_setup *run_library(setup_job *job) {
                                              .individual = request->individual};
     if (request->factors)
         memcpy(job->def.options.factors, request->factors, sizeof job->def.options.factors);
-    if (!decode_document(job) ||
-        (!request->skin && !asset_read_skins(job->asset, &job->skin, job->error)) ||
-        !read_humanoid(job) || !choose_bones(job))
+    if (!decode_document(job) || !gather_skins(job) || !read_humanoid(job) || !choose_bones(job))
         return NULL;
     sinew_setup *setup = sinew_set_up(&job->def, job->error);
     if (!setup) blame_link_flag(job);

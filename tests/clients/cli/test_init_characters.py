@@ -14,7 +14,7 @@ DETECTED = {
     "gltf/m2m-horse.glb": ["ear_1_r", "ear_1_l", "tail_1"],
     "gltf/m2m-quadruped-cubicspline.glb": ["Tail_Base"],
     "gltf/m2m-sintel-sparse.glb": [],
-    "gltf/KayKit-Mage.glb": [],
+    "gltf/KayKit-Mage.glb": ["Mage_Cape"],
 }
 TAILED = ["Fox.glb", "m2m-fox.glb", "m2m-horse.glb"]
 
