@@ -63,8 +63,9 @@ bool meshopt_unpack(character_asset *asset, json_object *extension, byte_span *b
 bool meshopt_unpack(character_asset *asset, json_object *extension, byte_span *bytes,
                     sinew_error *error) {
     (void)asset, (void)extension, (void)bytes;
-    return asset_malformed(error, "it is compressed with meshopt, and this sinew was built "
-                                  "without the meshoptimizer library");
+    return asset_malformed(error,
+                           "it is compressed with meshopt, and this sinew was built "
+                           "without the meshoptimizer library. Unpack it with `gltfpack -noq`");
 }
 
 #endif

@@ -5,8 +5,12 @@
 #include "clients/assets/humanoid/shape.h"
 #include "clients/assets/vrm/vrm.h"
 
+#include <string.h>
+
 // The least cosine between the spine and each leg, taken upwards.
 #define IN_LINE 0.5
+// The hips lie within this share of a leg's length from the thighs.
+#define HIPS_REACH 0.5
 
 static void fill(humanoid_map *map, int role, int32_t node) {
     for (int other = 0; other < ROLES; other++)
@@ -102,12 +106,22 @@ static vec3 place(const character_asset *asset, int32_t node) {
     return asset->nodes[node].world.origin;
 }
 
+static vec3 joint(const character_asset *asset, const humanoid_map *map, int side, int role) {
+    return place(asset, map->nodes[role_on(side, role)]);
+}
+
+static vec3 between_sides(const character_asset *asset, const humanoid_map *map, int role) {
+    return vec3_lerp(joint(asset, map, SIDE_LEFT, role), joint(asset, map, SIDE_RIGHT, role), 0.5);
+}
+
+static vec3 leftwards(const character_asset *asset, const humanoid_map *map, int role) {
+    return vec3_sub(joint(asset, map, SIDE_LEFT, role), joint(asset, map, SIDE_RIGHT, role));
+}
+
 bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *map) {
     const int32_t *nodes = map->nodes;
-    vec3 thighs = vec3_lerp(place(asset, nodes[ROLE_UPPER_LEG]),
-                            place(asset, nodes[role_on(SIDE_RIGHT, ROLE_UPPER_LEG)]), 0.5);
-    vec3 arms = vec3_lerp(place(asset, nodes[ROLE_UPPER_ARM]),
-                          place(asset, nodes[role_on(SIDE_RIGHT, ROLE_UPPER_ARM)]), 0.5);
+    vec3 thighs = between_sides(asset, map, ROLE_UPPER_LEG),
+         arms = between_sides(asset, map, ROLE_UPPER_ARM);
     for (int side = 0; side < SIDES; side++) {
         vec3 leg = vec3_sub(place(asset, nodes[role_on(side, ROLE_UPPER_LEG)]),
                             place(asset, nodes[role_on(side, ROLE_FOOT)]));
@@ -120,4 +134,43 @@ bool humanoid_is_usable(const character_asset *asset, const humanoid_map *map) {
     if (map->source == ROLES_DECLARED) return map->nodes[ROLE_HIPS] >= 0;
     return humanoid_missing_role(map) < 0 &&
            (asset_is_bvh(asset) || humanoid_rests_standing(asset, map));
+}
+
+// Rigify moves its deforming bones by constraints, which an export does not keep.
+static bool has_loose_spine(const character_asset *asset, int32_t hips) {
+    for (int32_t node = 0; node < (int32_t)asset->node_count; node++)
+        if (strncmp(asset->bones[node].name, "DEF-spine", strlen("DEF-spine")) == 0 &&
+            !node_is_above(asset, hips, node))
+            return true;
+    return false;
+}
+
+static const char *find_doubt(const character_asset *asset, const humanoid_map *map) {
+    vec3 thighs = between_sides(asset, map, ROLE_UPPER_LEG);
+    vec3 up = vec3_sub(thighs, between_sides(asset, map, ROLE_FOOT));
+    vec3 forward = vec3_cross(leftwards(asset, map, ROLE_UPPER_ARM), up);
+    if (map->nodes[ROLE_TOES] >= 0 &&
+        vec3_dot(forward, vec3_sub(joint(asset, map, SIDE_LEFT, ROLE_TOES),
+                                   joint(asset, map, SIDE_LEFT, ROLE_FOOT))) < 0)
+        return "its toes point backwards, so left and right may be swapped";
+    if (vec3_distance(place(asset, map->nodes[ROLE_HIPS]), thighs) > HIPS_REACH * vec3_length(up))
+        return "the bone that joins its legs and its spine lies far from the thighs";
+    if (has_loose_spine(asset, map->nodes[ROLE_HIPS]))
+        return "its deforming spine does not hang from its hips, and will not follow them";
+    return map->source == ROLES_FROM_SHAPE ? "its humanoid roles are guessed from its shape" : NULL;
+}
+
+bool humanoid_check(const character_asset *asset, const humanoid_map *map, json_object *warnings,
+                    sinew_error *error) {
+    if (map->source == ROLES_DECLARED || !humanoid_rests_standing(asset, map)) return true;
+    if (vec3_dot(leftwards(asset, map, ROLE_UPPER_ARM), leftwards(asset, map, ROLE_UPPER_LEG)) < 0)
+        return asset_malformed(
+            error, "%s and %s lie on opposite sides; sort out left and right with --bone-map",
+            asset->bones[map->nodes[ROLE_UPPER_ARM]].name,
+            asset->bones[map->nodes[ROLE_UPPER_LEG]].name);
+    const char *doubt = find_doubt(asset, map);
+    if (doubt)
+        json_append_text(warnings, "%s: %s; check the roles with `sinew inspect`", asset->path,
+                         doubt);
+    return true;
 }

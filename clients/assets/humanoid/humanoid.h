@@ -15,4 +15,8 @@ bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *m
 // Whether clips can be retargeted by the map. A BVH skeleton need not rest standing.
 bool humanoid_is_usable(const character_asset *asset, const humanoid_map *map);
 
+// Of a usable map: fails if it cannot be right, and adds to `warnings` if it may not be.
+bool humanoid_check(const character_asset *asset, const humanoid_map *map, json_object *warnings,
+                    sinew_error *error);
+
 #endif

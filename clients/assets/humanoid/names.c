@@ -82,8 +82,8 @@ static bone_name parse_name(const character_asset *asset, int32_t node) {
     static const char *const marks[] = {"left", "right", "l", "r"};
     for (int i = 0; name.side == NO_SIDE && i < 4; i++) {
         const char *rest = name.stem + strlen(marks[i]);
-        bool is_limb = false;
         if (strncmp(name.stem, marks[i], strlen(marks[i])) != 0) continue;
+        bool is_limb = is_among(rest, toes);
         for (int part = 0; part < 6; part++) is_limb |= is_among(rest, limbs[part / 3][part % 3]);
         if (!is_limb) continue;
         memmove(name.stem, rest, strlen(rest) + 1);

@@ -84,7 +84,7 @@ bool shape_find_limbs(const character_asset *asset, humanoid_map *map) {
     return true;
 }
 
-// The neck rises from the chest, and ends where the bones fork or stop.
+// The neck rises from the chest, and ends where the bones fork or stop rising.
 int32_t shape_find_head(const character_asset *asset, const humanoid_map *map) {
     enum { MOST_NECK_BONES = 2 };
     int32_t left = map->nodes[ROLE_UPPER_ARM],
@@ -98,7 +98,9 @@ int32_t shape_find_head(const character_asset *asset, const humanoid_map *map) {
             head = node;
     for (int step = 0; head >= 0 && step < MOST_NECK_BONES; step++) {
         int32_t child = asset->nodes[head].first_child;
-        if (child < 0 || asset->nodes[child].next_sibling >= 0) break;
+        if (child < 0 || asset->nodes[child].next_sibling >= 0 ||
+            place(asset, child).y <= place(asset, head).y)
+            break;
         // A last bone far above the neck marks the top of the head.
         if (step > 0 && asset->nodes[child].first_child < 0 &&
             distance(asset, head, child) > 1.3 * distance(asset, head, asset->bones[head].parent))

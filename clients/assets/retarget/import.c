@@ -224,12 +224,6 @@ static void warn(const retarget_job *job, const anim_clip *clip, import_method m
             warnings,
             "%s: %u channels of clip %s, such as morph weights, match no mesh and are left out",
             path, clip->other_channels - weights_copied, clip->name);
-    for (int is_source = 0; is_source < 2 && clip->index == 0 && method == BY_ROLES; is_source++)
-        if ((is_source ? job->source_roles : job->target_roles).source == ROLES_FROM_SHAPE)
-            json_append_text(warnings,
-                             "%s: its humanoid roles are guessed from its shape; check them with "
-                             "`sinew inspect`",
-                             is_source ? path : job->target->path);
 }
 
 // A .vrma or a BVH file holds one clip, whose own name, if any, says nothing. Nor do the names that
@@ -252,7 +246,14 @@ static const char *choose_name(const retarget_job *job, const char *wanted, json
     return name;
 }
 
-static bool import_clip(const retarget_job *job, uint32_t index, json_object *names) {
+static bool check_roles(retarget_job *job) {
+    json_object *warnings = job->target->warnings;
+    job->roles_checked = true;
+    return humanoid_check(job->source, &job->source_roles, warnings, job->error) &&
+           humanoid_check(job->target, &job->target_roles, warnings, job->error);
+}
+
+static bool import_clip(retarget_job *job, uint32_t index, json_object *names) {
     static bool (*const methods[])(const retarget_job *, const anim_clip *,
                                    anim_clip *) = {[BY_COPY] = copy_tracks,
                                                    [BY_NAMES] = transfer_by_names,
@@ -265,6 +266,7 @@ static bool import_clip(const retarget_job *job, uint32_t index, json_object *na
     if (clip.track_count + clip.other_channels == 0 && asset_clip_count(job->source) > 1)
         return true;
     if (!choose_method(job, &clip, &method)) return false;
+    if (method == BY_ROLES && !job->roles_checked && !check_roles(job)) return false;
     anim_clip out = {.start = clip.start, .end = clip.end, .origin = clip.origin};
     out.rate = job->target->sample_rate > 0 ? job->target->sample_rate : clip.rate;
     if (!methods[method](job, &clip, &out)) return false;

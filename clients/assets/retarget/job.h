@@ -9,6 +9,7 @@ typedef struct {
     character_asset *source, *target;
     humanoid_map source_roles, target_roles;
     int32_t *namesakes; // for each source node, the target's node of its name, or -1
+    bool roles_checked;
     sinew_error *error;
 } retarget_job;
 

@@ -3,6 +3,8 @@
 #include "clients/assets/file.h"
 #include "clients/assets/file_call.h"
 
+#include "terminal.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -119,7 +121,19 @@ void slurm_print_directive(FILE *script, const char *flag) {
     fputs("\"\n", script);
 }
 
-// In Slurm's file names % starts a placeholder.
+// In Slurm's file names % starts a placeholder, and a backslash cannot be written at all.
+static bool can_name(const char *folder) {
+    return !strchr(folder, '\\') && strlen(folder) < PATH_MAX;
+}
+
+void slurm_print_redirection(FILE *script, const char *log_folder) {
+    char *word = can_name(log_folder) ? NULL : terminal_shell_word(log_folder);
+    if (word)
+        fprintf(script, "exec >>%s/\"${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID.log\" 2>&1\n",
+                word);
+    free(word);
+}
+
 static void write_output_flag(const char *folder, char *flag) {
     char *end = stpcpy(flag, "--output=");
     for (; *folder; *end++ = *folder++)
@@ -129,18 +143,11 @@ static void write_output_flag(const char *folder, char *flag) {
 
 bool slurm_submit(const char *script, const char *array, const char *log_folder, unsigned long *id,
                   sinew_error *error) {
-    char range[64], output[2 * PATH_MAX + 32], folder[PATH_MAX + 32];
+    char range[64], output[2 * PATH_MAX + 32] = "--output=/dev/null";
     // Flags here outrank the variables SBATCH_*, which the script's own do not.
     snprintf(range, sizeof range, "--array=%s", array);
-    const char *words[] = {"sbatch", "--parsable", range, NULL, NULL, NULL};
-    if (log_folder && strlen(log_folder) < PATH_MAX) {
-        // Slurm drops a backslash from a file's name, but not from the working folder's.
-        bool moves = strchr(log_folder, '\\') != NULL;
-        snprintf(folder, sizeof folder, "--chdir=%s", log_folder);
-        write_output_flag(moves ? "." : log_folder, output);
-        words[3] = output;
-        words[4] = moves ? folder : NULL;
-    }
+    if (log_folder && can_name(log_folder)) write_output_flag(log_folder, output);
+    const char *const words[] = {"sbatch", "--parsable", range, log_folder ? output : NULL, NULL};
     outcome result = run(words, NULL, script);
     if (!result.succeeded) return blame("sbatch", &result, error);
     *id = strtoul(result.output, NULL, 10);

@@ -12,6 +12,8 @@ bool slurm_is_installed(void);
 bool slurm_flag_is(const char *flag, const char *name, char letter);
 // As an #SBATCH line, with its value in quotation marks where Slurm would split it.
 void slurm_print_directive(FILE *script, const char *flag);
+// The script's own line for its log, where Slurm cannot name the folder.
+void slurm_print_redirection(FILE *script, const char *log_folder);
 
 // `array` is the value of --array. Each task's output goes to a file in `log_folder`, unless that
 // is NULL. An array that is larger than the site allows gives SINEW_LIMIT_EXCEEDED.

@@ -165,6 +165,7 @@ static bool write_script(const submission *s, uint32_t tasks, job_array *array) 
     if (options->partition) fprintf(script, "#SBATCH --partition=%s\n", options->partition);
     for (uint32_t i = 0; i < flags->count; i++)
         if (!throttle_of(flags->items[i])) slurm_print_directive(script, flags->items[i]);
+    if (s->logs) slurm_print_redirection(script, s->logs);
     fputs("case $SLURM_ARRAY_TASK_ID in\n", script);
     for (uint32_t task = 0; task < tasks; task++) {
         fprintf(script, "%u) tasks=", task);

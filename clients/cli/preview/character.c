@@ -185,6 +185,53 @@ static bool fill_surface(character_packer *packer, json_object *surface, uint32_
     return true;
 }
 
+// A format other than glTF shows its skins, without materials. They lie in the world at rest.
+static bool pack_plain_skins(character_packer *packer) {
+    enum { SHOWN_WEIGHTS = 4 };
+    character_asset *asset = packer->asset;
+    sinew_mesh_def mesh;
+    if (!asset_read_skins(asset, &mesh, &packer->error)) return false;
+    if (mesh.triangles_count == 0) return true;
+    if (mesh.triangles_count > MOST_CORNERS)
+        return refuse(packer, "a preview holds about a million triangles");
+    uint32_t count = mesh.vertices_count / 3, stride = mesh.joints_count / count;
+    float *binds, *corners, *joints, *weights;
+    if (!TAKE(&asset->memory, binds, (size_t)16 * asset->node_count, &packer->error) ||
+        !TAKE(&asset->memory, corners, mesh.triangles_count, &packer->error) ||
+        !TAKE(&asset->memory, joints, (size_t)SHOWN_WEIGHTS * count, &packer->error) ||
+        !TAKE(&asset->memory, weights, (size_t)SHOWN_WEIGHTS * count, &packer->error))
+        return false;
+    json_object *skin = json_append_object(json_member(packer->packed, "skins"));
+    for (size_t node = 0; node < asset->node_count; node++) {
+        affine bind = affine_inverse(asset->nodes[node].world);
+        const vec3 columns[] = {bind.x, bind.y, bind.z, bind.origin};
+        for (size_t i = 0; i < 4; i++) vec3_store(columns[i], binds + 16 * node + 4 * i);
+        binds[16 * node + 15] = 1;
+        json_object_array_add(json_ensure_list(skin, "bones"),
+                              json_object_new_int64((int64_t)node));
+    }
+    json_set(skin, "inverse_binds", columns_pack(binds, 1, 16 * asset->node_count, 0));
+    for (uint32_t i = 0; i < mesh.triangles_count; i++) corners[i] = (float)mesh.triangles[i];
+    for (size_t i = 0; i < (size_t)SHOWN_WEIGHTS * count; i++) {
+        const size_t first = i / SHOWN_WEIGHTS * stride;
+        const float *heaviest = mesh.weights + first;
+        joints[i] = (float)mesh.joints[first + i % SHOWN_WEIGHTS];
+        weights[i] =
+            heaviest[i % SHOWN_WEIGHTS] / (heaviest[0] + heaviest[1] + heaviest[2] + heaviest[3]);
+    }
+    json_object *surface = json_append_object(json_member(packer->packed, "surfaces"));
+    json_set(surface, "positions",
+             pack_attribute((gltf_floats){count, 3, mesh.vertices}, ATTRIBUTES[0].levels));
+    json_set(surface, "joints", pack_attribute((gltf_floats){count, SHOWN_WEIGHTS, joints}, 0));
+    json_set(surface, "weights",
+             pack_attribute((gltf_floats){count, SHOWN_WEIGHTS, weights}, UINT8_MAX));
+    json_set(surface, "triangles",
+             pack_attribute((gltf_floats){mesh.triangles_count, 1, corners}, 0));
+    json_set_integer(surface, "skin", 0);
+    add_material(packer, surface, NULL);
+    return true;
+}
+
 json_object *pack_character(character_asset *asset) {
     character_packer packer = {
         .asset = asset, .packed = json_object_new_object(), .slots = json_object_new_object()};
@@ -205,6 +252,7 @@ json_object *pack_character(character_asset *asset) {
             }
         }
     }
+    if (!asset->root && !pack_plain_skins(&packer)) note_omission(&packer, "The skin");
     json_object_put(packer.slots);
     return packer.packed;
 }

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from character import Character
+from poses import Poses
 from scene import Scene
 
 
@@ -48,3 +49,13 @@ class Bakery:
 @pytest.fixture
 def bake(sinew, tmp_path):
     return Bakery(sinew, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def play_asset(build):
+    return build / "tests" / "clients" / "assets" / "play_asset"
+
+
+@pytest.fixture
+def poses(play_asset, tmp_path):
+    return lambda path: Poses(play_asset, tmp_path / path)

@@ -321,3 +321,39 @@ def test_the_sample_bakes_with_no_flags(bake):
     assert {clip["name"] for clip in baked.report["clips"]} == set(baked.clips)
     assert all(clip["keys"] > 0 for clip in baked.report["clips"])
     assert (bake.folder / "sample.html").read_text().lower().startswith("<!doctype html>")
+
+
+def test_a_name_that_looks_like_an_index_means_one_clip(bake):
+    scene = stride(walker(), np.arange(31) / 30, clip="#0")
+    for wanted in ("#0", "#1"):
+        clips = bake(scene, "--chain", TAIL[0], "--clip", wanted).report["clips"]
+        assert [clip["name"] for clip in clips] == ["#0"]
+
+
+def test_a_key_is_given_once_however_it_is_spelled(bake):
+    (bake.folder / "p.json").write_text('{"chains": [{"start": "head",\n"st\\u0061rt": "leg"}]}')
+    message = bake.refuses(walker(), "--physics", "p.json")
+    assert "line 2, column 1: this key is given twice" in message
+
+
+def test_a_seated_start_lifts_the_skirt_though_the_thigh_carries_a_chain(bake):
+    def lap(start):
+        scene = figure()
+        scene.chain(["strap.1", "strap.2"], "leg", [0.1, -0.05, 0])
+        scene.node("skirt.1", "hips", translation=[0.06, -0.28, 0.12])
+        scene.chain(["skirt.2", "skirt.3", "skirt.4"], "skirt.1", [0, -0.1, 0])
+        scene.track("sit", "leg", "rotation", [0, 1, 4], turn(X, [start, -90, -90]))
+        thigh = {
+            "shape": "capsule",
+            "bone": "leg",
+            "a": [0.01, 0, 0],
+            "b": [0.01, -0.6, 0],
+            "radius": 0.08,
+        }
+        chains = [{"start": name, "preset": "cloth"} for name in ("skirt.1", "strap.1")]
+        baked = bake(scene, physics={"chains": chains, "colliders": [thigh]})
+        return [baked.world("sit", time)[baked.index["skirt.4"], :3, 3] for time in (0, 4)]
+
+    seated, sat_down = lap(-90)[0], lap(0)[1]
+    assert min(seated[1], sat_down[1]) > 0.6  # the height of the thigh's axis
+    assert np.linalg.norm(seated - sat_down) < 0.05

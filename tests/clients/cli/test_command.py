@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -135,8 +136,7 @@ def test_a_killed_daemon_gives_exit_4_and_no_output(bake, daemon):
     assert_nothing_written(bake.folder)
 
 
-def test_a_killed_private_daemon_gives_exit_4_and_no_output(bake):
-    process = launch_long_bake(bake)
+def private_daemon_of(process):
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
     if not children.exists():
         process.kill()
@@ -146,7 +146,12 @@ def test_a_killed_private_daemon_gives_exit_4_and_no_output(bake):
         assert process.poll() is None
         time.sleep(0.002)
     time.sleep(0.1)
-    os.kill(int(children.read_text()), signal.SIGKILL)
+    return int(children.read_text())
+
+
+def test_a_killed_private_daemon_gives_exit_4_and_no_output(bake):
+    process = launch_long_bake(bake)
+    os.kill(private_daemon_of(process), signal.SIGKILL)
     process.communicate(timeout=60)
     assert process.returncode == 4
     assert_nothing_written(bake.folder)
@@ -157,4 +162,26 @@ def test_a_terminated_bake_leaves_no_output(bake, daemon):
     process.terminate()
     assert "interrupted" in process.communicate(timeout=60)[1]
     assert process.returncode == -signal.SIGTERM
+    assert_nothing_written(bake.folder)
+
+
+def test_a_suggested_command_works_for_a_name_like_a_flag(bake, sinew):
+    walker().write(bake.folder / "-x.glb")
+    hints = [
+        bake.run("bake", "--output=-y.glb", "--", "-x.glb", code=2).stderr.split("run: ")[1],
+        bake.run("init", "--", "-x.glb").stdout.split("Next: ")[1],
+    ]
+    for hint in hints:
+        bake.run(*shlex.split(hint)[1:])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_bake_ends_though_its_daemon_is_stopped(bake, number):
+    process = launch_long_bake(bake)
+    daemon = private_daemon_of(process)
+    os.kill(daemon, signal.SIGSTOP)
+    process.send_signal(number)
+    process.communicate(timeout=30)  # half of what a client waits for a reply
+    assert process.returncode == -number
+    assert not Path(f"/proc/{daemon}").exists()
     assert_nothing_written(bake.folder)

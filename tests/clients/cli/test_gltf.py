@@ -4,6 +4,7 @@ import base64
 import ctypes.util
 import json
 import struct
+import subprocess
 
 import numpy as np
 import pytest
@@ -294,3 +295,86 @@ def test_the_three_foxes_bake_alike(bake, assets):
     first, *others = (Character(bake.folder / f"{index}.glb") for index in range(3))
     for other in others:
         assert other.world("Run", 0.5) == pytest.approx(first.world("Run", 0.5), abs=1e-2)
+
+
+def test_an_animation_pointer_moves_its_node(bake):
+    scene = swaying(SWAY)
+    pointer = {"KHR_animation_pointer": {"pointer": f"/nodes/{scene.index['hips']}/rotation"}}
+    scene.json["animations"][0]["channels"][0]["target"] = {
+        "path": "pointer",
+        "extensions": pointer,
+    }
+    bake.run(*bake.arguments(scene, CHAIN, None, "pointed.gltf"))
+    bake.run(*bake.arguments(swaying(SWAY), CHAIN, None, "plain.gltf"))
+    assert (bake.folder / "pointed.bin").read_bytes() == (bake.folder / "plain.bin").read_bytes()
+
+
+def test_an_extension_whose_motion_is_not_evaluated_draws_a_warning(bake):
+    scene = walker()
+    scene.json["extensionsUsed"] = ["KHR_physics_rigid_bodies"]
+    assert "KHR_physics_rigid_bodies is kept" in bake(scene, *CHAIN).stderr
+
+
+def test_meshopt_data_that_cannot_be_read_gets_a_remedy(bake):
+    scene = swaying(SWAY)
+    packed = scene.json["bufferViews"][scene.view(b"\xa1" + bytes(63))]
+    fields = {"count": len(SWAY), "byteStride": 16, "mode": "ATTRIBUTES"}
+    scene.json["bufferViews"][1]["extensions"] = {"KHR_meshopt_compression": packed | fields}
+    assert "gltfpack -noq" in bake.refuses(scene, *CHAIN)
+
+
+def test_long_integers_survive(bake):
+    scene = walker()
+    scene.json["extras"] = {"ids": [2**64, -(10**30), 2**63 - 1, 1.5e300], "text": "1" * 30}
+    for flags in ([], ["--only-clips"]):
+        extras = bake(scene, *CHAIN, *flags).json["extras"]
+        assert json.dumps(extras) == json.dumps(scene.json["extras"])
+
+
+def test_only_clips_keeps_the_skeleton_and_the_baked_clip(bake):
+    scene = walker()
+    scene.track("nod", "head", "rotation", TIMES, SWAY)
+    scene.mesh("shelf", "hips", np.eye(3), [[0, 1, 2]], joint="hips")
+    flags = [*CHAIN, "--clip", "nod", "--collide-with", "shelf"]
+    whole = bake(scene, *flags)
+    for flag, meshes in (("--only-clips", 0), ("--drop-other-clips", 1)):
+        part = bake(scene, *flags, flag)
+        assert (list(part.clips), part.index) == (["nod"], whole.index)
+        assert np.array_equal(part.world("nod", 0.4), whole.world("nod", 0.4))
+        assert len(part.json.get("meshes", [])) == meshes
+        assert len(part.binary) < len(whole.binary)
+
+
+KILL_AT_RENAME = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+int rename(const char *from, const char *to) {
+    static int count;
+    if (++count == atoi(getenv("FATAL_RENAME"))) raise(SIGKILL);
+    return ((int (*)(const char *, const char *))dlsym(RTLD_NEXT, "rename"))(from, to);
+}
+"""
+
+
+def test_a_kill_between_renames_leaves_the_old_pair_or_the_new(bake, sanitized, monkeypatch):
+    if sanitized:
+        pytest.skip("a sanitizer's runtime must be the first library")
+    command = ["cc", "-shared", "-fPIC", "-o", "kill.so", "-xc", "-", "-ldl"]
+    subprocess.run(command, input=KILL_AT_RENAME, text=True, cwd=bake.folder, check=True)
+    walker().write(bake.folder / "in.glb")
+
+    def pair(fps, code=0):
+        bake.run("bake", "in.glb", "-o", "out.gltf", *CHAIN, "--fps", fps, code=code)
+        document = json.loads((bake.folder / "out.gltf").read_text())
+        data = (bake.folder / document["buffers"][0].pop("uri")).read_bytes()
+        return document, data
+
+    new, old = pair(30), pair(24)
+    monkeypatch.setenv("LD_PRELOAD", str(bake.folder / "kill.so"))
+    for fatal, expected in ((1, old), (2, new), (3, new)):
+        monkeypatch.setenv("FATAL_RENAME", str(fatal))
+        assert pair(30, code=-9) == expected
+        monkeypatch.setenv("FATAL_RENAME", "0")
+        assert pair(24) == old

@@ -1,9 +1,11 @@
 """VRM springs and .vrma clips, against their specifications."""
 
+import json
+
 import numpy as np
 import pytest
 from character import Character, matrix
-from scene import TAIL, Scene, X, Y, Z, figure, stride, turn, walker
+from scene import TAIL, Scene, X, Y, Z, degrees_between, figure, stride, turn, walker
 from vrm_reference import Joint, simulate
 
 FRAMES = 121
@@ -81,6 +83,100 @@ def test_a_radius_is_in_the_world_whatever_its_node_s_scale(bake):
     first, second, _ = add_modern_springs(scene, {"node": holder, "shape": {"sphere": ball}})
     touch = [(holder, "sphere", ball)]
     assert_follows_reference(bake, scene, modern_joints(first, second, touch))
+
+
+BALL = {"offset": [0, 0.2, -0.02], "radius": 0.11}
+
+
+def springs_of(scene):
+    return scene.json["extensions"]["VRMC_springBone"]
+
+
+@pytest.mark.parametrize("weight", [1, 0.5])
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        ("rotation", {}),
+        ("roll", {"rollAxis": "X"}),
+        ("roll", {"rollAxis": "Y"}),
+        ("aim", {"aimAxis": "NegativeY"}),
+    ],
+)
+def test_a_constraint_moves_the_spring_and_the_collider_that_it_carries(bake, kind, fields, weight):
+    """The leg swings about X, and the helper lies straight above the foot."""
+
+    def with_helper():
+        scene = avatar()
+        scene.node("helper", "hips", translation=[0.1, -0.4, 0])
+        scene.chain(["a", "b", "c"], "helper", [0, 0, 0.1])
+        ball = {"sphere": {"offset": [0.02, -0.12, 0.25], "radius": 0.08}}
+        add_modern_springs(scene, {"node": scene.index["helper"], "shape": ball})
+        joints = [{"node": scene.index[name], "gravityPower": 1} for name in "abc"]
+        springs_of(scene)["springs"][0]["joints"] = joints
+        return scene
+
+    constrained, keyed, times = with_helper(), with_helper(), np.arange(FRAMES) / 60
+    source = constrained.index["foot" if kind == "aim" else "leg"]
+    constraint = {kind: fields | {"source": source, "weight": weight}}
+    constrained["helper"]["extensions"] = {"VRMC_node_constraint": {"constraint": constraint}}
+    swing = 30 * weight * np.sin(2 * np.pi * times) * (fields.get("rollAxis") != "Y")
+    keyed.track("walk", "helper", "rotation", times, turn(X, swing))
+    ours, theirs = bake(constrained), bake(keyed)
+    for name in "ab":
+        keys = (each.clips["walk"][each.index[name], "rotation"][1] for each in (ours, theirs))
+        assert degrees_between(*keys).max() < 0.05
+
+
+def test_constraints_that_cannot_be_followed_are_named(bake):
+    scene = avatar()
+    add_modern_springs(scene, {"shape": {"sphere": BALL}})
+
+    def follow(name, source):
+        constraint = {"rotation": {"source": scene.index[source]}}
+        scene[name]["extensions"] = {"VRMC_node_constraint": {"constraint": constraint}}
+
+    follow("foot", TAIL[0])
+    assert "not its simulation" in bake(scene).stderr
+    follow("foot", "leg")
+    follow("leg", "foot")
+    assert "depends on itself" in bake.refuses(scene)
+
+
+LIMITS = [
+    {"cone": {"angle": 0.2}},
+    {"hinge": {"angle": 0.3, "rotation": turn(Y, 60).tolist()}},
+    {"spherical": {"pitch": 0.3, "yaw": 0.1, "rotation": turn(Y, 20).tolist()}},
+]
+
+
+def limited_avatar(limit):
+    scene = avatar()
+    first, second, _ = add_modern_springs(scene, {"shape": {"sphere": BALL}})
+    joint = springs_of(scene)["springs"][0]["joints"][1]
+    joint["extensions"] = {"VRMC_springBone_limit": {"specVersion": "1.0", "limit": limit}}
+    joints = modern_joints(first, second, [(scene.index["hips"], "sphere", BALL)])
+    joints[1].limit = limit
+    return scene, joints
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [
+        (LIMITS[0], {"angle": [180, np.degrees(0.2)]}),
+        (
+            LIMITS[1],
+            {"pitch": [180, np.degrees(0.3)], "yaw": [90, 0], "rotation": [[0, 0, 0], [0, 60, 0]]},
+        ),
+        (LIMITS[2], {"pitch": [180, np.degrees(0.3)], "yaw": [90, np.degrees(0.1)]}),
+        ({"spherical": {"phi": 9, "theta": 0.1}}, {"yaw": [90, np.degrees(0.1)]}),
+    ],
+)
+def test_limits_are_written_out_as_settings(bake, limit, expected):
+    limited_avatar(limit)[0].write(bake.folder / "a.vrm")
+    bake.run("init", "a.vrm", "--keep-springs")
+    (chain,) = json.loads((bake.folder / "a.sinew.json").read_text())["chains"]
+    for key, value in expected.items():
+        assert np.array(chain["vrm"][f"limit_{key}"]) == pytest.approx(np.array(value), abs=1e-2)
 
 
 def add_old_springs(scene):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from character import matrix
 
 
 @dataclass
@@ -15,6 +16,7 @@ class Joint:
     radius: float
     colliders: list = field(default_factory=list)  # (node, kind, shape), as VRM 1.0 has them
     center: int | None = None
+    limit: dict | None = None  # as VRMC_springBone_limit has it
 
 
 def unit(vector):
@@ -44,6 +46,22 @@ def clearance(transform, kind, shape, point):
     return side * (np.linalg.norm(point - nearest) - shape["radius"]), side * unit(point - nearest)
 
 
+def limited(joint, rest, direction):
+    """`rest` is the joint's rotation in the world before its spring turns it."""
+    if not joint.limit:
+        return direction
+    ((kind, shape),) = joint.limit.items()
+    own = matrix(0, shape.get("rotation", [0, 0, 0, 1]), 1)[:3, :3]
+    axes = rest @ shortest_arc(np.array([0, 1, 0]), unit(joint.tail)) @ own
+    x, y, z = axes.T @ direction
+    if kind == "cone":
+        angle, side = min(np.arccos(np.clip(y, -1, 1)), shape["angle"]), np.arctan2(z, x)
+        return axes @ [np.sin(angle) * np.cos(side), np.cos(angle), np.sin(angle) * np.sin(side)]
+    widest = np.array([shape["angle"], 0] if kind == "hinge" else [shape["pitch"], shape["yaw"]])
+    pitch, yaw = np.clip([np.arctan2(z, y), np.arcsin(x)], -widest, widest)
+    return axes @ [np.sin(yaw), np.cos(yaw) * np.cos(pitch), np.cos(yaw) * np.sin(pitch)]
+
+
 def simulate(character, clip, joints, frames):
     """The world matrices of each frame at 60 fps, and the number of contacts."""
     tails, poses, contacts = {}, [], 0
@@ -65,11 +83,13 @@ def simulate(character, clip, joints, frames):
                 continue
             before, now = (place(center, tail) for tail in tails[node])
             push = (aim * joint.stiffness + joint.gravity) / 60
-            tail = head + unit(now + (now - before) * (1 - joint.drag) + push - head) * length
+            swung = unit(now + (now - before) * (1 - joint.drag) + push - head)
+            tail = head + limited(joint, world[node, :3, :3], swung) * length
             for carrier, kind, shape in joint.colliders:
                 gap, way_out = clearance(world[carrier], kind, shape, tail)
                 if gap < joint.radius:
-                    tail = head + unit(tail + way_out * (joint.radius - gap) - head) * length
+                    pushed = unit(tail + way_out * (joint.radius - gap) - head)
+                    tail = head + limited(joint, world[node, :3, :3], pushed) * length
                     contacts += 1
             tails[node] = [tails[node][1], place(np.linalg.inv(center), tail)]
             world[node, :3, :3] = shortest_arc(aim, unit(tail - head)) @ world[node, :3, :3]

@@ -237,6 +237,8 @@ def test_a_killed_run_resumes(project, number):
 
 def test_a_lost_daemon_is_worth_a_retry(project, daemon):
     running = daemon()
+    project.write([{"output": f"earlier/{i}.glb"} for i in range(3)])
+    project.run()
     project.write([*numbered(1), project.slow_job("out/slow.glb", 600), {"output": "out/z.glb"}])
     with project.start("--workers", 1, "--server", running.address) as process:
         wait_for(project.folder / "out/0.glb", process)
@@ -244,6 +246,7 @@ def test_a_lost_daemon_is_worth_a_retry(project, daemon):
         running.process.wait()
         process.communicate()
     assert process.returncode == 4
+    assert [job["status"] for job in project.summary()["jobs"]] == ["done", "failed", "pending"]
     assert list(project.outputs()) == ["0.glb"]
 
 

@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
+from fbx_file import fbx_walker
+from scene import TAIL
 
 PATIENCE_SECONDS = 120
 
@@ -31,6 +33,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
+MaxArraySize=5
 NodeName={host} NodeAddr={address} CPUs=2
 PartitionName=p Nodes=ALL Default=YES State=UP
 """
@@ -150,13 +153,41 @@ def test_a_cancelled_array_is_completed_by_submitting_again(project, new_project
     assert "19 done, 1 failed, 0 not baked yet" in second
     assert all(path.stat().st_ino == inode for path, inode in before.items())
     assert "Submitted" not in project.run(verb="submit", code=3).stdout
+    records = project.outputs("cast.batch/jobs").keys()
     project.run("--force", "--partition", "none", verb="submit", code=4)
+    assert project.outputs("cast.batch/jobs").keys() == records
 
     local = new_project("local")
     twenty_jobs(local)
     local.run(code=3)
     assert len(local.outputs()) == 19
     assert project.outputs() == local.outputs()
+
+
+@pytest.mark.slurm
+def test_fbx_and_gltf_in_more_tasks_than_an_array_holds(new_project, cluster):
+    project = new_project("back\\slash")
+    project.environment = cluster.environment | {"SQUEUE_STATES": "F", "SQUEUE_USERS": "nobody"}
+    fbx_walker([(f"take {i}", i) for i in range(4)]).write(project.folder / "a.fbx")
+    takes = {"input": "a.fbx", "chain": TAIL[0], "clip": None, "output": "out/{clip}.fbx"}
+    project.write([takes, *({"output": f"out/{i}.glb"} for i in range(3))])
+    comment = 'a "b" #c\\'
+    flags = ["--wait", "--chunk", 1, f"--sbatch=--comment={comment}", "--sbatch=--array=%2"]
+    said = project.run(*flags, verb="submit").stdout
+    assert "7 done, 0 failed, 0 not baked yet" in said
+    arrays = re.findall(r"as Slurm array (\d+)", said)
+    assert len(arrays) == 2
+    assert len(list(project.folder.glob("cast.batch/logs/*.log"))) == 7
+    shown = cluster.ask("scontrol", "show", "job", arrays[0])
+    assert f"Comment={comment} \n" in shown
+    assert "ArrayTaskThrottle=2" in shown
+    on_slurm = project.outputs()
+    project.run("--force")
+    assert project.outputs() == on_slurm
+
+    log = project.folder.parent / "my log.txt"
+    project.run("--force", "--wait", f"--sbatch=--output={log}", verb="submit")
+    assert "7 baked" in log.read_text()
 
 
 def test_the_script_bakes_what_is_missing_whatever_the_names(project, tmp_path):
@@ -179,7 +210,13 @@ def test_the_script_bakes_what_is_missing_whatever_the_names(project, tmp_path):
 
 def test_flags_cannot_add_lines_to_the_script(project):
     project.write([{"output": "out/a.glb"}])
-    for flag in ("--partition=p\nid", "--sbatch=--time=1\nid"):
+    for flag in (
+        "--partition=p\nid",
+        "--sbatch=--time=1\nid",
+        "--sbatch=--array=0-3",
+        "--sbatch=-a1",
+        "--sbatch=--wrap=id",
+    ):
         assert project.run("--dry-run", flag, verb="submit", code=2).stdout == ""
 
 
