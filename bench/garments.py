@@ -25,7 +25,14 @@ def mean_cuts(character: Path, physics: Any, anims: list[str], folder: Path) -> 
     """By clip, in centimetres."""
     document, report = folder / "tried.json", folder / "report.json"
     document.write_text(json.dumps(physics))
-    files = ["--physics", document, "--report", report, "-o", folder / f"out{character.suffix}"]
+    files: list[str | Path] = [
+        "--physics",
+        document,
+        "--report",
+        report,
+        "-o",
+        folder / f"out{character.suffix}",
+    ]
     run("bake", character, *files, "--fps", "30", *(f"--anim={anim}" for anim in anims))
     clips = json.loads(report.read_text())["clips"]
     return {clip["name"]: 100 * sum(cut["mean"] for cut in clip["cuts"]) for clip in clips}

@@ -51,7 +51,11 @@ class Figure:
         """Each vertex follows the two bones of `grid` beside it."""
         down, around = np.meshgrid(*[np.linspace(0, 1, self.side)] * 2, indexing="ij")
         radius, angle = np.interp(down, (0, 1), radii), 2 * np.pi * around
-        points = [x + radius * np.sin(angle), np.interp(down, (0, 1), heights), radius * np.cos(angle)]
+        points = [
+            x + radius * np.sin(angle),
+            np.interp(down, (0, 1), heights),
+            radius * np.cos(angle),
+        ]
         row = np.minimum(down * len(grid), len(grid) - 1).astype(int)
         column, share = np.divmod(around * grid.shape[1], 1)
         joints = [grid[row, (column.astype(int) + step) % grid.shape[1]] for step in (0, 1)]

@@ -63,7 +63,7 @@ def winding(points, faces):
 
 
 def cut_length(a, b):
-    """Of the line along which two sets of triangles cross. A pair that crosses has two piercings."""
+    """Of the line along which two sets of triangles cross, from each pair's two piercings."""
     first, second = near_pairs(a, b)
     pairs = np.unique(np.hstack([first, second]), axis=0)
     total = 0

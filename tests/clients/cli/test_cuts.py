@@ -34,7 +34,10 @@ def test_the_report_names_the_garment_the_bone_and_the_frame(bake, stiff):
     assert skirt["length"] >= max(measured(baked, frame) for frame in (0, 12, 20, 33, 60)) * 0.99
     assert 20 < skirt["frames_showing"] < 35
     assert skirt["mean"] == pytest.approx(skirt["length"] * skirt["frames_showing"] / 91, rel=0.5)
-    assert f"thigh.R cuts skirt along {skirt['length']:.3f} m at frame {skirt['frame']}" in baked.stdout
+    assert (
+        f"thigh.R cuts skirt along {skirt['length']:.3f} m at frame {skirt['frame']}"
+        in baked.stdout
+    )
 
 
 def test_a_skirt_that_gives_way_passes_the_gate(bake, stiff):

@@ -41,7 +41,9 @@ def add_still_clip(character):
     character.binary += bytes(view["byteLength"])
     character.json["buffers"][0]["byteLength"] = len(character.binary)
     accessor = {"componentType": 5126, "type": "VEC3", "count": count}
-    character.json["accessors"].append(accessor | {"bufferView": len(character.json["bufferViews"])})
+    character.json["accessors"].append(
+        accessor | {"bufferView": len(character.json["bufferViews"])}
+    )
     character.json["bufferViews"].append(view)
     character.json["animations"].append(
         {
@@ -87,7 +89,9 @@ def settings_of(physics, start):
 def test_every_loose_bone_is_simulated_and_no_other(worn):
     simulated = set()
     for chain in worn.physics["chains"]:
-        simulated |= set(range(worn.baked.index[chain["start"]], worn.baked.index[chain["end"]] + 1))
+        simulated |= set(
+            range(worn.baked.index[chain["start"]], worn.baked.index[chain["end"]] + 1)
+        )
     names = {worn.names[f"Bone.{index:03}"] for index in simulated}
     assert names == {name for name in worn.names.values() if name.startswith("dyn_")}
     assert worn.warnings == []
@@ -96,10 +100,16 @@ def test_every_loose_bone_is_simulated_and_no_other(worn):
 def test_each_cloth_is_one_group_and_one_link_in_order(worn):
     links = [link for link in worn.physics["links"] if link.get("surface")]
     assert len(links) == len(GARMENTS[worn.name])
-    for layer, (link, (kind, count, closed)) in enumerate(zip(links, GARMENTS[worn.name], strict=True)):
+    for layer, (link, (kind, count, closed)) in enumerate(
+        zip(links, GARMENTS[worn.name], strict=True)
+    ):
         settings = [settings_of(worn.physics, start) for start in link["chains"]]
         assert len({each["group"] for each in settings}) == 1
-        assert (settings[0]["preset"], len(settings), link.get("closed", False)) == (kind, count, closed)
+        assert (settings[0]["preset"], len(settings), link.get("closed", False)) == (
+            kind,
+            count,
+            closed,
+        )
         assert len(links) == 1 or settings[0]["layer"] == layer + 1
         columns = [ord(COLUMN.match(worn.names[start])[2]) for start in link["chains"]]
         assert set(np.diff(columns) % count) in ({1}, {count - 1})

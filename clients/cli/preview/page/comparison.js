@@ -17,6 +17,7 @@ import { Stage } from "./stage.js";
 
 export const PENETRATION_COLOR = "#ff6b6b";
 export const CUT_COLOR = "#ff5ce1";
+const CUT_RING_PIXELS = 22;
 
 // In U. Less than this is no bone to point at.
 export const LEAST_PENETRATION = 0.0005;
@@ -116,7 +117,7 @@ export class Comparison {
       const cut = side ? clip.cut(whole) : undefined;
       if (!cut) return;
       context.beginPath();
-      pen.disc(cut.at, 8 + pen.pixels(cut.at, cut.length / (2 * Math.PI)));
+      pen.disc(cut.at, CUT_RING_PIXELS);
       paint(context, CUT_COLOR, { line: 1, width: 2 });
     });
   }

@@ -239,3 +239,20 @@ test("a page of 76 clips is smaller than its character's file", needsAssets, asy
   const page = await openPage(t, browser, url);
   assert.equal(await page.locator("#clips button").count(), 76);
 });
+
+test("the longest cut is named, plotted and ringed", async (t) => {
+  const flags = ["--prefix", "dyn_skirt", "--preset", "antenna", "--clip", "kick"];
+  const { url, data } = bake("cut", sample().path, ...flags);
+  const [{ longest_cut: length, longest_cut_frame: frame }] = data.clips;
+  assert.ok(length > 0.2, `${length}`);
+  const page = await openPage(t, browser, url);
+  await page.click("#longest");
+  await eventually(
+    async () => (await page.textContent("#frame")) === `${frame} / 90`,
+    "it goes to the frame",
+  );
+  const [, shown] = /^(\S+) m, thigh\.R through \w+$/.exec(await page.textContent("#cut"));
+  assert.ok(Math.abs(shown - length) < 0.001, shown);
+  const [animated, simulated] = await countPixels(page, "overlay", [255, 92, 225]);
+  assert.ok(animated === 0 && simulated > 20, `${animated}, ${simulated}`);
+});
