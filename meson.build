@@ -10,6 +10,7 @@ project(
 cc = meson.get_compiler('c')
 is_windows = host_machine.system() == 'windows'
 pkgconfig = import('pkgconfig')
+is_wasm = host_machine.system() == 'emscripten'
 
 # Equal input gives equal bytes only if no compiler fuses a multiply with an add.
 add_project_arguments(
@@ -50,7 +51,7 @@ if get_option('b_sanitize') != 'none'
 endif
 
 math_dep = cc.find_library('m', required: false)
-threads_dep = dependency('threads')
+threads_dep = dependency(is_wasm ? '' : 'threads', required: not is_wasm)
 
 # For each program that is installed.
 program_dep = declare_dependency()
@@ -68,6 +69,13 @@ elif get_option('standalone') and host_machine.system() == 'linux'
 endif
 
 subdir('solver')
+if is_wasm
+  subdir('protocol')
+  subdir('server')
+  subdir('clients/web/wasm')
+  subdir('tests/solver')
+  subdir_done()
+endif
 if not get_option('solver_only')
   subdir('protocol')
   subdir('server')

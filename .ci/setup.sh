@@ -17,6 +17,7 @@ declare -A packages=(
     [browser]="chromium|chromium-browser"
     [blender]="blender python3-numpy xvfb xauth libgl1-mesa-dri"
     [peers]="libbullet-dev"
+    [emscripten]="emscripten"
     [node]="nodejs npm"
 )
 
@@ -114,7 +115,7 @@ need_python() {
 npm_install() {
     cmp -s package-lock.json node_modules/.installed && return 0
     say "Installing the Node packages"
-    npm ci --no-audit --no-fund --loglevel=error
+    npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
     cp package-lock.json node_modules/.installed
 }
 
@@ -123,4 +124,22 @@ need_node() {
     node -e 'process.exit(Number(parseInt(process.versions.node) < 20))' ||
         die "this needs Node 20.19 or later, and found $(node --version): see https://nodejs.org"
     locked npm npm_install
+}
+
+conda_install_emscripten() {
+    [[ ! -f .cache/emscripten/.installed ]] || return 0
+    say "Installing Emscripten in .cache/emscripten"
+    micromamba create --yes --quiet --prefix "$PWD/.cache/emscripten" --channel conda-forge \
+        emscripten=4.0.9 >.cache/conda.log || die "installing failed: $(tail -n 20 .cache/conda.log)"
+    touch .cache/emscripten/.installed
+}
+
+# conda-forge's is far newer than the distributions'.
+need_emscripten() {
+    if [[ ${SINEW_NO_INSTALL:-} ]] || command -v emcc >/dev/null; then return 0; fi
+    if command -v micromamba >/dev/null; then
+        locked emscripten conda_install_emscripten
+    else
+        need emscripten
+    fi
 }

@@ -1,5 +1,5 @@
-msgpack_dep = dependency('msgpack-c', 'msgpack')
-json_dep = dependency('json-c', version: '>=0.15')
+# WebAssembly takes only its headers: see clients/web/wasm/msgpack.c.
+msgpack_dep = is_wasm ? declare_dependency() : dependency('msgpack-c', 'msgpack')
 protocol_include = include_directories('..')
 protocol_needs = [base_dep, msgpack_dep, math_dep]
 if is_windows
@@ -37,6 +37,10 @@ protocol_dep = declare_dependency(
   dependencies: protocol_needs,
 )
 
+if is_wasm
+  subdir_done()
+endif
+
 # The programs' command lines. Apart, so that the installed client library lacks it.
 options_dep = declare_dependency(
   link_with: static_library('sinew-options', 'options.c', dependencies: protocol_dep),
@@ -44,6 +48,7 @@ options_dep = declare_dependency(
 )
 
 # Apart, so that the daemon and the client library need no json-c.
+json_dep = dependency('json-c', version: '>=0.15')
 protocol_json_lib = static_library(
   'sinew-protocol-json',
   'json.c',

@@ -1,11 +1,11 @@
 #include "server/directory.h"
 
 #include "server/budget.h"
+#include "server/platform/lock.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
 
 typedef struct {
     const char *name;
@@ -13,27 +13,29 @@ typedef struct {
 } entry;
 
 struct directory {
-    uv_mutex_t lock;
+    lock *guard;
     entry *listed; // by name
     size_t count, capacity;
 };
 
 directory *directory_create(void) {
     directory *names = calloc(1, sizeof *names);
-    if (names) uv_mutex_init(&names->lock);
-    return names;
+    if (names) names->guard = lock_create();
+    if (names && names->guard) return names;
+    free(names);
+    return NULL;
 }
 
 void directory_destroy(directory *names) {
     if (!names) return;
     assert(names->count == 0);
-    uv_mutex_destroy(&names->lock);
+    lock_destroy(names->guard);
     free(names->listed);
     free(names);
 }
 
-void directory_lock(directory *names) { uv_mutex_lock(&names->lock); }
-void directory_unlock(directory *names) { uv_mutex_unlock(&names->lock); }
+void directory_lock(directory *names) { lock_take(names->guard); }
+void directory_unlock(directory *names) { lock_release(names->guard); }
 
 // Where the name is, or would go.
 static size_t place_of(const directory *names, const char *name) {

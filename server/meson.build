@@ -1,19 +1,11 @@
-uv_dep = dependency('libuv', version: '>=1.40')
-nettle_dep = dependency('nettle', version: '>=3.4')
-server_needs = [loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, threads_dep]
-
-# A library, so that tests and fuzzers can run the daemon in their own process.
-server_lib = static_library(
-  'sinew-server',
+# The methods and what they need. They use no libuv, and also run in a page.
+methods_sources = files(
   'block.c',
   'budget.c',
   'channel.c',
-  'daemon.c',
+  'directory.c',
   'dispatch.c',
   'metered_team.c',
-  'directory.c',
-  'log.c',
-  'machine.c',
   'methods/channel_methods.c',
   'methods/clip_methods.c',
   'methods/daemon_methods.c',
@@ -24,6 +16,26 @@ server_lib = static_library(
   'methods/step_method.c',
   'methods/step_params.c',
   'model.c',
+  'request.c',
+  'rig.c',
+  'stats.c',
+  'subscription.c',
+)
+if is_wasm
+  subdir_done()
+endif
+
+uv_dep = dependency('libuv', version: '>=1.40')
+nettle_dep = dependency('nettle', version: '>=3.4')
+server_needs = [loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, threads_dep]
+
+# A library, so that tests and fuzzers can run the daemon in their own process.
+server_lib = static_library(
+  'sinew-server',
+  methods_sources,
+  'daemon.c',
+  'log.c',
+  'machine.c',
   'net/connection.c',
   'net/handshake.c',
   'net/inbox.c',
@@ -38,12 +50,10 @@ server_lib = static_library(
   'net/websocket.c',
   'options.c',
   'platform/clock.c',
+  'platform/lock.c',
   is_windows ? 'platform/windows.c' : 'platform/posix.c',
-  'request.c',
-  'rig.c',
   'scheduler.c',
-  'stats.c',
-  'subscription.c',
+  'token.c',
   dependencies: server_needs,
 )
 server_dep = declare_dependency(link_with: server_lib, dependencies: server_needs)

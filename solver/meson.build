@@ -36,9 +36,7 @@ endforeach
 
 subdir('setup')
 
-solver_libs = both_libraries(
-  'sinew-solver',
-  setup_sources,
+solver_sources = setup_sources + files(
   'math/tree.c',
   'rig/burial.c',
   'rig/chain.c',
@@ -66,7 +64,24 @@ solver_libs = both_libraries(
   'step/snapshot.c',
   'step/state.c',
   'step/team.c',
-  objects: [kernel_objects, base_lib.extract_all_objects(recursive: false)],
+)
+solver_objects = [kernel_objects, base_lib.extract_all_objects(recursive: false)]
+
+if is_wasm
+  solver_lib = static_library(
+    'sinew-solver',
+    solver_sources,
+    objects: solver_objects,
+    include_directories: solver_include,
+  )
+  solver_dep = declare_dependency(link_with: solver_lib, include_directories: solver_include)
+  subdir_done()
+endif
+
+solver_libs = both_libraries(
+  'sinew-solver',
+  solver_sources,
+  objects: solver_objects,
   c_args: cc.get_supported_arguments('-fno-semantic-interposition'),
   include_directories: solver_include,
   dependencies: [math_dep, openmp_dep],

@@ -2,28 +2,7 @@
 #include "server/machine.h"
 #include "server/methods/handlers.h"
 #include "server/scheduler.h"
-
-#include <nettle/memops.h>
-#include <nettle/sha2.h>
-#include <string.h>
-
-static void digest_of(sinew_bytes text, uint8_t digest[SHA256_DIGEST_SIZE]) {
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, text.size, (const uint8_t *)text.data);
-    sha256_digest(&hash, SHA256_DIGEST_SIZE, digest);
-}
-
-// Digests are compared, so that the time taken shows neither the token's bytes nor its length.
-static bool is_token(const sinew_value *offer, const char *token) {
-    sinew_bytes text;
-    if (!sinew_as_bytes(offer, &text) || text.size == 0) return false;
-    uint8_t offered[SHA256_DIGEST_SIZE];
-    uint8_t wanted[SHA256_DIGEST_SIZE];
-    digest_of(text, offered);
-    digest_of((sinew_bytes){token, strlen(token)}, wanted);
-    return memeql_sec(offered, wanted, SHA256_DIGEST_SIZE);
-}
+#include "server/token.h"
 
 static void put_limits(sinew_writer *reply, const options *flags) {
     sinew_put_map(reply, "limits", 7);
@@ -44,7 +23,7 @@ static void put_team(sinew_writer *reply, const server *owner) {
 static bool hello(request *call) {
     const options *flags = &call->owner->flags;
     const sinew_value *token = sinew_get(call->params, "token");
-    if (!call->client->is_trusted && !is_token(token, flags->token))
+    if (!call->client->is_trusted && !token_matches(token, flags->token))
         return sinew_fail(&call->error, SINEW_UNAUTHORIZED, "token: %s",
                           token ? "it is not this daemon's" : "missing, and this daemon needs one");
     call->client->is_trusted = true;

@@ -10,7 +10,7 @@ scene_lib = static_library(
 # It needs no cmocka, so that arm.sh can build it for another machine.
 digest_exe = executable('digest', 'digest.c', link_with: scene_lib, dependencies: solver_dep)
 # Apple's linker has no --wrap, with which the tests make allocations fail.
-if not cmocka_dep.found() or host_machine.system() == 'darwin'
+if is_wasm or not cmocka_dep.found() or host_machine.system() == 'darwin'
   subdir_done()
 endif
 

@@ -1,15 +1,15 @@
 """Joins the page with its styles and modules, and writes it as C: embed.py INDEX.html OUTPUT.c
 
 This keeps Node out of the build. The modules end up in one scope, so their top-level names must
-differ, and they import by name from this folder alone.
+differ, and they import by name and by relative path alone.
 """
 
 import re
 import sys
 from pathlib import Path
 
-IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
-STYLESHEET = re.compile(r'<link rel="stylesheet" href="([\w.]+)" />')
+IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[\w./]+)";\n', re.MULTILINE)
+STYLESHEET = re.compile(r'<link rel="stylesheet" href="([\w./]+)" />')
 SCRIPT = re.compile(r'<script type="module" src="([\w.]+)"></script>')
 DATA_START = '<script id="bake" type="application/json">'
 
@@ -19,13 +19,14 @@ def join_modules(path: Path, seen: set[Path]) -> str:
         return ""
     seen.add(path)
     source = path.read_text(encoding="utf-8")
-    imported = "".join(join_modules(path.with_name(name), seen) for name in IMPORT.findall(source))
+    paths = ((path.parent / name).resolve() for name in IMPORT.findall(source))
+    imported = "".join(join_modules(other, seen) for other in paths)
     return imported + re.sub(r"^export ", "", IMPORT.sub("", source), flags=re.MULTILINE)
 
 
 def join_page(index: Path) -> str:
     def style(link: re.Match[str]) -> str:
-        return f"<style>\n{index.with_name(link[1]).read_text(encoding='utf-8')}</style>"
+        return f"<style>\n{(index.parent / link[1]).read_text(encoding='utf-8')}</style>"
 
     def script(tag: re.Match[str]) -> str:
         return f'<script type="module">\n{join_modules(index.with_name(tag[1]), set())}</script>'

@@ -1,24 +1,12 @@
 import { Decoder, Encoder } from "@msgpack/msgpack";
 
+import { Engine } from "./engine.js";
+import { asSinewError, SinewError } from "./error.js";
+
 const PROTOCOL = 1;
 const [REQUEST, RESPONSE, NOTIFICATION] = [0, 1, 2];
 const FIRST_RETRY_MS = 100;
 const LONGEST_RETRY_MS = 2000;
-
-/** `code` is one of the protocol's, or `io` where the connection failed. */
-export class SinewError extends Error {
-  override name = "SinewError";
-  readonly code: string;
-
-  constructor(code: string, message: string) {
-    super(message);
-    this.code = code;
-  }
-}
-
-export function asSinewError(thrown: unknown): SinewError {
-  return thrown instanceof SinewError ? thrown : new SinewError("internal", String(thrown));
-}
 
 export interface ClientOptions {
   /** For a daemon started with `--token-file`. */
@@ -34,12 +22,18 @@ export interface ClientListener {
 }
 
 interface Pending {
-  resolve(result: unknown): void;
-  reject(error: SinewError): void;
+  resolve: (result: unknown) => void;
+  reject: (error: SinewError) => void;
 }
 
-/** One connection to a daemon, which any number of rigs share. It reconnects until it is closed. */
+/**
+ * A solver in this page, or one connection to a daemon, which any number of rigs share. A
+ * connection comes back until it is closed.
+ */
 export class SinewClient {
+  /** Whether it simulates in this page. */
+  readonly isInPage: boolean;
+
   readonly #url: string;
   readonly #options: ClientOptions;
   readonly #encoder = new Encoder({ ignoreUndefined: true });
@@ -47,6 +41,7 @@ export class SinewClient {
   readonly #pending = new Map<number, Pending>();
   readonly #listeners = new Set<ClientListener>();
   #socket?: WebSocket;
+  #engine?: Engine;
   #state: "connecting" | "open" | "closed" = "connecting";
   #error?: SinewError;
   #nextId = 0;
@@ -54,14 +49,24 @@ export class SinewClient {
   /** Waits for the daemon while there is a socket, and for the next try while there is none. */
   #timer?: ReturnType<typeof setTimeout>;
 
-  /** `address` is a WebSocket URL, or `ws:HOST:PORT` as the daemon spells it. */
-  constructor(address: string, options: ClientOptions = {}) {
-    this.#url = address.replace(/^(wss?):(?!\/\/)/, "$1://");
+  /**
+   * `address` is a WebSocket URL, or `ws:HOST:PORT` as the daemon spells it. Without one, the
+   * client simulates in the page.
+   */
+  constructor(address?: string, options: ClientOptions = {}) {
+    this.#url = address?.replace(/^(wss?):(?!\/\/)/, "$1://") ?? "the solver in this page";
     this.#options = options;
-    this.#connect();
+    this.isInPage = address === undefined;
+    if (this.isInPage) void this.#load();
+    else this.#connect();
   }
 
-  /** `closed` is final: it follows `close()`, or a refused token. */
+  /** @internal The solver in this page, once it has loaded. */
+  get engine(): Engine | undefined {
+    return this.#engine;
+  }
+
+  /** `closed` is final: it follows `close()`, a refused token, or a module that cannot load. */
   get state(): "connecting" | "open" | "closed" {
     return this.#state;
   }
@@ -85,10 +90,17 @@ export class SinewClient {
     });
   }
 
-  /** Any method of the protocol. It rejects with `io` unless the connection is open. */
+  /** Any method of the protocol. With a daemon, it rejects with `io` unless the connection is open. */
   call<Result = unknown>(method: string, params: object = {}): Promise<Result> {
     if (this.#state === "open") return this.#request(method, params);
+    if (this.isInPage) return this.ready().then(() => this.#request(method, params));
     return Promise.reject(new SinewError("io", `not connected to ${this.#url}`));
+  }
+
+  /** @internal As `call`, but a solver in this page answers before this returns. */
+  request(method: string, params: object, pending: Pending): void {
+    if (this.#engine) this.#send(method, params, pending);
+    else this.call(method, params).then(pending.resolve, pending.reject);
   }
 
   /** Returns the function that ends the listening. */
@@ -101,7 +113,21 @@ export class SinewClient {
     this.#drop(new SinewError("io", "the client was closed"), "closed");
   }
 
+  async #load(): Promise<void> {
+    try {
+      const engine = await Engine.load();
+      if (this.#state === "closed") return;
+      this.#engine = engine;
+    } catch (thrown) {
+      return this.#drop(asSinewError(thrown), "closed");
+    }
+    this.#open();
+  }
+
   #connect(): void {
+    if (typeof WebSocket === "undefined") {
+      throw new SinewError("io", "there is no WebSocket: give Node 20 --experimental-websocket");
+    }
     const socket = (this.#socket = new WebSocket(this.#url));
     socket.binaryType = "arraybuffer";
     socket.onopen = () => void this.#greet(socket);
@@ -126,6 +152,10 @@ export class SinewClient {
       if (socket === this.#socket) this.#drop(error, hopeless ? "closed" : "connecting");
       return;
     }
+    this.#open();
+  }
+
+  #open(): void {
     this.#state = "open";
     this.#error = undefined;
     this.#retryMs = FIRST_RETRY_MS;
@@ -133,15 +163,26 @@ export class SinewClient {
   }
 
   #request<Result>(method: string, params: object): Promise<Result> {
-    return new Promise((resolve, reject) => {
-      const id = (this.#nextId = (this.#nextId + 1) >>> 0);
-      this.#socket?.send(this.#encoder.encode([REQUEST, id, method, [params]]));
-      this.#pending.set(id, { resolve, reject });
-      if (this.#pending.size === 1) this.#watch(true);
-    });
+    const reply = new Promise((resolve, reject) => this.#send(method, params, { resolve, reject }));
+    return reply as Promise<Result>;
   }
 
-  #receive(data: ArrayBuffer): void {
+  #send(method: string, params: object, pending: Pending): void {
+    const id = (this.#nextId = (this.#nextId + 1) >>> 0);
+    const message = this.#encoder.encode([REQUEST, id, method, [params]]);
+    this.#pending.set(id, pending);
+    if (!this.#engine) {
+      this.#socket?.send(message);
+      if (this.#pending.size === 1) this.#watch(true);
+      return;
+    }
+    for (const reply of this.#engine.exchange(message)) this.#receive(reply);
+    if (this.#pending.delete(id)) {
+      pending.reject(new SinewError("limit_exceeded", `${method}: the page has no memory for it`));
+    }
+  }
+
+  #receive(data: ArrayBuffer | Uint8Array): void {
     const message = this.#decode(data);
     if (message?.[0] === RESPONSE) {
       const [, id, error, result] = message as [1, number, SinewError | null, unknown];
@@ -158,7 +199,7 @@ export class SinewClient {
     }
   }
 
-  #decode(data: ArrayBuffer): unknown[] | undefined {
+  #decode(data: ArrayBuffer | Uint8Array): unknown[] | undefined {
     try {
       const message = this.#decoder.decode(data);
       return Array.isArray(message) ? message : undefined;
@@ -169,7 +210,7 @@ export class SinewClient {
 
   #watch(owed: boolean): void {
     clearTimeout(this.#timer);
-    if (!owed) return;
+    if (!owed || this.#engine) return;
     const { timeoutMs = 15_000 } = this.#options;
     this.#timer = setTimeout(() => {
       const cause = `${this.#url} did not answer within ${timeoutMs} ms`;
@@ -184,6 +225,7 @@ export class SinewClient {
       this.#socket.close();
       this.#socket = undefined;
     }
+    this.#engine = undefined;
     this.#state = state;
     this.#error = error;
     if (state === "connecting") {

@@ -2,7 +2,7 @@
 // `node`. The daemon knows no assets.
 import { Matrix4, type Mesh, type SkinnedMesh, Vector3 } from "three";
 
-import { SinewError } from "./client.js";
+import { SinewError } from "./error.js";
 import type { BoneDefinition, ColliderSettings, PhysicsDocument } from "./messages.js";
 import { isMeshPart, type Skeleton } from "./skeleton.js";
 
@@ -68,9 +68,9 @@ function meshesOf(skeleton: Skeleton, node: string, path: string): Mesh[] {
   throw new SinewError("invalid_params", `${path}: no object named "${node}" has a mesh`);
 }
 
-const isSkinned = (mesh: Mesh): mesh is SkinnedMesh => "isSkinnedMesh" in mesh;
+export const isSkinned = (mesh: Mesh): mesh is SkinnedMesh => "isSkinnedMesh" in mesh;
 
-function geometryOf(meshes: Mesh[], skeleton: Skeleton): object {
+export function geometryOf(meshes: Mesh[], skeleton: Skeleton): object {
   const geometry: Geometry = { vertices: [], triangles: [], joints: [], weights: [] };
   const skinned = meshes.every(isSkinned);
   for (const mesh of meshes) {

@@ -3,9 +3,10 @@ import { Bone, Group, type Object3D } from "three";
 import type { SinewClient } from "./client.js";
 import type { BoneDefinition, Vector } from "./messages.js";
 import { Skeleton } from "./skeleton.js";
-import { floatsOf, Overrides, readMatrix, TRANSFORM_FLOATS } from "./transforms.js";
+import { floatsOf, Overrides, showTransform, TRANSFORM_FLOATS } from "./transforms.js";
 
 const RETRY_MS = 500;
+const STALLED_AFTER_MS = 1500;
 
 interface Subscription {
   bones: BoneDefinition[];
@@ -49,7 +50,7 @@ export class SinewFollower {
   readonly #overrides = new Overrides();
   readonly #stopListening: () => void;
   #rig?: Subscription & { objects: (Object3D | undefined)[]; rest: Float32Array };
-  #newest?: Frame & { outputs: number[] };
+  #newest?: Frame & { outputs: number[]; heard: number };
   #retry?: ReturnType<typeof setTimeout>;
   #disposed = false;
 
@@ -76,6 +77,11 @@ export class SinewFollower {
     return this.#newest !== undefined;
   }
 
+  /** Whether the rig exists, and its owner has stopped sending frames. The last one stays. */
+  get stalled(): boolean {
+    return this.#newest !== undefined && performance.now() - this.#newest.heard > STALLED_AFTER_MS;
+  }
+
   /** The rig's bones that `root` lacks. */
   get missing(): string[] {
     const { objects = [], bones = [] } = this.#rig ?? {};
@@ -96,7 +102,8 @@ export class SinewFollower {
     lay(frame.outputs, floatsOf(frame.transforms));
     rig.objects.forEach((object, bone) => {
       if (!object) return;
-      const { elements } = readMatrix(pose, bone, this.#overrides.take(object));
+      const { elements } = this.#overrides.take(object);
+      showTransform(pose, TRANSFORM_FLOATS * bone, object);
       if (rig.bones[bone].parent >= 0) return;
       frame.origin?.forEach((offset, axis) => (elements[12 + axis] += offset));
     });
@@ -134,7 +141,8 @@ export class SinewFollower {
   #hear(method: string, params: Record<string, unknown>): void {
     if (params.name !== this.#name || !this.#rig) return;
     if (method === "rig.frame") {
-      this.#newest = { ...(params as unknown as Frame), outputs: this.#rig.outputs };
+      const { outputs } = this.#rig;
+      this.#newest = { ...(params as unknown as Frame), outputs, heard: performance.now() };
     } else if (method === "rig.changed") {
       this.#rig.outputs = params.outputs as number[];
     } else if (method === "rig.closed") {

@@ -10,6 +10,8 @@ interface Label {
   name?: string;
   /** The bone's far end, in its own space. */
   tail?: Vector;
+  /** Leaves it and its descendants out of rigs. */
+  ignore?: boolean;
 }
 
 interface GltfJson {

@@ -10,6 +10,7 @@ export interface ChainSettings extends Settings {
   end?: string;
   name?: string;
   preset?: string;
+  group?: string;
 }
 
 export interface ColliderSettings extends Settings {
@@ -22,9 +23,11 @@ export interface ColliderSettings extends Settings {
 
 export interface PhysicsDocument extends Settings {
   version?: number;
+  groups?: Record<string, Settings>;
   chains?: ChainSettings[];
   colliders?: ColliderSettings[];
   links?: Settings[];
+  forces?: Settings[];
   /** The far ends of bones, each in its own space, by name. */
   tails?: Record<string, Vector>;
 }
@@ -45,4 +48,27 @@ export interface RigInfo {
   reference_length: number;
   dummies: { inter_bone: number; tip: number; bridge: number };
   warnings: string[];
+}
+
+/** Draws a simulated bone's far end to a point in the world. */
+export interface Pin {
+  bone: string;
+  target: Vector;
+  /** From 0 to 1, which is the default. */
+  strength?: number;
+}
+
+/** Without `chains`, or `point` and `radius`, it hits the whole rig. */
+export interface Kick {
+  /** In world units a second. */
+  velocity?: Vector;
+  chains?: string[];
+  point?: Vector;
+  radius?: number;
+}
+
+export interface WorldDefinition {
+  colliders: ColliderSettings[];
+  wind?: Settings;
+  forces?: Settings[];
 }

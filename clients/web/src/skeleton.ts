@@ -1,8 +1,9 @@
 import { Matrix4, Object3D } from "three";
 
+import { SinewError } from "./error.js";
 import { countEach, fileNameOf, labelOf } from "./labels.js";
 import type { BoneDefinition } from "./messages.js";
-import { TRANSFORM_FLOATS, writeTransform } from "./transforms.js";
+import { ownMatrix, TRANSFORM_FLOATS, writeTransform } from "./transforms.js";
 
 /** The loader gives a node one nameless child for each material of its mesh. */
 export function isMeshPart(object: Object3D): boolean {
@@ -29,18 +30,22 @@ export class Skeleton {
   /** Each bone in the world. */
   readonly restMatrices: Matrix4[] = [];
   readonly indexOf: Map<Object3D, number>;
-  /** The root's transform in the world. */
-  readonly #placed = new Object3D();
+  /** 1 for a bone whose `matrixAutoUpdate` is off only because it shows a result. */
+  readonly overridden: Uint8Array;
+  readonly #scratch = new Object3D();
 
   constructor(root: Object3D) {
-    root.traverse((object) => {
-      if (object === root || !isMeshPart(object)) this.objects.push(object);
-    });
+    for (const waiting = [root]; waiting.length > 0;) {
+      const object = waiting.pop() as Object3D;
+      this.objects.push(object);
+      const bones = object.children.filter((child) => !isMeshPart(child) && !labelOf(child).ignore);
+      for (const bone of bones.reverse()) waiting.push(bone);
+    }
+    this.overridden = new Uint8Array(this.objects.length);
     this.indexOf = new Map(this.objects.map((object, index) => [object, index]));
     const names = distinctNames(this.objects);
-    this.#place();
     this.bones = this.objects.map((object, index) => {
-      const { position, quaternion, scale } = index === 0 ? this.#placed : object;
+      const { position, quaternion, scale } = this.#transformOf(index);
       const parent = (object.parent && this.indexOf.get(object.parent)) ?? -1;
       const matrix = new Matrix4().compose(position, quaternion, scale);
       this.restMatrices.push(parent < 0 ? matrix : matrix.premultiply(this.restMatrices[parent]));
@@ -55,23 +60,38 @@ export class Skeleton {
     });
   }
 
-  #place(): void {
-    const [root, placed] = [this.objects[0], this.#placed];
-    placed.matrix.compose(root.position, root.quaternion, root.scale);
-    if (root.parent) {
-      root.parent.updateWorldMatrix(true, false);
-      placed.matrix.premultiply(root.parent.matrixWorld);
+  nameOf(object: Object3D): string {
+    const bone = this.indexOf.get(object);
+    if (bone !== undefined) return this.bones[bone].name;
+    throw new SinewError("invalid_params", `"${object.name}" is outside the rig's root`);
+  }
+
+  /** An object whose position, quaternion and scale are the bone's: the root's in the world. */
+  #transformOf(bone: number): Object3D {
+    const object = this.objects[bone];
+    const isPlain = !object.pivot && (object.matrixAutoUpdate || this.overridden[bone] === 1);
+    const above = bone === 0 ? object.parent : null;
+    if (isPlain && !above) return object;
+    const scratch = this.#scratch;
+    const matrix = ownMatrix(object, scratch.matrix);
+    if (above) {
+      above.updateWorldMatrix(true, false);
+      matrix.premultiply(above.matrixWorld);
     }
-    placed.matrix.decompose(placed.position, placed.quaternion, placed.scale);
+    matrix.decompose(scratch.position, scratch.quaternion, scratch.scale);
+    return scratch;
   }
 
   /** The root's place travels as the origin, in doubles, so that a large world stays exact. */
-  readPose(): { pose: Float32Array; origin: number[] } {
-    this.#place();
-    const pose = new Float32Array(TRANSFORM_FLOATS * this.objects.length);
-    this.objects.forEach((object, index) => {
-      writeTransform(index === 0 ? this.#placed : object, pose, index);
-    });
-    return { pose: pose.fill(0, 0, 3), origin: this.#placed.position.toArray() };
+  readPose(pose: Float32Array, origin: Float64Array | number[]): void {
+    const root = this.#transformOf(0);
+    writeTransform(root, pose, 0);
+    origin[0] = root.position.x;
+    origin[1] = root.position.y;
+    origin[2] = root.position.z;
+    pose[0] = pose[1] = pose[2] = 0;
+    for (let bone = 1; bone < this.objects.length; bone++) {
+      writeTransform(this.#transformOf(bone), pose, TRANSFORM_FLOATS * bone);
+    }
   }
 }

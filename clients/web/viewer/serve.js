@@ -7,15 +7,16 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 
+import { buildPage } from "./bundle.js";
 import { Daemon } from "./daemon.js";
-import { Models } from "./models.js";
-import { buildPage, Site } from "./site.js";
+import { modelFiles, sampleFiles } from "./models.js";
+import { Site } from "./site.js";
 
 const USAGE = `Usage: ./dev view [FILE] [OPTION]...
 
 Serves a page that simulates FILE (.glb, .gltf or .vrm), or else the sample, live.
 
-  --physics FILE     The physics document; by default the .sinew.json beside FILE, or a guess
+  --physics FILE     The physics document; by default the .sinew.json beside FILE, or a new one
   --port N           The page's port on 127.0.0.1; by default a free one
   --listen ADDRESS   Another address for the viewer's daemon, for clients whose rigs to watch
   --server ADDRESS   Use the running daemon at ws:HOST:PORT instead of starting one
@@ -73,12 +74,13 @@ async function serve(options) {
 
   const { file, physics, port, "token-file": tokenFile } = options;
   const token = tokenFile && readFileSync(tokenFile, "utf8").trim();
-  const models = new Models(join(build, "clients/cli/sinew"), scratch);
-  const [page, model] = await Promise.all([
-    buildPage(),
-    file === undefined ? models.sample() : models.open(resolve(file), physics),
+  const [page, files] = await Promise.all([
+    buildPage(true),
+    file === undefined
+      ? sampleFiles(join(build, "clients/cli/sinew"), scratch)
+      : modelFiles(resolve(file), physics),
   ]);
-  const site = new Site(page, models, model);
+  const site = new Site(page, files);
   const server = createServer((request, response) => void site.answer(request, response));
   await once(server.listen(Number(port), "127.0.0.1"), "listening");
   const bound = /** @type {import("node:net").AddressInfo} */ (server.address()).port;

@@ -1,14 +1,10 @@
 // What the viewer serves over HTTP.
-import { readdir, readFile } from "node:fs/promises";
-import { basename, extname, join } from "node:path";
-import { fileURLToPath } from "node:url";
-
-import { build } from "esbuild";
+import { readFile } from "node:fs/promises";
+import { extname } from "node:path";
 
 /** @import { IncomingMessage, ServerResponse } from "node:http" */
-/** @import { Model, Models } from "./models.js" */
 
-const MOST_UPLOAD_BYTES = 1 << 30;
+const FOLDER = "files/";
 
 /** @type {Record<string, string | undefined>} */
 const MEDIA_TYPES = {
@@ -28,39 +24,6 @@ class HttpError extends Error {
   }
 }
 
-/** The page with all that it needs, by file name. */
-export async function buildPage() {
-  const folder = fileURLToPath(new URL("page", import.meta.url));
-  const { outputFiles } = await build({
-    entryPoints: ["main.ts", "layout.css", "index.html"].map((name) => join(folder, name)),
-    loader: { ".html": "copy" },
-    bundle: true,
-    format: "esm",
-    outdir: folder,
-    write: false,
-  });
-  const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
-  for (const codec of ["draco/gltf/", "basis/"]) {
-    const from = new URL(import.meta.resolve(`three/examples/jsm/libs/${codec}README.md`));
-    for (const name of await readdir(new URL(".", from))) {
-      files.set(name, await readFile(new URL(name, from)));
-    }
-  }
-  return files;
-}
-
-/** @param {IncomingMessage} request */
-async function uploadedFiles(request) {
-  if (!(Number(request.headers["content-length"]) <= MOST_UPLOAD_BYTES)) {
-    throw new HttpError(413, "At most 1 GiB can be dropped. Name the file to ./dev view instead.");
-  }
-  /** @type {Buffer[]} */
-  const chunks = await request.toArray();
-  const headers = { "content-type": request.headers["content-type"] ?? "" };
-  const form = await new Response(Buffer.concat(chunks), { headers }).formData();
-  return form.getAll("files").filter((entry) => typeof entry !== "string");
-}
-
 export class Site {
   /** The addresses of the page itself. */
   origins = /** @type {string[]} */ ([]);
@@ -68,14 +31,11 @@ export class Site {
 
   /**
    * @param {Map<string, Uint8Array>} page
-   * @param {Models} models
-   * @param {Model} model
+   * @param {Map<string, string>} files the character's, by the names that the page asks for
    */
-  constructor(page, models, model) {
+  constructor(page, files) {
     this.page = page;
-    this.models = models;
-    this.model = model;
-    this.known = new Map([[model.id, model]]);
+    this.files = files;
   }
 
   /**
@@ -95,14 +55,6 @@ export class Site {
     }
   }
 
-  /** @param {Model} model */
-  #offer(model) {
-    const { id, name, physics, note } = model;
-    const session = { daemon: this.daemonAddress, folder: `${id}/`, name, physics, note };
-    this.known.set(id, model);
-    return { type: "application/json", body: JSON.stringify(session) };
-  }
-
   /**
    * @param {IncomingMessage} request
    * @returns {Promise<{type?: string, body: Uint8Array | string}>}
@@ -113,18 +65,11 @@ export class Site {
       throw new HttpError(403, `The viewer answers only its own page, ${this.origins[0]}`);
     }
     const path = decodeURIComponent(new URL(request.url ?? "", origin).pathname).slice(1);
-    const [id, ...rest] = path.split("/");
-    const model = this.known.get(id);
     if (path === "session") {
-      return this.#offer(
-        request.method === "POST"
-          ? await this.models.receive(await uploadedFiles(request))
-          : this.model,
-      );
+      const session = { daemon: this.daemonAddress, folder: FOLDER, files: [...this.files.keys()] };
+      return { type: "application/json", body: JSON.stringify(session) };
     }
-    // Only a character that a page could load is offered to later pages.
-    if (model && request.method === "PUT") return this.#offer((this.model = model));
-    const file = model?.files.get(rest.join("/"));
+    const file = path.startsWith(FOLDER) && this.files.get(path.slice(FOLDER.length));
     if (file) return { body: await readFile(file) };
     const name = path || "index.html";
     const body = this.page.get(name);

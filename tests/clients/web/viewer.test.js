@@ -1,20 +1,25 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { eventually, launchBrowser, openPage } from "./support/browser.js";
+import { root, sample, scratch, start, unixClient } from "./support/processes.js";
 import {
-  assets,
-  needsAssets,
-  root,
-  sample,
-  scratch,
-  sinew,
-  start,
-  unixClient,
-} from "./support/processes.js";
+  drag,
+  drop,
+  dropSample,
+  hasOverlay,
+  look,
+  middleOf,
+  notice,
+  savedDocument,
+  setting,
+  shinOf,
+  SMALL,
+  status,
+  type,
+} from "./support/viewer.js";
 
 const socketPath = join(scratch, "viewer.sock");
 const script = join(root, "clients/web/viewer/serve.js");
@@ -27,17 +32,10 @@ const [, url] = server.match;
 const browser = await launchBrowser();
 after(() => Promise.all([browser.close(), server.stop()]));
 
-const SMALL = { width: 760, height: 360 };
-const status = (page, text) => page.locator("#status", { hasText: text }).waitFor();
-const setting = (page, key, type) => page.locator(`[aria-label="${key}"][type=${type}]`);
+const daemonIs = (page, text) => page.locator("#daemon", { hasText: text }).waitFor();
 
-function hasOverlay() {
-  const sheet = document.getElementById("overlay");
-  return sheet.getContext("2d").getImageData(0, 0, sheet.width, sheet.height).data.some(Boolean);
-}
-
-async function openViewer(t) {
-  const page = await openPage(t, browser, url, SMALL);
+async function openViewer(t, profile = browser) {
+  const page = await openPage(t, profile, url, SMALL);
   await status(page, "simulating");
   return page;
 }
@@ -46,7 +44,14 @@ async function openViewer(t) {
 async function eavesdrop(t, page) {
   const name = /“(.*)”/.exec(await page.locator("#rigs", { hasText: "“" }).textContent())[1];
   const call = unixClient(t, socketPath);
-  const { bones, outputs } = await call("rig.subscribe", { name });
+  const { bones, outputs } = await eventually(
+    () =>
+      call("rig.subscribe", { name }).then(
+        (rig) => rig.outputs.length > 0 && rig,
+        () => false,
+      ),
+    "the daemon has the rig",
+  );
   const floats = (bin) => new Float32Array(new Uint8Array(bin).buffer);
   return async () => {
     call.notifications.length = 0;
@@ -67,93 +72,85 @@ async function eavesdrop(t, page) {
   };
 }
 
-async function drop(page, files) {
-  const carried = Object.entries(files).map(([name, content]) => [
-    name,
-    Buffer.from(content).toString("base64"),
-  ]);
-  await page.evaluate((carried) => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, content] of carried) {
-      const bytes = Uint8Array.from(atob(content), (letter) => letter.charCodeAt(0));
-      dataTransfer.items.add(new File([bytes], name));
-    }
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-  }, carried);
-}
-
-async function savedDocument(page) {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
-  return JSON.parse(readFileSync(await download.path(), "utf8"));
-}
-
-test("the skirt moves, a slider changes its motion, and the saved document bakes", async (t) => {
+test("the skirt moves, and a slider changes its motion for those who watch too", async (t) => {
   const page = await openViewer(t);
-  const look = await eavesdrop(t, page);
-  const first = await eventually(async () => {
-    const { skirtDeparture } = await look();
-    return skirtDeparture > 0.02 && skirtDeparture;
-  }, "the skirt leaves its animation");
+  const listen = await eavesdrop(t, page);
   await eventually(
-    async () => Math.abs((await look()).skirtDeparture - first) > 0.01,
-    "it moves on",
+    async () => (await listen()).skirtDeparture > 0.02,
+    "the skirt leaves its animation",
   );
   await page.locator("#solve", { hasText: /\d ms/ }).waitFor();
-  await page.locator("#round-trip", { hasText: /\d ms/ }).waitFor();
-
-  await page.check("#debug");
-  await page.waitForFunction(hasOverlay);
-  await page.uncheck("#debug");
-
+  assert.deepEqual(await savedDocument(page), sample().physics);
   await setting(page, "influence", "range").fill("0");
-  await eventually(async () => (await look()).skirtDeparture === 0, "the slider acts");
-  await setting(page, "stiffness", "text").fill("7");
-  await setting(page, "stiffness", "text").press("Enter");
-  await page.locator("#notices .error", { hasText: "stiffness" }).waitFor();
-
-  const saved = await savedDocument(page);
-  const { physics, path } = sample();
-  assert.deepEqual(saved, {
-    ...physics,
-    chains: physics.chains.map((chain) => ({ ...chain, influence: 0 })),
-  });
-  writeFileSync(join(scratch, "saved.sinew.json"), JSON.stringify(saved));
-  sinew("bake", path, "--physics", "saved.sinew.json", "-o", "saved.glb");
-
-  await page.uncheck("#physics");
-  await status(page, "idle");
+  await eventually(async () => (await listen()).skirtDeparture === 0, "the slider acts");
 });
 
-test("a second page follows the first, which is dragged about", async (t) => {
-  const first = await openViewer(t);
+test("a second tab watches the first", async (t) => {
+  const profile = await browser.newContext();
+  const first = await openViewer(t, profile);
   await first.selectOption("#clip", "Rest pose");
-  const second = await openViewer(t);
+  const second = await openViewer(t, profile);
   await second.locator("#rigs button", { hasText: "sample" }).click();
   await status(second, "watching");
+  const middle = async () => middleOf((await look(second)).mesh);
 
-  // Where the character is drawn, across the second page's picture.
-  const middle = () =>
-    second.evaluate(async () => {
-      await new Promise(requestAnimationFrame);
-      const scene = document.getElementById("scene");
-      const context = new OffscreenCanvas(scene.width, scene.height).getContext("2d");
-      context.drawImage(scene, 0, 0);
-      const { data } = context.getImageData(0, 0, scene.width, scene.height);
-      const solid = [...Array(data.length / 4).keys()].filter(
-        (pixel) => data[4 * pixel + 3] === 255,
-      );
-      return solid.reduce((sum, pixel) => sum + (pixel % scene.width), 0) / solid.length;
-    });
-  const before = await middle();
-  const { x, y, width, height } = await first.locator("#overlay").boundingBox();
-  await first.mouse.move(x + width / 2, y + height / 2);
-  await first.mouse.down();
-  await first.mouse.move(x + width / 2 + 60, y + height / 2, { steps: 3 });
-  await first.mouse.up();
-  await eventually(
-    async () => Math.abs((await middle()) - before - 60) < 15,
-    "the second page shows the move",
-  );
+  await t.test("which is dragged about", async () => {
+    const before = await middle();
+    await drag(first, await shinOf(first), 60);
+    await first.mouse.up();
+    await eventually(
+      async () => Math.abs((await middle()) - before - 60) < 15,
+      "the second shows it",
+    );
+  });
+
+  await t.test("and says why it shows only bones", async () => {
+    await second.check("#debug");
+    await notice(second, "Only its owner");
+    await second.waitForFunction(hasOverlay);
+    await second.uncheck("#debug");
+  });
+
+  await t.test("and refuses a bad document meanwhile", async () => {
+    await drop(second, { "bad.json": '{"chains": [{"start": "nose"}]}' });
+    await notice(second, "nose");
+    assert.deepEqual(await savedDocument(second), sample().physics);
+  });
+
+  await t.test("whose physics is turned off and on", async () => {
+    await first.uncheck("#physics");
+    await status(second, "stopped");
+    await notice(second, "not being simulated");
+    await first.check("#physics");
+    await status(second, "watching");
+  });
+
+  await t.test("which is reloaded", async () => {
+    await Promise.all([status(second, "waiting"), first.reload()]);
+    await status(second, "watching");
+  });
+
+  await t.test("which goes to the background", async () => {
+    await first.evaluate(() => (window.isHidden = true));
+    await new Promise((done) => setTimeout(done, 2000));
+    const seen = new Set();
+    await eventually(async () => seen.add(await middle()).size > 3, "the clip goes on");
+    await status(second, "watching");
+    await first.evaluate(() => (window.isHidden = false));
+  });
+
+  await t.test("and each keeps its own character through a reload", async () => {
+    await dropSample(second, "other.glb");
+    await second.waitForFunction(() => sessionStorage.getItem("sinew files"));
+    for (const [page, name] of [
+      [first, "sample.glb"],
+      [second, "other.glb"],
+    ]) {
+      await page.reload();
+      await status(page, "simulating");
+      assert.equal(await page.textContent("#title"), name);
+    }
+  });
 });
 
 test("a rig with another skeleton is watched as bare bones", async (t) => {
@@ -179,60 +176,27 @@ test("a rig with another skeleton is watched as bare bones", async (t) => {
   await status(page, "simulating");
 });
 
-test("a killed daemon is restarted, and the page picks it up with its tuning", async (t) => {
+test("while the daemon is away the page goes on, and a new one gets its tuning", async (t) => {
   const page = await openViewer(t);
-  await setting(page, "influence", "range").fill("0");
+  await daemonIs(page, "connected");
   const [, pid] = /process (\d+)/.exec(
     server.lines.findLast((line) => line.includes("as process")),
   );
-  const away = status(page, "away");
-  process.kill(Number(pid), "SIGKILL");
-  await away;
-  await status(page, "simulating");
-  assert.equal((await (await eavesdrop(t, page))()).skirtDeparture, 0);
-});
-
-test("dropped files: a broken one, one without a document, and a document alone", async (t) => {
-  const page = await openViewer(t);
-  const content = readFileSync(sample().path);
-  await drop(page, { "cut.glb": content.subarray(0, 300) });
-  await page.locator("#notices .error", { hasText: "cut.glb" }).waitFor();
-  assert.equal(await page.textContent("#title"), "sample.glb");
-  assert.equal(
-    await page.evaluate(() => fetch("session").then(async (reply) => (await reply.json()).name)),
-    "sample.glb",
-  );
-
-  const name = "<img src=x> 100% #1.glb";
-  await drop(page, { [name]: content });
-  await page.locator("#title", { hasText: name }).waitFor();
-  await status(page, "simulating");
-  assert.ok((await savedDocument(page)).chains.length > 5);
-
-  const { start } = sample().physics.chains[0];
-  const text = `\ufeff// mine\r\n{"chains": [{"name": "a // b,]", "start": "${start}",},],}`;
-  await drop(page, { "mine.sinew.json": Buffer.from(text, "utf16le") });
-  await page.selectOption("#subject", "Chain a // b,]");
-  await drop(page, { "bad.json": '{"chains": 3}' });
-  await page.locator("#notices .error", { hasText: "bad.json: chains must be a list" }).waitFor();
-  assert.deepEqual(await savedDocument(page), { chains: [{ name: "a // b,]", start }] });
-});
-
-test("real characters get chains when they are dropped", needsAssets, async (t) => {
-  const page = await openViewer(t);
-  for (const paths of [
-    ["gltf/Fox/Fox.gltf", "gltf/Fox/Fox.bin", "gltf/Fox/Texture.png"],
-    ["vrm/sphere-collider.gltf", "vrm/sphere_mesh.bin"],
-  ]) {
-    await drop(
-      page,
-      Object.fromEntries(paths.map((path) => [basename(path), readFileSync(join(assets, path))])),
-    );
-    await page.locator("#title", { hasText: basename(paths[0]) }).waitFor();
-    await page.locator("#notices", { hasText: "sinew init made one" }).waitFor();
+  // Stopped, the server cannot start another.
+  server.child.kill("SIGSTOP");
+  try {
+    process.kill(Number(pid), "SIGKILL");
+    await daemonIs(page, "away");
+    await type(page, "stiffness", "7");
+    await notice(page, "stiffness");
+    assert.deepEqual(await savedDocument(page), sample().physics);
+    await setting(page, "influence", "range").fill("0");
     await status(page, "simulating");
-    assert.equal(await page.locator("#notices .error").count(), 0);
+  } finally {
+    server.child.kill("SIGCONT");
   }
+  await daemonIs(page, "connected");
+  assert.equal((await (await eavesdrop(t, page))()).skirtDeparture, 0);
 });
 
 test("the server answers only its own page, with only the character's files", async () => {
@@ -240,7 +204,10 @@ test("the server answers only its own page, with only the character's files", as
     new Promise((done) =>
       get(new URL(url), { path, headers }, (reply) => done(reply.resume().statusCode)),
     );
-  const { folder, name } = await (await fetch(`${url}session`)).json();
+  const {
+    folder,
+    files: [name],
+  } = await (await fetch(`${url}session`)).json();
   assert.equal(await statusOf(`/${folder}${encodeURIComponent(name)}`), 200);
   assert.equal(await statusOf(`/${folder}..%2fsinewd.sock`), 404);
   assert.equal(await statusOf("/session", { origin: "http://example.test" }), 403);

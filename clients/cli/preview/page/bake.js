@@ -1,10 +1,10 @@
 // What preview.c writes into the page, and the poses in it.
 import { unpackTable } from "./columns.js";
-import { compose, mix, multiply, originOf } from "./space.js";
+import { compose, mix, multiply, originOf } from "../../../web/overlay/space.js";
 
 /** @import { Table } from "./columns.js" */
-/** @import { InspectResult } from "./inspection.js" */
-/** @import { Matrix, Vector } from "./space.js" */
+/** @import { InspectResult } from "../../../web/overlay/inspection.js" */
+/** @import { Matrix, Vector } from "../../../web/overlay/space.js" */
 /**
  * @typedef {object} PackedClip
  * @property {string} name

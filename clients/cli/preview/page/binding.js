@@ -1,7 +1,7 @@
 // Pins an inspection of the rest pose to the bones, so that any pose can be inspected without the
 // daemon. The overlay thus shows what was baked, and costs a clip nothing. Dummies that are full
 // particles leave no trace in the bones, and are shown on them.
-import { PARTICLE_KINDS } from "./overlay.js";
+import { PARTICLE_KINDS } from "../../../web/overlay/overlay.js";
 import {
   axesOf,
   clamp,
@@ -17,11 +17,11 @@ import {
   subtract,
   turnVector,
   unit,
-} from "./space.js";
+} from "../../../web/overlay/space.js";
 
 /** @import { Skeleton } from "./bake.js" */
-/** @import { Collider, Inspection, Particle, Tie } from "./inspection.js" */
-/** @import { Matrix, Vector } from "./space.js" */
+/** @import { Collider, Inspection, Particle, Tie } from "../../../web/overlay/inspection.js" */
+/** @import { Matrix, Vector } from "../../../web/overlay/space.js" */
 /**
  * Takes each bone's move from rest.
  * @typedef {(moves: Matrix[]) => Vector} Pin

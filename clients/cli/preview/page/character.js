@@ -1,9 +1,9 @@
 // The character's meshes, unpacked, and the matrices that skin them.
 import { unpackTable } from "./columns.js";
-import { add, movePoint, multiply } from "./space.js";
+import { add, movePoint, multiply } from "../../../web/overlay/space.js";
 
 /** @import { PackedCharacter, PackedSurface } from "./bake.js" */
-/** @import { Matrix, Vector } from "./space.js" */
+/** @import { Matrix, Vector } from "../../../web/overlay/space.js" */
 /** @typedef {ReturnType<typeof unpackSurface>} Surface */
 
 const OUTLINE_POINTS = 600;

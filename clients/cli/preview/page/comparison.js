@@ -1,19 +1,25 @@
 // The two panes: the animation on the left, the simulation on the right, under one camera.
 import { bindInspection } from "./binding.js";
 import { Character } from "./character.js";
-import { blankSheet, byId, layerSwitches } from "./elements.js";
+import { blankSheet, byId, layerSwitches } from "../../../web/overlay/elements.js";
 import { frameClip } from "./framing.js";
-import { readInspection } from "./inspection.js";
+import { readInspection } from "../../../web/overlay/inspection.js";
 import { Orbit } from "./orbit.js";
-import { drawOverlay, drawSkeleton, paint, PARTICLE_KINDS, traceVolume } from "./overlay.js";
-import { Pen } from "./pen.js";
-import { boundsOf, distance } from "./space.js";
+import {
+  drawOverlay,
+  drawSkeleton,
+  paint,
+  PARTICLE_KINDS,
+  traceVolume,
+} from "../../../web/overlay/overlay.js";
+import { Pen } from "../../../web/overlay/pen.js";
+import { boundsOf, distance } from "../../../web/overlay/space.js";
 import { Stage } from "./stage.js";
 
 /** @import { Bake, Clip, Skeleton } from "./bake.js" */
-/** @import { Inspection } from "./inspection.js" */
-/** @import { Layer } from "./overlay.js" */
-/** @import { Matrix } from "./space.js" */
+/** @import { Inspection } from "../../../web/overlay/inspection.js" */
+/** @import { Layer } from "../../../web/overlay/overlay.js" */
+/** @import { Matrix } from "../../../web/overlay/space.js" */
 
 export const PENETRATION_COLOR = "#ff6b6b";
 export const CUT_COLOR = "#ff5ce1";

@@ -1,8 +1,16 @@
 // Where the camera looks during a clip.
-import { add, boundsOf, distance, mix, originOf, scaled, subtract } from "./space.js";
+import {
+  add,
+  boundsOf,
+  distance,
+  mix,
+  originOf,
+  scaled,
+  subtract,
+} from "../../../web/overlay/space.js";
 
 /** @import { Clip } from "./bake.js" */
-/** @import { Matrix, Vector } from "./space.js" */
+/** @import { Matrix, Vector } from "../../../web/overlay/space.js" */
 
 const SAMPLED_FRAMES = 12;
 

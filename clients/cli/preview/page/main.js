@@ -1,9 +1,9 @@
 // The page's controls: the list of clips, playback and the timeline.
 import { Clip, LEAST_CUT, Skeleton } from "./bake.js";
 import { Comparison, LEAST_PENETRATION } from "./comparison.js";
-import { byId, element } from "./elements.js";
+import { byId, element } from "../../../web/overlay/elements.js";
 import { drawPlot } from "./plot.js";
-import { clamp } from "./space.js";
+import { clamp } from "../../../web/overlay/space.js";
 
 /** @import { Bake } from "./bake.js" */
 
@@ -26,7 +26,13 @@ class Player {
     this.buttons = bake.clips.map((_, index) => this.#clipButton(index));
     byId("clips", HTMLElement).append(...this.buttons);
     byId("play", HTMLElement).addEventListener("click", () => this.play(!this.playing));
-    byId("deepest", HTMLElement).addEventListener("click", () => {
+    const worst = bake.clips.reduce((a, b) => (b.deepest > a.deepest ? b : a));
+    const deepest = byId("deepest", HTMLButtonElement);
+    deepest.disabled = worst.deepest < LEAST_PENETRATION;
+    deepest.title = deepest.disabled ? "Nothing penetrates in any clip" : "";
+    deepest.addEventListener("click", () => {
+      const isClean = bake.clips[this.clipIndex].deepest < LEAST_PENETRATION;
+      if (isClean) this.choose(bake.clips.indexOf(worst));
       this.seek(bake.clips[this.clipIndex].deepest_frame);
     });
     byId("cuts", HTMLElement).hidden = !bake.garments;

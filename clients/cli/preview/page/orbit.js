@@ -1,7 +1,7 @@
 // A camera that the pointer turns, slides and zooms around the character.
-import { add, clamp, cross, fromAxes, invert, multiply, unit } from "./space.js";
+import { add, clamp, cross, fromAxes, invert, multiply, unit } from "../../../web/overlay/space.js";
 
-/** @import { Vector } from "./space.js" */
+/** @import { Vector } from "../../../web/overlay/space.js" */
 
 const FOCAL_RATIO = 3.4;
 const RADIANS_PER_PIXEL = 0.008;

@@ -1,7 +1,7 @@
 // The plot of penetration and cuts over a clip, which is also its timeline.
 import { CUT_COLOR, PENETRATION_COLOR } from "./comparison.js";
-import { blankSheet } from "./elements.js";
-import { paint } from "./overlay.js";
+import { blankSheet } from "../../../web/overlay/elements.js";
+import { paint } from "../../../web/overlay/overlay.js";
 
 /** @import { Clip } from "./bake.js" */
 

@@ -1,10 +1,10 @@
 // Draws the floor and the skinned character with WebGL 2.
-import { fitCanvas } from "./elements.js";
+import { fitCanvas } from "../../../web/overlay/elements.js";
 import { FLOOR_FRAGMENT, FLOOR_VERTEX, SKIN_FRAGMENT, SKIN_VERTEX } from "./shaders.js";
 
 /** @import { Character, Surface } from "./character.js" */
-/** @import { Pane } from "./pen.js" */
-/** @import { Matrix, Vector } from "./space.js" */
+/** @import { Pane } from "../../../web/overlay/pen.js" */
+/** @import { Matrix, Vector } from "../../../web/overlay/space.js" */
 /** @typedef {{matrix: number[], axes: Vector[]}} Camera */
 /** @typedef {{middle: Vector, reach: number, cell: number}} Floor */
 

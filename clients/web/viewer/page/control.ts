@@ -1,4 +1,4 @@
-// One row of the settings panel, made from the daemon's description of the setting.
+// One row of the settings panel, made from the solver's description of the setting.
 import { element } from "./shared.js";
 
 export interface Setting {
@@ -11,6 +11,8 @@ export interface Setting {
   slider?: [number, number];
   choices?: string[];
   curve?: boolean;
+  /** A group cannot have it. */
+  own?: boolean;
   applies?: string[];
 }
 
@@ -27,7 +29,7 @@ interface Field {
 }
 
 /** `undefined` goes back to the default. */
-type Change = (value: unknown) => void;
+type Change = (value: unknown, isDragged?: boolean) => void;
 
 const SLIDER_STEPS = 200;
 
@@ -38,12 +40,15 @@ function spell(value: unknown): string {
   return isNumbers && value.length > 0 ? value.map(spell).join(", ") : JSON.stringify(value);
 }
 
-/** What makes no sense here goes to the daemon as text, for it to say what is allowed. */
+/** What makes no sense here goes to the solver as text, for it to say what is allowed. */
 function understand(text: string, { type }: Setting): unknown {
   if (text.trim() === "") return undefined;
   if (type === "name") return text;
   // In "0,5" the comma is a decimal mark or a separator, and a guess would go unnoticed.
   if (type === "number" && /^\s*-?\d+,\d+\s*$/.test(text)) return text;
+  if (type === "names" && !text.trim().startsWith("[")) {
+    return text.split(",").map((name) => name.trim());
+  }
   const words = text.trim().split(/\s*,\s*|\s+/);
   const numbers = words.map(Number);
   if (words.every(Boolean) && numbers.every(Number.isFinite)) {
@@ -52,24 +57,31 @@ function understand(text: string, { type }: Setting): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return type === "names" ? text.split(",").map((name) => name.trim()) : text;
+    return text;
   }
 }
 
 function textField(setting: Setting, change: Change): Field {
   const input = element("input", { type: "text", spellcheck: false });
-  input.addEventListener("change", () => change(understand(input.value, setting)));
+  input.addEventListener("input", () => (input.dataset.typing = ""));
+  input.addEventListener("blur", () => delete input.dataset.typing);
+  input.addEventListener("change", () => {
+    delete input.dataset.typing;
+    change(understand(input.value, setting));
+  });
   return {
     input,
-    show: (value, mixed) =>
-      Object.assign(input, { value: mixed ? "" : spell(value), placeholder: mixed ? "mixed" : "" }),
+    show(value, mixed) {
+      if (input.dataset.typing !== undefined) return;
+      Object.assign(input, { value: mixed ? "" : spell(value), placeholder: mixed ? "mixed" : "" });
+    },
   };
 }
 
 function sliderField({ type }: Setting, [low, high]: [number, number], change: Change): Field {
   const step = type === "integer" ? 1 : 10 ** Math.floor(Math.log10((high - low) / SLIDER_STEPS));
   const input = element("input", { type: "range", min: `${low}`, max: `${high}`, step: `${step}` });
-  input.addEventListener("input", () => change(input.valueAsNumber));
+  input.addEventListener("input", () => change(input.valueAsNumber, true));
   return { input, show: (value) => (input.valueAsNumber = Number([value].flat()[0]) || 0) };
 }
 

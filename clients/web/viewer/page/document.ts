@@ -21,10 +21,14 @@ export function parseDocument(name: string, content: ArrayBuffer): PhysicsDocume
     );
     const parsed: unknown = JSON.parse(text.replace(COMMENT, blank).replace(TRAILING_COMMA, blank));
     if (!isSettings(parsed)) throw new Error("a physics document is a JSON object");
-    for (const key of ["chains", "colliders", "links"]) {
+    for (const key of ["chains", "colliders", "links", "forces"]) {
       const items = parsed[key] ?? [];
       if (Array.isArray(items) && items.every(isSettings)) continue;
       throw new Error(`${key} must be a list of objects`);
+    }
+    const groups = parsed.groups ?? {};
+    if (!isSettings(groups) || !Object.values(groups).every(isSettings)) {
+      throw new Error("groups must be an object of objects");
     }
     return parsed;
   } catch (error) {
@@ -40,6 +44,16 @@ export function saveDocument(name: string, physics: PhysicsDocument): void {
   const href = URL.createObjectURL(new Blob([`${text}\n`], { type: "application/json" }));
   element("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
+}
+
+/** The key under which an item keeps the settings of its other motions or shapes, in the viewer. */
+export const SHELF = " shelf";
+
+export function withoutShelves(physics: PhysicsDocument): PhysicsDocument {
+  const text = JSON.stringify(physics, (key, value: unknown) =>
+    key === SHELF ? undefined : value,
+  );
+  return JSON.parse(text) as PhysicsDocument;
 }
 
 function isSettings(value: unknown): value is Settings {

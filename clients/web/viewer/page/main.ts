@@ -1,29 +1,22 @@
 import { SinewClient } from "../../src/index.js";
-import { parseDocument } from "./document.js";
+import { Catalogue, type Description } from "./catalogue.js";
+import { fetchFiles, fetchSession } from "./files.js";
 import { notify } from "./notices.js";
-import { fetchSession, keepSession } from "./session.js";
+import { Opener } from "./opener.js";
 import { byId } from "./shared.js";
+import { claimTabId, keptFiles } from "./storage.js";
 import { Viewer } from "./viewer.js";
 
-/** A document alone tunes the character on show. */
-async function receive(viewer: Viewer, files: File[]): Promise<void> {
-  if (files.length === 0) return;
-  const [first] = files;
-  notify("file");
-  if (files.length === 1 && /\.json$/i.test(first.name)) {
-    viewer.settings.propose(parseDocument(first.name, await first.arrayBuffer()));
-  } else {
-    const session = await fetchSession(files);
-    await viewer.open(session);
-    await keepSession(session);
-  }
-}
+/** Set by the build: `./dev view` serves it, with a character and a daemon. */
+declare const IS_SERVED: boolean;
 
-function acceptFiles(viewer: Viewer): void {
+/** It listens from the start, since a browser would leave the page for a file that is dropped. */
+function acceptFiles(opener: Promise<Opener>): void {
   const picker = byId("files", HTMLInputElement);
-  const take = (files?: FileList | null): void => {
-    receive(viewer, Array.from(files ?? [])).catch((error) => notify("file", error));
+  const take = (list?: FileList | null): void => {
+    const files = Array.from(list ?? []);
     picker.value = "";
+    if (files.length > 0) void opener.then((ready) => ready.receive(files));
   };
   byId("open", HTMLElement).addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => take(picker.files));
@@ -34,12 +27,21 @@ function acceptFiles(viewer: Viewer): void {
   });
 }
 
-async function start(): Promise<void> {
-  const session = await fetchSession();
+async function start(): Promise<Opener> {
+  const page = new SinewClient();
+  const [session, tabId, description, kept] = await Promise.all([
+    IS_SERVED ? fetchSession() : undefined,
+    claimTabId(),
+    page.call<Description>("describe"),
+    keptFiles().catch(() => []),
+  ]);
   const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
-  const viewer = new Viewer(new SinewClient(session.daemon, { token }));
-  acceptFiles(viewer);
-  await viewer.open(session);
+  const daemon = session && new SinewClient(session.daemon, { token });
+  const opener = new Opener(new Viewer({ page, daemon, tabId }, new Catalogue(description)));
+  await opener.resume(kept, async () => (session ? fetchFiles(session) : []));
+  return opener;
 }
 
-start().catch((error) => notify("file", error));
+const started = start();
+acceptFiles(started);
+started.catch((error) => notify("file", error));

@@ -5,35 +5,46 @@ import { byId, element } from "./shared.js";
 export interface NamedRig {
   name: string;
   bone_count: number;
+  subscribers: number;
 }
 
 const POLL_MS = 700;
 
 export class RigList {
-  /** The page's own rig, which it cannot watch. */
-  ownName?: string;
   readonly #client: SinewClient;
   readonly #watch: (rig: NamedRig | undefined) => void;
+  /** The page's own rig, which it cannot watch. */
+  #ownName?: string;
   #watched?: NamedRig;
+  #nextPollMs = 0;
   #rigs: NamedRig[] = [];
   #shownKey = "";
 
   constructor(client: SinewClient, watch: (rig: NamedRig | undefined) => void) {
     this.#client = client;
     this.#watch = watch;
-    void this.#poll();
   }
 
-  set watched(rig: NamedRig | undefined) {
-    this.#watched = rig;
+  get isOwnWatched(): boolean {
+    return this.#rigs.some(({ name, subscribers }) => name === this.#ownName && subscribers > 0);
+  }
+
+  show(ownName: string, watched: NamedRig | undefined): void {
+    [this.#ownName, this.#watched] = [ownName, watched];
     this.#show();
   }
 
-  async #poll(): Promise<void> {
-    const result = await this.#client.call<{ rigs: NamedRig[] }>("rig.list").catch(() => undefined);
-    this.#rigs = result?.rigs ?? [];
-    this.#show();
-    setTimeout(() => void this.#poll(), POLL_MS);
+  /** Asks the daemon, if it is time to. */
+  poll(): void {
+    if (performance.now() < this.#nextPollMs) return;
+    this.#nextPollMs = Infinity;
+    void this.#client
+      .call<{ rigs: NamedRig[] }>("rig.list")
+      .catch(() => ({ rigs: [] }))
+      .then(({ rigs }) => {
+        [this.#rigs, this.#nextPollMs] = [rigs, performance.now() + POLL_MS];
+        this.#show();
+      });
   }
 
   #button(rig: NamedRig): HTMLElement {
@@ -51,12 +62,12 @@ export class RigList {
 
   #show(): void {
     const watched = this.#watched;
-    const others = this.#rigs.filter(({ name }) => name !== this.ownName);
+    const others = this.#rigs.filter(({ name }) => name !== this.#ownName);
     if (watched && !others.some(({ name }) => name === watched.name)) others.push(watched);
-    const key = JSON.stringify([this.ownName, watched?.name, others.map(({ name }) => name)]);
+    const key = JSON.stringify([this.#ownName, watched?.name, others.map(({ name }) => name)]);
     if (key === this.#shownKey) return;
     this.#shownKey = key;
-    const own = this.ownName === undefined ? [] : [`This page is “${this.ownName}”.`];
+    const own = this.#ownName === undefined ? [] : [`This page is “${this.#ownName}”.`];
     byId("rigs", HTMLElement).replaceChildren(...others.map((rig) => this.#button(rig)), ...own);
   }
 }

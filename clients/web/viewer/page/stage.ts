@@ -95,7 +95,7 @@ export class Stage {
     const from = (polar: number, turn: number, radii: number): Vector3 =>
       new Vector3().setFromSphericalCoords(radii * radius, polar, yaw + turn).add(center);
 
-    this.camera.position.copy(from(1.4, 0, 4.2 / Math.min(this.camera.aspect, 1)));
+    this.camera.position.copy(from(1.4, 0, 4.2 / Math.sqrt(Math.min(this.camera.aspect, 1))));
     Object.assign(this.camera, { near: radius / 20, far: radius * 200 });
     this.camera.updateProjectionMatrix();
     this.#orbit.target.copy(center);

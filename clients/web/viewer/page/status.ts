@@ -1,29 +1,51 @@
 // The figures over the picture.
 import type { SinewClient } from "../../src/index.js";
-import type { Driver } from "./driver.js";
-import { notify } from "./notices.js";
+import { notifyOnce } from "./notices.js";
 import { byId } from "./shared.js";
 import type { Watcher } from "./watcher.js";
+import type { Workpiece } from "./workpiece.js";
 
-function stateOf(client: SinewClient, driver?: Driver, watcher?: Watcher): [string, boolean] {
-  if (client.state !== "open") return [client.state === "closed" ? "refused" : "away", false];
-  if (watcher) return watcher.follower.live ? ["watching", true] : ["waiting", false];
-  if (!driver?.rig.info) return ["no rig", false];
-  if (!driver.rig.enabled) return ["idle", true];
-  return driver.rig.latency ? ["simulating", true] : ["waiting", false];
+interface State {
+  word: string;
+  isGood: boolean;
+  reason?: string;
 }
 
-export function showStatus(client: SinewClient, driver?: Driver, watcher?: Watcher): void {
-  const [state, good] = stateOf(client, driver, watcher);
-  const [latency, report] = [driver?.rig.latency, driver?.report];
+function stateOfWatcher({ follower, rig }: Watcher, withOverlay: boolean): State {
+  const waiting = `“${rig.name}” is gone, or has sent no frame yet. It is picked up when it does.`;
+  const stalled = `“${rig.name}” is not being simulated now. It is picked up when it is.`;
+  const overlay = "Only its owner can see a rig's volumes and colliders. These are its bones.";
+  if (!follower.live) return { word: "waiting", isGood: false, reason: waiting };
+  if (follower.stalled) return { word: "stopped", isGood: false, reason: stalled };
+  return { word: "watching", isGood: true, reason: withOverlay ? overlay : undefined };
+}
+
+function stateOfPiece(piece?: Workpiece): State {
+  if (!piece) return { word: "no character", isGood: true };
+  if (!piece.rig.visible) return { word: "idle", isGood: true };
+  return piece.rig.latency
+    ? { word: "simulating", isGood: true }
+    : { word: "waiting", isGood: false };
+}
+
+export function showStatus(
+  withOverlay: boolean,
+  daemon?: SinewClient,
+  piece?: Workpiece,
+  watcher?: Watcher,
+): void {
+  const { word, isGood, reason } = watcher
+    ? stateOfWatcher(watcher, withOverlay)
+    : stateOfPiece(piece);
+  const links = { open: "connected", connecting: "away", closed: "refused" };
   const figures = {
-    status: state,
-    solve: report && `${report.solveMs.toFixed(3)} ms`,
-    "round-trip": latency && `${latency.roundTripMs.toFixed(1)} ms`,
-    behind: latency && `${latency.frames} frame${latency.frames === 1 ? "" : "s"}`,
+    status: word,
+    solve: word === "simulating" ? `${piece?.solveMs.toFixed(2)} ms` : "–",
+    daemon: daemon ? links[daemon.state] : "",
   };
-  for (const [id, text] of Object.entries(figures)) byId(id, HTMLElement).textContent = text ?? "–";
-  byId("status", HTMLElement).classList.toggle("good", good);
-  notify("daemon", client.error);
-  notify("warnings", driver?.rig.info?.warnings.join("\n"));
+  for (const [id, text] of Object.entries(figures)) byId(id, HTMLElement).textContent = text;
+  byId("status", HTMLElement).classList.toggle("good", isGood);
+  notifyOnce("daemon", daemon?.error);
+  notifyOnce("watching", reason);
+  notifyOnce("warnings", piece?.rig.info?.warnings.join("\n"));
 }

@@ -1,7 +1,8 @@
 // Shows another client's rig: on the loaded character if it is that one, or else as bare bones.
+import type { Object3D } from "three";
+
 import { type SinewClient, SinewFollower } from "../../src/index.js";
 import { boneBounds } from "./bones.js";
-import type { Character } from "./character.js";
 import type { NamedRig } from "./rigs.js";
 import { byId } from "./shared.js";
 import type { Stage } from "./stage.js";
@@ -18,13 +19,11 @@ export class Watcher {
   readonly #zUp = byId("z-up", HTMLInputElement);
   #framedZUp?: boolean;
 
-  constructor(client: SinewClient, rig: NamedRig, character: Character, stage: Stage) {
+  constructor(client: SinewClient, rig: NamedRig, root: Object3D, stage: Stage) {
     this.#client = client;
     this.#stage = stage;
     this.rig = rig;
-    character.play(-1);
-    stage.put(character.root);
-    this.follower = new SinewFollower(client, rig.name, character.root);
+    this.follower = new SinewFollower(client, rig.name, root);
   }
 
   update(): void {

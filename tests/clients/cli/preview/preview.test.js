@@ -9,9 +9,14 @@ import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import { Clip, Skeleton } from "../../../../clients/cli/preview/page/bake.js";
 import { bindInspection } from "../../../../clients/cli/preview/page/binding.js";
-import { readInspection } from "../../../../clients/cli/preview/page/inspection.js";
-import { distance, originOf } from "../../../../clients/cli/preview/page/space.js";
-import { eventually, launchBrowser, openPage } from "../../web/support/browser.js";
+import { readInspection } from "../../../../clients/web/overlay/inspection.js";
+import { distance, originOf } from "../../../../clients/web/overlay/space.js";
+import {
+  eventually,
+  launchBrowser,
+  openPage,
+  unreachableControls,
+} from "../../web/support/browser.js";
 import {
   assets,
   needsAssets,
@@ -181,7 +186,12 @@ test("the page plays, scrubs, orbits and switches its layers, and loads nothing 
   assert.deepEqual(page.requested, [baked.url]);
 });
 
-test("names stay text, even a bone named </script>", async (t) => {
+test("every control can be reached on a phone", async (t) => {
+  const page = await openPage(t, browser, baked.url, { width: 390, height: 700 });
+  assert.deepEqual(await unreachableControls(page), []);
+});
+
+test("names stay text, and Go to deepest leaves a clean clip for the worst", async (t) => {
   const [bone, clip] = ["</script>", '<!--<script>\u2028"</ScRiPt><img src=x onerror=alert(1)>'];
   const keys = Buffer.from(new Float32Array([0, 1, 0, 0, 0, 0, 0.5, 0]).buffer);
   const asset = {
@@ -208,7 +218,11 @@ test("names stay text, even a bone named </script>", async (t) => {
       },
     ],
   };
-  // The anchor rises to the middle of a ball that is too small for its bone.
+  // In the first clip nothing moves. In the second, the anchor rises to the middle of a ball that is
+  // too small for its bone.
+  asset.nodes[0].children.push(asset.nodes.push({ name: "aside" }) - 1);
+  const channels = [{ sampler: 0, target: { node: 3, path: "translation" } }];
+  asset.animations.unshift({ ...asset.animations[0], name: "clean", channels });
   const physics = {
     chains: [{ start: bone, end: bone }],
     colliders: [{ shape: "sphere", center: [1, 0.5, 0], radius: 0.9, inside: true }],
@@ -217,15 +231,15 @@ test("names stay text, even a bone named </script>", async (t) => {
   writeFileSync(join(scratch, "ball.json"), JSON.stringify(physics));
   const { url, data } = bake("names", "<b>.gltf", "--physics", "ball.json", "--fps", "30");
 
-  assert.ok(data.clips[0].deepest > 0.1, `${data.clips[0].deepest}`);
+  const [clean, deep] = data.clips.map(({ deepest }) => deepest);
+  assert.ok(clean < 0.001 && deep > 0.1, `${clean}, ${deep}`);
   const page = await openPage(t, browser, url);
   await page.click("#deepest");
   await eventually(
-    async () =>
-      (await page.textContent("#depth")) === `${data.clips[0].deepest.toFixed(3)} U, ${bone}`,
+    async () => (await page.textContent("#depth")) === `${deep.toFixed(3)} U, ${bone}`,
     "the bone is named",
   );
-  assert.equal(await page.textContent("#clips span"), clip);
+  assert.equal(await page.textContent("#clips [aria-current] span"), clip);
   assert.equal(await page.textContent("#title"), "<b>.gltf");
   assert.equal(await page.locator("script, img, b").count(), 2);
   const [early, late] = await countPixels(page, "plot", [255, 107, 107]);

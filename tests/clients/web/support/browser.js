@@ -21,6 +21,7 @@ export function launchBrowser() {
       "--enable-unsafe-swiftshader",
       "--disable-accelerated-2d-canvas",
       "--disable-gpu-compositing",
+      "--disable-background-networking",
     ],
   });
 }
@@ -29,16 +30,21 @@ export function launchBrowser() {
 function paceFrames() {
   const request = requestAnimationFrame;
   const waiting = [];
-  const flush = (time) => waiting.splice(0).forEach((callback) => callback(time));
+  // A test sets `isHidden` for a tab in the background, which a headless browser never has.
+  const flush = (time) => {
+    if (window.isHidden) setTimeout(() => request(flush), 100);
+    else waiting.splice(0).forEach((callback) => callback(time));
+  };
   window.requestAnimationFrame = (callback) => {
     if (waiting.length === 0) setTimeout(() => request(flush), 100);
     return waiting.push(callback);
   };
 }
 
-/** The test `t` fails if the page throws, or asks for anything beyond this machine. */
+/** `browser` may be a context, for tabs that share their storage. The test `t` fails if the page throws, or asks for anything beyond this machine. */
 export async function openPage(t, browser, url, viewport = { width: 900, height: 520 }) {
-  const page = await browser.newPage({ viewport });
+  const page = await browser.newPage();
+  await page.setViewportSize(viewport);
   const faults = [];
   page.requested = [];
   page.setDefaultTimeout(PATIENCE_MS);
@@ -69,6 +75,34 @@ export async function serveScript(script, files = {}) {
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** The controls that no scrolling brings whole into view, or that are squeezed or covered there. */
+export function unreachableControls(page) {
+  return page.evaluate(() => {
+    const scrolls = (box) =>
+      [box, box === document.documentElement && document.body].every(
+        (one) => !one || getComputedStyle(one).overflowY !== "hidden",
+      );
+    const isReachable = (control) => {
+      control.scrollIntoView({ block: "center" });
+      for (let box = control.parentElement; box; box = box.parentElement) {
+        if (box.scrollLeft > 0 || (box.scrollTop > 0 && !scrolls(box))) return false;
+      }
+      const { left, right, top, bottom, width } = control.getBoundingClientRect();
+      const hit = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+      const isSqueezed =
+        control.type === "range"
+          ? width < 50
+          : control.tagName === "BUTTON" && control.scrollWidth > width + 1;
+      return left >= 0 && right <= innerWidth && control.contains(hit) && !isSqueezed;
+    };
+    return [...document.querySelectorAll("button, select, input")]
+      .filter(
+        (control) => control.checkVisibility({ visibilityProperty: true }) && !isReachable(control),
+      )
+      .map((control) => control.id || control.ariaLabel || control.textContent);
+  });
 }
 
 /** Resolves with the first truthy result of `probe`. */

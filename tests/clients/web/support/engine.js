@@ -2,6 +2,7 @@
 import * as three from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
+import { referenceCharacter } from "../../../../bench/solver/three-vrm/character.js";
 import * as sinew from "../../../../clients/web/src/index.js";
 
 // Long, so that a chain settles in few round trips.
@@ -39,6 +40,12 @@ async function run(rig, frames, animate = () => {}) {
   }
 }
 
+/** As much of a three-vrm avatar as has to do with springs. */
+function springyAvatar() {
+  const { root, springs } = referenceCharacter();
+  return { scene: root, springBoneManager: springs, update: (seconds) => springs.update(seconds) };
+}
+
 const placeOf = (object) => object.getWorldPosition(new three.Vector3()).toArray();
 
 Object.assign(window, sinew, {
@@ -49,5 +56,6 @@ Object.assign(window, sinew, {
   loadSample,
   makeTail,
   run,
+  springyAvatar,
   placeOf,
 });

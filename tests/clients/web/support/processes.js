@@ -12,7 +12,7 @@ import { decodeMultiStream, encode } from "@msgpack/msgpack";
 
 export const root = fileURLToPath(new URL("../../../..", import.meta.url));
 export const scratch = mkdtempSync(join(tmpdir(), "sinew-web-"));
-const build = resolve(process.env.SINEW_BUILD ?? join(root, "build"));
+export const build = resolve(process.env.SINEW_BUILD ?? join(root, "build"));
 export const assets = resolve(process.env.SINEW_ASSETS ?? join(root, "../shared/assets"));
 export const needsAssets = { skip: !existsSync(assets) && "no real characters: set SINEW_ASSETS" };
 

@@ -1,4 +1,4 @@
-// The debug overlay: a picture of what rig.inspect returns. The live viewer draws with it too.
+// The debug overlay of the viewer and the preview: a picture of what rig.inspect returns.
 import {
   across,
   add,

@@ -1,4 +1,4 @@
-// Pieces of a page, shared with the live viewer.
+// Pieces of a page, for the viewer and the preview.
 import { LAYERS } from "./overlay.js";
 
 /** @import { Layer } from "./overlay.js" */
