@@ -93,18 +93,24 @@ suite_package() {
     need consumers
     export SINEW_DIST=$SINEW_BUILD-linux/dist
     rm -rf "$SINEW_DIST"
-    task_build server/sinewd clients/cli/sinew
+    task_build
     package_linux --output "$SINEW_DIST"
-    run_pytest -m package "$@"
+    run_pytest -m package tests/packaging "$@"
+}
+
+# A folder, a package of conda-forge, and micromamba's flags.
+conda_create() {
+    command -v micromamba >/dev/null ||
+        die "this needs micromamba, to install $2: see https://mamba.readthedocs.io"
+    say "Installing $2 in ${1#"$PWD"/}"
+    mkdir -p .cache
+    micromamba create --quiet --yes --channel conda-forge --prefix "$(realpath -m "$1")" "${@:2}" \
+        >".cache/${1##*/}.log" 2>&1 || die "$(tail -n 20 ".cache/${1##*/}.log")"
 }
 
 install_windows_python() {
     cmp -s tests/windows/requirements.txt "$1/installed" && return 0
-    command -v micromamba >/dev/null ||
-        die "this needs micromamba, to install Python for Windows: see https://mamba.readthedocs.io"
-    say "Installing Python for Windows in ${1#"$PWD"/}"
-    micromamba create --quiet --yes --prefix "$1" --platform win-64 --channel conda-forge \
-        python=3.11 >.cache/micromamba.log 2>&1 || die "$(tail -n 20 .cache/micromamba.log)"
+    conda_create "$1" python=3.11 --platform win-64
     "$python" -m pip install --quiet --disable-pip-version-check --only-binary :all: \
         --platform win_amd64 --python-version 3.11 --target "$1/Lib/site-packages" \
         --requirement tests/windows/requirements.txt

@@ -61,7 +61,8 @@ protocol_json_dep = declare_dependency(
 )
 
 docs_folder = meson.project_source_root() / 'docs'
-if not is_windows
+can_generate = not is_windows and not meson.is_cross_build()
+if can_generate
   generate_exe = executable('sinew-generate', 'generate.c', dependencies: protocol_json_dep)
   run_target('settings-docs', command: [generate_exe, docs_folder])
 endif

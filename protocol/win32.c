@@ -53,6 +53,13 @@ static wchar_t *pipe_path(const char *name, wchar_t wide[NAME_SIZE]) {
 HANDLE sinew_pipe_create(const char *name, bool is_first) {
     char user[SINEW_SID_TEXT_SIZE], rights[3 * SINEW_SID_TEXT_SIZE];
     SECURITY_ATTRIBUTES security = {.nLength = sizeof security};
+    wchar_t path[NAME_SIZE];
+    pipe_path(name, path);
+    // Wine ignores FILE_FLAG_FIRST_PIPE_INSTANCE.
+    if (is_first && WaitNamedPipeW(path, 1)) {
+        SetLastError(ERROR_ACCESS_DENIED);
+        return INVALID_HANDLE_VALUE;
+    }
     if (!sinew_user_sid(user)) return INVALID_HANDLE_VALUE;
     snprintf(rights, sizeof rights, "O:%sD:P(A;;GA;;;%s)", user, user);
     if (!ConvertStringSecurityDescriptorToSecurityDescriptorA(rights, SDDL_REVISION_1,
@@ -60,8 +67,7 @@ HANDLE sinew_pipe_create(const char *name, bool is_first) {
         return INVALID_HANDLE_VALUE;
     DWORD mode =
         PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | (is_first ? FILE_FLAG_FIRST_PIPE_INSTANCE : 0);
-    HANDLE end = CreateNamedPipeW(pipe_path(name, (wchar_t[NAME_SIZE]){0}), mode,
-                                  PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES,
+    HANDLE end = CreateNamedPipeW(path, mode, PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES,
                                   PIPE_BUFFER_BYTES, PIPE_BUFFER_BYTES, 0, &security);
     DWORD cause = GetLastError();
     LocalFree(security.lpSecurityDescriptor);

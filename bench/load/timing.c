@@ -1,6 +1,5 @@
 #include "timing.h"
 
-#include <errno.h>
 #include <math.h>
 #include <time.h>
 
@@ -13,8 +12,8 @@ double timing_now(void) {
 }
 
 void timing_sleep_until(double time) {
-    struct timespec until = {(time_t)time, (long)(fmod(time, 1) * 1e9)};
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) continue;
+    for (double left; (left = time - timing_now()) > 0;)
+        nanosleep(&(struct timespec){(time_t)left, (long)(fmod(left, 1) * 1e9)}, NULL);
 }
 
 void histogram_add(histogram *spread, double duration) {

@@ -3,10 +3,9 @@
 #include "server/log.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static int relay_pipe[2];
 
 static bool write_fully(int descriptor, const char *bytes, ssize_t size) {
     while (size > 0) {
@@ -19,25 +18,55 @@ static bool write_fully(int descriptor, const char *bytes, ssize_t size) {
     return true;
 }
 
-static void relay(void *unused) {
-    (void)unused;
-    static char bytes[1 << 16];
-    for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof bytes)) != 0;) {
+// libuv cannot poll a file, so a thread copies between it and a pipe.
+typedef struct {
+    uv_thread_t thread;
+    int from, to;
+    char bytes[1 << 16];
+} relay;
+
+static void run_relay(void *context) {
+    relay *self = context;
+    for (ssize_t size; (size = read(self->from, self->bytes, sizeof self->bytes)) != 0;) {
         if (size < 0 && errno == EINTR) continue;
         if (size < 0) log_line(LOG_ERROR, "cannot read standard input: %s", strerror(errno));
-        if (size < 0 || !write_fully(relay_pipe[1], bytes, size)) break;
+        if (size < 0 || !write_fully(self->to, self->bytes, size)) break;
     }
-    close(relay_pipe[1]);
+    close(self->from == STDIN_FILENO ? self->to : self->from);
 }
 
-// A file cannot be polled, so a thread feeds it through a pipe.
-static int open_input(void) {
-    if (uv_guess_handle(STDIN_FILENO) != UV_FILE) return platform_duplicate(STDIN_FILENO);
-    static uv_thread_t thread; // it ends with the process
-    if (platform_pipe(relay_pipe) != 0) return -1;
+// Gives the pipe's other end.
+static int start_relay(relay *self, int standard_stream) {
+    int ends[2];
+    if (platform_pipe(standard_stream, ends) != 0) return -1;
+    bool is_input = standard_stream == STDIN_FILENO;
+    self->from = is_input ? standard_stream : ends[0];
+    self->to = is_input ? ends[1] : standard_stream;
     errno = EAGAIN;
-    return uv_thread_create(&thread, relay, NULL) == 0 ? relay_pipe[0] : -1;
+    return uv_thread_create(&self->thread, run_relay, self) == 0 ? ends[!is_input] : -1;
 }
+
+static int open_input(void) {
+    static relay input; // it ends with the process
+    return uv_guess_handle(STDIN_FILENO) == UV_FILE ? start_relay(&input, STDIN_FILENO)
+                                                    : platform_duplicate(STDIN_FILENO);
+}
+
+// Elsewhere a file takes writes as a pipe does.
+#ifdef _WIN32
+static relay output;
+
+static void finish_output(void) { uv_thread_join(&output.thread); }
+
+static int open_output(void) {
+    if (uv_guess_handle(STDOUT_FILENO) != UV_FILE) return platform_duplicate(STDOUT_FILENO);
+    int end = start_relay(&output, STDOUT_FILENO);
+    if (end >= 0) atexit(finish_output);
+    return end;
+}
+#else
+static int open_output(void) { return platform_duplicate(STDOUT_FILENO); }
+#endif
 
 bool standard_streams_serve(server *owner, uv_async_t *on_closed, sinew_error *error) {
     if (uv_guess_handle(STDIN_FILENO) == UV_TTY || uv_guess_handle(STDOUT_FILENO) == UV_TTY)
@@ -48,7 +77,7 @@ bool standard_streams_serve(server *owner, uv_async_t *on_closed, sinew_error *e
                    .transport = SINEW_ADDRESS_LOCAL,
                    .name = "standard input",
                    .on_closed = on_closed};
-    if (client.input >= 0) client.output = platform_duplicate(STDOUT_FILENO);
+    if (client.input >= 0) client.output = open_output();
     if (client.input < 0 || client.output < 0)
         return sinew_fail(error, SINEW_IO, "cannot use standard input and output: %s",
                           strerror(errno));

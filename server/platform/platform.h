@@ -55,7 +55,7 @@ bool platform_has_hung_up(int output, bool is_tcp, bool is_writing);
 
 // Each returns -1 and sets errno on failure.
 int platform_duplicate(int standard_stream);
-int platform_pipe(int ends[2]);
+int platform_pipe(int standard_stream, int ends[2]); // to stand in for that stream
 // Asks for a larger buffer in the kernel, for fewer reads and writes.
 void platform_widen_pipe(int descriptor);
 

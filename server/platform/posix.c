@@ -225,7 +225,10 @@ int platform_duplicate(int standard_stream) {
     return fcntl(standard_stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-int platform_pipe(int ends[2]) { return pipe(ends); }
+int platform_pipe(int standard_stream, int ends[2]) {
+    (void)standard_stream;
+    return pipe(ends);
+}
 
 // Whichever of the two does not fit the descriptor fails harmlessly.
 void platform_widen_pipe(int descriptor) {

@@ -120,9 +120,11 @@ int platform_duplicate(int standard_stream) {
     if (standard_stream == _fileno(stdin)) standard_input = copy;
     return copy;
 }
-int platform_pipe(int ends[2]) {
+
+int platform_pipe(int standard_stream, int ends[2]) {
     if (_pipe(ends, PIPE_BYTES, _O_BINARY | _O_NOINHERIT) != 0) return -1;
-    standard_input = ends[0];
+    if (standard_stream == _fileno(stdin)) standard_input = ends[0];
     return 0;
 }
+
 void platform_widen_pipe(int descriptor) { (void)descriptor; }

@@ -1,6 +1,6 @@
 protocol_fixtures = '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures')
 
-if not is_windows
+if can_generate
   test('generated files', generate_exe, args: ['--check', docs_folder], suite: 'protocol')
 endif
 foreach name : ['address', 'physics', 'scanner']

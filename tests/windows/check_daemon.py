@@ -117,35 +117,22 @@ def test_failures_name_their_cause(sinewd, pipe):
         sinew_client.connect(sinewd=sinewd, flags=["--nonsense"])
 
 
-def is_ended_with(parent, daemon_id):
-    daemon = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, daemon_id)
-    parent.kill()
-    return _winapi.WaitForSingleObject(daemon, PATIENCE_MS) == _winapi.WAIT_OBJECT_0
-
-
-def daemon_ids():
-    listed = subprocess.check_output(["tasklist", "/fo", "csv", "/nh"], text=True)
-    rows = [line.replace('"', "").split(",") for line in listed.splitlines()]
-    return {int(row[1]) for row in rows if row[0] == "sinewd.exe"}
-
-
 def test_a_private_daemon_dies_with_a_killed_python(sinewd, root):
-    script = (
-        "import sinew_client, sys; c = sinew_client.connect(); print(c.pid, flush=True); input()"
-    )
+    script = "import sinew_client as s; c = s.connect(); print(c.pid, flush=True); input()"
     variables = os.environ | {"SINEWD": str(sinewd), "PYTHONPATH": str(root / "clients/python/src")}
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], env=variables, **streams) as parent:
-        assert is_ended_with(parent, int(parent.stdout.readline()))
+        daemon = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, int(parent.stdout.readline()))
+        parent.kill()
+    assert _winapi.WaitForSingleObject(daemon, PATIENCE_MS) == _winapi.WAIT_OBJECT_0
 
 
 def test_a_private_daemon_dies_with_a_killed_command(sinew, work):
     jobs = [{"input": "sample.glb", "output": f"out/{n}.glb"} for n in range(500)]
     (work / "jobs.json").write_text(json.dumps({"version": 1, "jobs": jobs}))
-    others = daemon_ids()
-    with subprocess.Popen(
-        [sinew, "batch", "jobs.json"], cwd=work, stdout=subprocess.PIPE
-    ) as parent:
-        parent.stdout.readline()
-        (daemon_id,) = daemon_ids() - others
-        assert is_ended_with(parent, daemon_id)
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    parent = subprocess.Popen([sinew, "batch", "jobs.json"], cwd=work, **streams)
+    assert b"Progress" in parent.stdout.readline()
+    parent.kill()
+    # The daemon shares its standard error, which ends only when both have gone.
+    parent.communicate(timeout=PATIENCE_MS / 1000)

@@ -47,7 +47,7 @@ def work(dist, tmp_path):
 def run(sinew, work):
     def command(*words, code=0, program=sinew):
         done = subprocess.run(
-            [program, *words], cwd=work, capture_output=True, encoding="utf-8", timeout=300
+            [program, *words], cwd=work, capture_output=True, encoding="utf-8", timeout=120
         )
         assert done.returncode == code, done.stderr
         return done

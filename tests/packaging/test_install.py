@@ -7,32 +7,6 @@ import subprocess
 
 import pytest
 
-EMBEDDER = """
-#include <sinew/inspect.h>
-#include <stdio.h>
-
-int main(void) {
-    sinew_bone_def bone = sinew_default_bone();
-    bone.name = "ear";
-    bone.has_tail = true;
-    bone.tail[0] = 0.1f;
-    sinew_chain_def chain = sinew_default_chain();
-    chain.start = "ear";
-    sinew_rig_def def = sinew_default_rig();
-    def.bone_count = def.physics.chain_count = 1;
-    def.bones = &bone;
-    def.physics.chains = &chain;
-    sinew_rig *rig = sinew_rig_create(&def, NULL);
-    sinew_team *team = sinew_team_create(2, SINEW_SIMD_AUTO, NULL);
-    if (!rig || !team || !sinew_team_reserve(team, rig, NULL)) return 1;
-    sinew_transform result;
-    sinew_step step = {sinew_state_create(rig, NULL), 0.1f, 1, &bone.rest, &result};
-    sinew_step *steps[] = {&step};
-    sinew_team_step(team, steps, 1);
-    printf("%f", result.rotation[2]);
-}
-"""
-
 
 class Installation:
     def __init__(self, folder, prefix, libdir):
@@ -111,8 +85,9 @@ def test_the_example_takes_its_token_from_the_environment(installed, example, da
     assert installed.run(example, address, SINEW_TOKEN_FILE=token).stdout.count("\n") == 120
 
 
-def test_the_solver_embeds(installed):
-    sag = float(installed.run(installed.compile("embed.c", EMBEDDER, "sinew-solver")).stdout)
+def test_the_solver_embeds(installed, root):
+    source = (root / "tests/packaging/consumer/embed.c").read_text()
+    sag = float(installed.run(installed.compile("embed.c", source, "sinew-solver")).stdout)
     assert -0.5 < sag < -0.05
 
 
