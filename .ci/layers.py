@@ -42,7 +42,6 @@ TOLERATED = [
     ("solver/rig/rig.c", "solver/rig/compiler.h"),
     ("solver/rig/burial.c", "solver/step/"),
     ("solver/rig/rig.c", "solver/step/kernel.h"),
-    ("clients/cli/bake/job.h", "clients/cli/bake/bake.h"),
 ]
 
 

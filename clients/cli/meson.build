@@ -2,7 +2,6 @@ cli_include = include_directories('.')
 cli_deps = [assets_dep, client_dep, loop_dep, options_dep, protocol_json_dep, solver_dep, threads_dep]
 
 cli_sources = files(
-  'bake/bake.c',
   'bake/clips.c',
   'bake/console.c',
   'bake/cuts.c',
@@ -12,6 +11,7 @@ cli_sources = files(
   'bake/patch.c',
   'bake/physics.c',
   'bake/report.c',
+  'bake/run.c',
   'bake/stream.c',
   'bake/take.c',
   'bake/thinning.c',

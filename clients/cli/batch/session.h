@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_BATCH_SESSION_H
 #define SINEW_CLI_BATCH_SESSION_H
 
-#include "batch/meter.h"
+#include "batch/progress.h"
 #include "batch/record.h"
 #include "sinew/client.h"
 

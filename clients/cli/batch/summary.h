@@ -2,7 +2,7 @@
 #ifndef SINEW_CLI_BATCH_SUMMARY_H
 #define SINEW_CLI_BATCH_SUMMARY_H
 
-#include "batch/meter.h"
+#include "batch/progress.h"
 #include "batch/record.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "batch/meter.h"
+#include "batch/progress.h"
 
 #include "clients/assets/json_tree.h"
 #include "terminal.h"
