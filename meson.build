@@ -65,7 +65,10 @@ if is_windows
     link_args: '-static',
   )
 elif get_option('standalone') and host_machine.system() == 'linux'
-  program_dep = declare_dependency(link_args: '-static')
+  program_dep = declare_dependency(
+    sources: files('clients/packaging/resolver.c'),
+    link_args: '-static',
+  )
 endif
 
 subdir('solver')

@@ -76,7 +76,7 @@ static bool rehearse(const script *play, sinew_client *client, sinew_error *erro
     return played;
 }
 
-static void *participate(void *context) {
+static void participate(void *context) {
     participant *self = context;
     static void (*const roles[ROLE_CYCLE])(participant *) = {
         play_honest, play_rogue, play_rogue, play_watcher, play_rogue,
@@ -92,14 +92,11 @@ static void *participate(void *context) {
         sinew_client_close(self->client);
         chaos_pause(self, self->client ? 0.02 : 0.5);
     }
-    return NULL;
 }
 
 // Returns how many threads run.
 static uint32_t start_participants(chaos *world, participant *all, const bench_settings *settings) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    const uv_thread_options_t stack = {UV_THREAD_HAS_STACK_SIZE, STACK_BYTES};
     uint32_t count = 0;
     for (; count < settings->work.clients; count++) {
         uint32_t seed = settings->seed * 2654435761u + count * 40503u;
@@ -107,9 +104,8 @@ static uint32_t start_participants(chaos *world, participant *all, const bench_s
             .world = world,
             .index = count,
             .random = {(unsigned short)count, (unsigned short)seed, (unsigned short)(seed >> 16)}};
-        if (pthread_create(&all[count].thread, &attributes, participate, &all[count]) != 0) break;
+        if (uv_thread_create_ex(&all[count].thread, &stack, participate, &all[count]) != 0) break;
     }
-    pthread_attr_destroy(&attributes);
     return count;
 }
 
@@ -176,7 +172,7 @@ static bool run_chaos(bench *run, chaos *world, sinew_error *error) {
     figures *results = &run->results;
     figures_add(results, "clients", "Clients", 0, count);
     bool survived = watch_memory(run, world->end, error);
-    for (uint32_t i = 0; i < count; i++) pthread_join(all[i].thread, NULL);
+    for (uint32_t i = 0; i < count; i++) uv_thread_join(&all[i].thread);
     free(all);
 
     figures_add(results, "rogue_acts", "Misdeeds", 0, (double)world->rogue_acts);

@@ -4,8 +4,8 @@
 
 #include "character.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
+#include <uv.h>
 
 // Roles repeat with the index of a participant, and the first of each cycle is honest.
 enum { SCRIPT_FRAMES = 120, STAGES = 4, ROLE_CYCLE = 10 };
@@ -28,7 +28,7 @@ typedef struct {
     uint32_t index;
     unsigned short random[3];
     sinew_client *client; // for the length of one role
-    pthread_t thread;
+    uv_thread_t thread;
 } participant;
 
 uint32_t chaos_pick(participant *self, uint32_t bound);

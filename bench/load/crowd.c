@@ -3,10 +3,10 @@
 #include "character.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uv.h>
 
 // Characters start this many frames apart, so that no two neighbours do the same work.
 enum { PHASE_STRIDE = 37 };
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     crowd *group;
-    pthread_t thread;
+    uv_thread_t thread;
     bool started;
     sinew_client *client;
     actor *actors;
@@ -119,11 +119,10 @@ static void play_paced(player *self) {
     }
 }
 
-static void *play(void *context) {
+static void play(void *context) {
     player *self = context;
     (self->group->work.fps > 0 ? play_paced : play_flat_out)(self);
     if (self->error.code != SINEW_OK) self->group->failed = true;
-    return NULL;
 }
 
 static bool prepare(player *self, const sinew_client_options *connection, uint32_t first_actor) {
@@ -164,10 +163,11 @@ crowd *crowd_gather(const workload *work, const sinew_client_options *connection
 void crowd_start(crowd *group, schedule times) {
     group->times = times;
     for (player *self = group->players; self < group->players + group->work.clients; self++) {
-        int status = pthread_create(&self->thread, NULL, play, self);
+        int status = uv_thread_create(&self->thread, play, self);
         self->started = status == 0;
         if (!self->started)
-            sinew_fail(&self->error, SINEW_INTERNAL, "cannot start a thread: %s", strerror(status));
+            sinew_fail(&self->error, SINEW_INTERNAL, "cannot start a thread: %s",
+                       uv_strerror(status));
     }
 }
 
@@ -180,7 +180,7 @@ bool crowd_finish(crowd *group, tally *sum, sinew_error *error) {
     bool played = true;
     player *end = group->players + group->work.clients;
     for (player *self = group->players; self < end; self++)
-        if (self->started) pthread_join(self->thread, NULL);
+        if (self->started) uv_thread_join(&self->thread);
     for (player *self = group->players; self < end; self++) {
         if (played && self->error.code != SINEW_OK) {
             played = false;

@@ -15,6 +15,6 @@ executable(
   'modes.c',
   'rogue.c',
   'settings.c',
-  dependencies: [bench_timing_dep, client_dep, options_dep, program_dep, reference_dep, threads_dep],
+  dependencies: [bench_timing_dep, client_dep, options_dep, program_dep, reference_dep, uv_dep],
   install: true,
 )

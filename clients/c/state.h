@@ -28,7 +28,7 @@ typedef struct {
     double origin[3];
     uint32_t output_count, pose_count;
     sinew_transform transforms[]; // then the pose
-} sinew_sighting;
+} sinew_received_frame;
 
 typedef struct sinew_feed {
     sinew_subscription view; // first, so that the caller's pointer leads here
@@ -36,7 +36,7 @@ typedef struct sinew_feed {
     sinew_arena memory;
     uint32_t *outputs;
     bool closed;
-    sinew_sighting *newest; // the last of its queued events, if that is a frame
+    sinew_received_frame *newest; // the last of its queued events, if that is a frame
 } sinew_feed;
 
 // Where a blocking call's result goes. It lives on the caller's stack.
@@ -60,7 +60,7 @@ typedef struct {
 
 typedef struct {
     sinew_event event;
-    void *memory; // from malloc: a step's error, a sinew_sighting, or new outputs
+    void *memory; // from malloc: a step's error, a sinew_received_frame, or new outputs
     size_t bytes;
 } sinew_queued_event;
 

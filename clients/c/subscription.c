@@ -104,16 +104,16 @@ static bool push(sinew_client *client, sinew_feed *feed, sinew_event_kind kind, 
     return sinew_events_push(client, &(sinew_queued_event){event, memory, bytes});
 }
 
-static sinew_sighting *room_for_frame(sinew_client *client, sinew_feed *feed, size_t count) {
+static sinew_received_frame *room_for_frame(sinew_client *client, sinew_feed *feed, size_t count) {
     if (client->event_bytes > MOST_QUEUED_BYTES && feed->newest &&
         (size_t)feed->newest->output_count + feed->newest->pose_count == count)
         return feed->newest;
-    size_t bytes = sizeof(sinew_sighting) + count * sizeof(sinew_transform);
-    sinew_sighting *sighting = malloc(bytes);
-    if (!sighting) sinew_client_lose(client, "the client ran out of memory", NULL);
-    if (!sighting || !push(client, feed, SINEW_EVENT_FRAME, sighting, bytes)) return NULL;
-    feed->newest = sighting;
-    return sighting;
+    size_t bytes = sizeof(sinew_received_frame) + count * sizeof(sinew_transform);
+    sinew_received_frame *received = malloc(bytes);
+    if (!received) sinew_client_lose(client, "the client ran out of memory", NULL);
+    if (!received || !push(client, feed, SINEW_EVENT_FRAME, received, bytes)) return NULL;
+    feed->newest = received;
+    return received;
 }
 
 static bool take_frame(sinew_client *client, sinew_feed *feed, const sinew_value *params) {
@@ -125,14 +125,15 @@ static bool take_frame(sinew_client *client, sinew_feed *feed, const sinew_value
         return false;
     const size_t each = sizeof(sinew_transform);
     uint32_t output_count = transforms.size / each, pose_count = pose.size / each;
-    sinew_sighting *sighting = room_for_frame(client, feed, (size_t)output_count + pose_count);
-    if (!sighting) return false;
-    *sighting = (sinew_sighting){
+    sinew_received_frame *received =
+        room_for_frame(client, feed, (size_t)output_count + pose_count);
+    if (!received) return false;
+    *received = (sinew_received_frame){
         .number = (uint64_t)number, .output_count = output_count, .pose_count = pose_count};
     for (uint32_t axis = 0; axis < 3; axis++)
-        sinew_as_number(sinew_item(sinew_get(params, "origin"), axis), &sighting->origin[axis]);
-    if (output_count > 0) memcpy(sighting->transforms, transforms.data, output_count * each);
-    if (pose_count > 0) memcpy(sighting->transforms + output_count, pose.data, pose_count * each);
+        sinew_as_number(sinew_item(sinew_get(params, "origin"), axis), &received->origin[axis]);
+    if (output_count > 0) memcpy(received->transforms, transforms.data, output_count * each);
+    if (pose_count > 0) memcpy(received->transforms + output_count, pose.data, pose_count * each);
     return true;
 }
 
@@ -165,14 +166,15 @@ void sinew_take_notification(sinew_client *client, const sinew_message *notifica
     if (!understood) sinew_client_distrust(client, "a notification", NULL);
 }
 
-static bool deliver_frame(sinew_feed *feed, const sinew_sighting *sighting, sinew_event *event) {
-    if (feed->newest == sighting) feed->newest = NULL;
-    event->frame = sighting->number;
-    event->transforms = sighting->transforms;
-    event->pose = sighting->transforms + sighting->output_count;
-    memcpy(event->origin, sighting->origin, sizeof event->origin);
-    return sighting->output_count == feed->view.output_count &&
-           sighting->pose_count == feed->view.animated_count;
+static bool deliver_frame(sinew_feed *feed, const sinew_received_frame *received,
+                          sinew_event *event) {
+    if (feed->newest == received) feed->newest = NULL;
+    event->frame = received->number;
+    event->transforms = received->transforms;
+    event->pose = received->transforms + received->output_count;
+    memcpy(event->origin, received->origin, sizeof event->origin);
+    return received->output_count == feed->view.output_count &&
+           received->pose_count == feed->view.animated_count;
 }
 
 static bool deliver_change(sinew_feed *feed, sinew_queued_event *queued) {

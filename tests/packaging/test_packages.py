@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -79,6 +80,13 @@ def test_the_archive_needs_no_library(run, unpacked, bakes_alike):
         assert "not a dynamic executable" in run("ldd", program, code=1, LC_ALL="C")
     assert bakes_alike(unpacked / "bin/sinew")
     assert "== libuv" in (unpacked / "NOTICES").read_text()
+
+
+def test_a_static_program_looks_up_host_names(run, unpacked, daemon):
+    running = daemon("--listen", "tcp:127.0.0.1:0")
+    run(unpacked / "bin/sinew", "status", "--server", running.address)
+    port = re.search(r"tcp:127\.0\.0\.1:(\d+)", running.log)[1]
+    assert "sinewd" in run(unpacked / "bin/sinew", "status", "--server", f"tcp:localhost:{port}")
 
 
 def test_the_wheel_brings_its_programs(run, dist, pip_install, bakes_alike, example):

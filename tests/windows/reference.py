@@ -17,9 +17,16 @@ COMMANDS = [
     ["bake", *SAMPLE, "-o", "out/thin.glb", "--clip", "#1", "--simplify", "0.001"],
     ["init", "sample.glb", "-o", "out/found.sinew.json"],
 ]
-REAL_FILES = {"vrm/shapell.vrm": "hero.vrm", "vrma/m2m-walk.vrma": "walk.vrma"}
+REAL_FILES = {
+    "vrm/shapell.vrm": "hero.vrm",
+    "vrma/m2m-walk.vrma": "walk.vrma",
+    "fbx/shapell_generic.fbx": "hero.fbx",
+    "bvh/cmu-05_20.bvh": "dance.bvh",
+}
 REAL_COMMANDS = [
-    ["bake", "hero.vrm", "--anim", "walk.vrma", "--detect", "-o", "out/hero.vrm"],
+    ["bake", "hero.vrm", "--anim", "walk.vrma", "--loop", "-o", "out/hero.vrm"],
+    ["init", "hero.fbx", "-o", "out/h.json"],
+    ["bake", "hero.fbx", "--anim", "dance.bvh", "--physics", "out/h.json", "-o", "out/hero.fbx"],
 ]
 
 

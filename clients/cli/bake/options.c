@@ -1,4 +1,5 @@
 #include "bake/job.h"
+#include "protocol/address.h"
 
 #include <string.h>
 #include <strings.h>
@@ -59,7 +60,7 @@ static const option rows[] = {
     {"allow-outside", OPTION_FLAG, FIELD(allow_outside),
      .help = "Accept URIs that leave the asset's folder"},
     {"server", OPTION_TEXT, FIELD(server), "ADDRESS",
-     .help = "unix:PATH, tcp:HOST:PORT or default (otherwise a private daemon)"},
+     .help = SINEW_LOCAL_FORM ", tcp:HOST:PORT or default (otherwise a private daemon)"},
     {"token-file", OPTION_TEXT, FIELD(token_file), "FILE",
      "The daemon's token (default: $SINEW_TOKEN_FILE)", .is_path = true},
     {"quiet", OPTION_FLAG, FIELD(quiet), .help = "Print only warnings and errors", .letter = 'q'},

@@ -66,39 +66,39 @@ static bool select_tasks(manifest *plan, const char *tasks, sinew_error *error) 
 }
 
 static exit_code list_jobs(const session *run) {
-    meter silent = meter_start("none", 0);
+    progress_bar silent = progress_start("none", 0);
     for (uint32_t i = 0; i < run->plan.job_count; i++) {
         const batch_job *job = &run->plan.jobs[i];
         if (!job->selected) continue;
         terminal_line(stdout, "%u %s -> %s", i, job->input, job->output);
-        meter_tell(&silent, i, job, NULL);
+        progress_tell(&silent, i, job, NULL);
     }
-    meter_finish(&silent);
+    progress_finish(&silent);
     return session_count(run).worst;
 }
 
 static exit_code check_jobs(session *run, const batch_options *options, sinew_error *error) {
     const char *style = options->session.progress;
-    meter gauge = meter_start(style, session_count(run).selected);
-    if (!session_work(run, true, (uint32_t)options->workers, &gauge, error))
+    progress_bar progress = progress_start(style, session_count(run).selected);
+    if (!session_work(run, true, (uint32_t)options->workers, &progress, error))
         return exit_code_of(error);
-    job_census census = session_count(run);
-    meter_say(&gauge, "%u to bake, %u unchanged, %u bad", census.in_state[JOB_CHECKED],
-              census.in_state[JOB_UNCHANGED], census.in_state[JOB_FAILED]);
-    return census.worst;
+    job_counts counts = session_count(run);
+    progress_say(&progress, "%u to bake, %u unchanged, %u bad", counts.in_state[JOB_CHECKED],
+                 counts.in_state[JOB_UNCHANGED], counts.in_state[JOB_FAILED]);
+    return counts.worst;
 }
 
 static exit_code bake_jobs(session *run, const batch_options *options, sinew_error *error) {
-    meter gauge = meter_start(options->session.progress, session_count(run).selected);
-    bool ended = session_work(run, false, (uint32_t)options->workers, &gauge, error);
-    job_census census = session_count(run);
+    progress_bar progress = progress_start(options->session.progress, session_count(run).selected);
+    bool ended = session_work(run, false, (uint32_t)options->workers, &progress, error);
+    job_counts counts = session_count(run);
     if (ended)
-        meter_say(&gauge, "%u baked, %u skipped, %u failed", census.in_state[JOB_BAKED],
-                  census.in_state[JOB_UNCHANGED], census.in_state[JOB_FAILED]);
+        progress_say(&progress, "%u baked, %u skipped, %u failed", counts.in_state[JOB_BAKED],
+                     counts.in_state[JOB_UNCHANGED], counts.in_state[JOB_FAILED]);
     // Also after a run that broke off, or the summary of the one before would stand.
-    if (!summary_update(&run->book, &gauge, ended ? error : &(sinew_error){0}) || !ended)
-        return worse_exit_code(census.worst, exit_code_of(error));
-    return census.worst;
+    if (!summary_update(&run->store, &progress, ended ? error : &(sinew_error){0}) || !ended)
+        return worse_exit_code(counts.worst, exit_code_of(error));
+    return counts.worst;
 }
 
 static bool check_flags(const batch_options *options, sinew_error *error) {
@@ -120,8 +120,8 @@ static exit_code run_session(session *run, const batch_options *options, sinew_e
     command_catch_signals();
     if (!session_connect(run, (uint32_t)options->threads, error)) return exit_code_of(error);
     if (options->summarize) {
-        meter gauge = meter_start(options->session.progress, 0);
-        return summary_conclude(&run->book, &gauge, error);
+        progress_bar progress = progress_start(options->session.progress, 0);
+        return summary_conclude(&run->store, &progress, error);
     }
     return (options->check ? check_jobs : bake_jobs)(run, options, error);
 }

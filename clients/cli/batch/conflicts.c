@@ -14,10 +14,10 @@ typedef struct {
     json_object *writers; // a resolved path: the first job that writes it
     json_object *names;   // of the files that matter, as a set
     sinew_arena *memory;
-} survey;
+} file_index;
 
 // Like path_resolve, which is slow enough to matter when it runs for every file of every job.
-static const char *resolve_folder(survey *files, const char *path) {
+static const char *resolve_folder(file_index *files, const char *path) {
     const char *name = path_file_name(path);
     const char *folder = sinew_arena_format(files->memory, NULL, "%.*s", (int)(name - path), path);
     if (!folder) return NULL;
@@ -30,12 +30,12 @@ static const char *resolve_folder(survey *files, const char *path) {
     return sinew_arena_format(files->memory, NULL, "%s/%s", resolved[1] ? resolved : "", name);
 }
 
-static const char *resolve(survey *files, const char *path) {
+static const char *resolve(file_index *files, const char *path) {
     return FS(uv_fs_readlink, path) >= 0 ? path_resolve(path, files->memory, NULL)
                                          : resolve_folder(files, path);
 }
 
-static int64_t writer_of(survey *files, const char *path) {
+static int64_t writer_of(file_index *files, const char *path) {
     const char *resolved = path ? resolve(files, path) : NULL;
     return resolved ? json_index(json_member(files->writers, resolved), UINT32_MAX) : -1;
 }
@@ -47,7 +47,7 @@ static void blame(batch_job *job, const char *path, int64_t writer, const char *
     job_fail(job, EXIT_BAD_INPUT, fault.message);
 }
 
-static void claim_outputs(survey *files, uint32_t index, const bake_options *options) {
+static void claim_outputs(file_index *files, uint32_t index, const bake_options *options) {
     const char *paths[] = {options->output, options->report, options->preview};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         const char *resolved = paths[i] ? resolve(files, paths[i]) : NULL;
@@ -61,13 +61,13 @@ static void claim_outputs(survey *files, uint32_t index, const bake_options *opt
     }
 }
 
-static void check_input(survey *files, uint32_t index, const char *path) {
+static void check_input(file_index *files, uint32_t index, const char *path) {
     int64_t writer = writer_of(files, path);
     if (writer >= 0)
         blame(&files->plan->jobs[index], path, writer, "a batch cannot read what it writes");
 }
 
-static void check_inputs(survey *files, uint32_t index, const bake_options *options) {
+static void check_inputs(file_index *files, uint32_t index, const bake_options *options) {
     check_input(files, index, options->input);
     check_input(files, index, options->physics);
     check_input(files, index, options->bone_map);
@@ -75,7 +75,8 @@ static void check_inputs(survey *files, uint32_t index, const bake_options *opti
         check_input(files, index, options->anims.items[i]);
 }
 
-static void visit_jobs(survey *files, void (*visit)(survey *, uint32_t, const bake_options *)) {
+static void visit_jobs(file_index *files,
+                       void (*visit)(file_index *, uint32_t, const bake_options *)) {
     for (uint32_t index = 0; index < files->plan->job_count; index++) {
         batch_job *job = &files->plan->jobs[index];
         if (job->state == JOB_FAILED || !job->settings) continue;
@@ -96,32 +97,32 @@ static const char *last_part(const char *path) {
     return path;
 }
 
-static void note_name(const survey *files, const char *path) {
+static void note_name(const file_index *files, const char *path) {
     if (path) json_set(files->names, last_part(path), NULL);
 }
 
 // Paths with different names are different files, which spares most jobs a look at the disk.
-static bool has_noted_name(const survey *files, const char *path) {
+static bool has_noted_name(const file_index *files, const char *path) {
     return path && json_object_object_get_ex(files->names, last_part(path), NULL);
 }
 
-static const char *resolve_portable(survey *files, const char *portable) {
+static const char *resolve_portable(file_index *files, const char *portable) {
     const char *path = places_local(&files->plan->map, portable, files->memory, NULL);
     return path ? resolve_folder(files, path) : NULL;
 }
 
-static survey survey_start(manifest *plan, sinew_arena *memory) {
-    return (survey){plan, json_object_new_object(), json_object_new_object(),
-                    json_object_new_object(), memory};
+static file_index survey_start(manifest *plan, sinew_arena *memory) {
+    return (file_index){plan, json_object_new_object(), json_object_new_object(),
+                        json_object_new_object(), memory};
 }
 
-static void survey_end(survey *files) {
+static void survey_end(file_index *files) {
     json_object_put(files->folders);
     json_object_put(files->writers);
     json_object_put(files->names);
 }
 
-static bool is_output_of_another(survey *files, const batch_job *job) {
+static bool is_output_of_another(file_index *files, const batch_job *job) {
     const char *input = job->from_pattern && json_object_object_length(files->writers)
                             ? resolve_portable(files, job->input)
                             : NULL;
@@ -134,7 +135,7 @@ bool manifest_drop_own_outputs(manifest *plan, sinew_error *error) {
     bool *drop;
     if (!TAKE(&plan->memory, drop, plan->job_count, error)) return false;
     sinew_arena memory = {0};
-    survey files = survey_start(plan, &memory);
+    file_index files = survey_start(plan, &memory);
     for (uint32_t i = 0; i < plan->job_count; i++)
         if (plan->jobs[i].from_pattern) note_name(&files, plan->jobs[i].input);
     for (uint32_t i = 0; i < plan->job_count; i++) {
@@ -158,7 +159,7 @@ bool manifest_drop_own_outputs(manifest *plan, sinew_error *error) {
     return true;
 }
 
-static void note_files(survey *files, uint32_t index, const bake_options *options) {
+static void note_files(file_index *files, uint32_t index, const bake_options *options) {
     if (!files->plan->jobs[index].selected) return;
     const char *paths[] = {options->output, options->report,  options->preview,
                            options->input,  options->physics, options->bone_map};
@@ -172,7 +173,7 @@ static void note_files(survey *files, uint32_t index, const bake_options *option
 
 // Those that may write a file of a selected job. One that does so through a link of another name
 // is found only when all jobs are prepared.
-static bool complete_rivals(survey *files, sinew_error *error) {
+static bool complete_rivals(file_index *files, sinew_error *error) {
     visit_jobs(files, note_files);
     for (batch_job *job = files->plan->jobs; job < files->plan->jobs + files->plan->job_count;
          job++)
@@ -183,7 +184,7 @@ static bool complete_rivals(survey *files, sinew_error *error) {
     return true;
 }
 
-static void protect_manifest(survey *files) {
+static void protect_manifest(file_index *files) {
     files->memory = &files->plan->memory;
     int64_t writer = writer_of(files, files->plan->path);
     if (writer >= 0)
@@ -198,7 +199,7 @@ bool manifest_prepare(manifest *plan, bool all, sinew_error *error) {
         has_sketches |= !job->settings;
     }
     if (!has_news) return true;
-    survey files = survey_start(plan, NULL);
+    file_index files = survey_start(plan, NULL);
     bool ok = !has_sketches || complete_rivals(&files, error);
     visit_jobs(&files, claim_outputs);
     visit_jobs(&files, check_inputs);

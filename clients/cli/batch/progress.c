@@ -20,42 +20,43 @@ static const struct {
     {"json", "{\"event\":\"progress\",\"percent\":", "}"},
 };
 
-static bool is_style(const meter *gauge, const char *style) {
-    return strcmp(gauge->style, style) == 0;
+static bool is_style(const progress_bar *progress, const char *style) {
+    return strcmp(progress->style, style) == 0;
 }
 
-meter meter_start(const char *style, uint32_t total) {
+progress_bar progress_start(const char *style, uint32_t total) {
     if (!style) style = isatty(STDERR_FILENO) ? "bar" : "plain";
-    return (meter){.style = style, .total = total, .percent = -1};
+    return (progress_bar){.style = style, .total = total, .percent = -1};
 }
 
-static void draw_bar(meter *gauge) {
+static void draw_bar(progress_bar *progress) {
     char bar[BAR_WIDTH + 1] = "";
-    for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < gauge->percent * BAR_WIDTH / 100 ? '#' : '.';
-    fprintf(stderr, "\r[%s] %3d%% of %u jobs", bar, gauge->percent, gauge->total);
-    gauge->bar_drawn = true;
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = i < progress->percent * BAR_WIDTH / 100 ? '#' : '.';
+    fprintf(stderr, "\r[%s] %3d%% of %u jobs", bar, progress->percent, progress->total);
+    progress->bar_drawn = true;
 }
 
-static void clear_bar(meter *gauge) {
-    if (gauge->bar_drawn) fputs("\r\033[K", stderr);
-    gauge->bar_drawn = false;
+static void clear_bar(progress_bar *progress) {
+    if (progress->bar_drawn) fputs("\r\033[K", stderr);
+    progress->bar_drawn = false;
 }
 
-void meter_finish(meter *gauge) {
-    clear_bar(gauge);
-    if (gauge->repeats)
-        fprintf(stderr, "%u more job%s failed in the same way\n", gauge->repeats,
-                gauge->repeats == 1 ? "" : "s");
-    gauge->repeats = 0;
+void progress_finish(progress_bar *progress) {
+    clear_bar(progress);
+    if (progress->repeats)
+        fprintf(stderr, "%u more job%s failed in the same way\n", progress->repeats,
+                progress->repeats == 1 ? "" : "s");
+    progress->repeats = 0;
 }
 
-void meter_advance(meter *gauge, double jobs) {
-    int percent = gauge->total > 0 ? (int)(100 * jobs / gauge->total) : 100;
-    bool moved = percent > gauge->percent;
-    if (moved) gauge->percent = percent;
-    if (is_style(gauge, "bar") && (moved || !gauge->bar_drawn)) draw_bar(gauge);
+void progress_advance(progress_bar *progress, double jobs) {
+    int percent = progress->total > 0 ? (int)(100 * jobs / progress->total) : 100;
+    bool moved = percent > progress->percent;
+    if (moved) progress->percent = percent;
+    if (is_style(progress, "bar") && (moved || !progress->bar_drawn)) draw_bar(progress);
     for (size_t i = 0; moved && i < sizeof line_formats / sizeof *line_formats; i++) {
-        if (!is_style(gauge, line_formats[i].style)) continue;
+        if (!is_style(progress, line_formats[i].style)) continue;
         printf("%s%d%s\n", line_formats[i].before, percent, line_formats[i].after);
         fflush(stdout);
     }
@@ -84,37 +85,39 @@ static void tell_in_json(uint32_t index, const batch_job *job) {
 }
 
 // A folder that cannot be written fails every job that writes there, and is named once.
-static void tell_failure(meter *gauge, uint32_t index, const batch_job *job) {
+static void tell_failure(progress_bar *progress, uint32_t index, const batch_job *job) {
     const char *fault = job->fault ? job->fault : "out of memory";
-    if (gauge->last_fault && strcmp(gauge->last_fault, fault) == 0) {
-        gauge->repeats++;
+    if (progress->last_fault && strcmp(progress->last_fault, fault) == 0) {
+        progress->repeats++;
         return;
     }
-    meter_finish(gauge);
-    gauge->last_fault = job->code == EXIT_IO ? fault : NULL;
+    progress_finish(progress);
+    progress->last_fault = job->code == EXIT_IO ? fault : NULL;
     terminal_line(stderr, "job %u (%s) failed: %s", index, job->output, fault);
-    if (is_style(gauge, "openjd")) terminal_line(stdout, "openjd_fail: job %u: %s", index, fault);
+    if (is_style(progress, "openjd"))
+        terminal_line(stdout, "openjd_fail: job %u: %s", index, fault);
 }
 
-void meter_tell(meter *gauge, uint32_t index, const batch_job *job, json_object *warnings) {
-    if (json_count(warnings) > 0) clear_bar(gauge);
+void progress_tell(progress_bar *progress, uint32_t index, const batch_job *job,
+                   json_object *warnings) {
+    if (json_count(warnings) > 0) clear_bar(progress);
     for (uint32_t i = 0; i < json_count(warnings); i++)
         terminal_line(stderr, "job %u (%s): warning: %s", index, job->output,
                       json_text(json_item(warnings, i)));
-    if (job->state == JOB_FAILED) tell_failure(gauge, index, job);
-    if (is_style(gauge, "json")) tell_in_json(index, job);
+    if (job->state == JOB_FAILED) tell_failure(progress, index, job);
+    if (is_style(progress, "json")) tell_in_json(index, job);
     fflush(stdout);
 }
 
-void meter_say(meter *gauge, const char *format, ...) {
+void progress_say(progress_bar *progress, const char *format, ...) {
     va_list values;
     va_start(values, format);
     char *line;
     int size = vasprintf(&line, format, values);
     va_end(values);
     if (size < 0) return;
-    meter_finish(gauge);
-    terminal_line(is_style(gauge, "json") ? stderr : stdout, "%s", line);
+    progress_finish(progress);
+    terminal_line(is_style(progress, "json") ? stderr : stdout, "%s", line);
     fflush(stdout);
     free(line);
 }

@@ -1,10 +1,10 @@
 // A batch's progress and messages, for a person or a farm manager. One thread at a time may call.
-#ifndef SINEW_CLI_BATCH_METER_H
-#define SINEW_CLI_BATCH_METER_H
+#ifndef SINEW_CLI_BATCH_PROGRESS_H
+#define SINEW_CLI_BATCH_PROGRESS_H
 
 #include "batch/manifest.h"
 
-#define METER_STYLES "bar|plain|tractor|alfred|openjd|json|none"
+#define PROGRESS_STYLES "bar|plain|tractor|alfred|openjd|json|none"
 
 typedef struct {
     const char *style;
@@ -13,21 +13,23 @@ typedef struct {
     bool bar_drawn;
     const char *last_fault; // of I/O
     uint32_t repeats;       // jobs that failed with it and were not told
-} meter;
+} progress_bar;
 
 // A NULL style is a bar on a terminal, and else plain.
-meter meter_start(const char *style, uint32_t total);
+progress_bar progress_start(const char *style, uint32_t total);
 
 // `jobs` counts the finished ones, and the shares of those under way.
-void meter_advance(meter *gauge, double jobs);
+void progress_advance(progress_bar *progress, double jobs);
 
 // Tells of a job that has ended. `warnings` may be NULL.
-void meter_tell(meter *gauge, uint32_t index, const batch_job *job, json_object *warnings);
+void progress_tell(progress_bar *progress, uint32_t index, const batch_job *job,
+                   json_object *warnings);
 
 // A line for people, on standard output unless that carries JSON.
-void meter_say(meter *gauge, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void progress_say(progress_bar *progress, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 // Clears the bar, and tells what was held back.
-void meter_finish(meter *gauge);
+void progress_finish(progress_bar *progress);
 
 #endif

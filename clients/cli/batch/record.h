@@ -9,12 +9,12 @@
 typedef struct {
     manifest *plan;
     int solver_revision;
-} ledger;
+} record_store;
 
 // The job's record, if it was made with these settings, this Sinew and this solver, and, unless it
 // is of a failure, its files are still the same. The caller puts it. NULL fills `error` only if the
 // record is of a newer format.
-json_object *record_read(const ledger *book, const batch_job *job, bool check_files,
+json_object *record_read(const record_store *store, const batch_job *job, bool check_files,
                          sinew_error *error);
 
 exit_code record_exit_code(json_object *record);
@@ -24,12 +24,12 @@ void record_observe(json_object *written, const char *path, const byte_span *par
 
 // Records the job's state. `began` is on file_clock. If another process has replaced one of its
 // files, the result gets a warning.
-bool record_write(const ledger *book, batch_job *job, const bake_options *options,
+bool record_write(const record_store *store, batch_job *job, const bake_options *options,
                   const bake_result *result, json_object *written, int64_t began,
                   sinew_error *error);
 
 // As stamp_status. False if there is no record.
-bool record_status(const ledger *book, const batch_job *job, char status[STATUS_TEXT_SIZE]);
-void record_remove(const ledger *book, const batch_job *job);
+bool record_status(const record_store *store, const batch_job *job, char status[STATUS_TEXT_SIZE]);
+void record_remove(const record_store *store, const batch_job *job);
 
 #endif

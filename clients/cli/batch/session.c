@@ -5,7 +5,7 @@
 exit_code session_open(session *run, const session_options *options, bool read_only,
                        sinew_error *error) {
     run->options = options;
-    run->book.plan = &run->plan;
+    run->store.plan = &run->plan;
     run->plan.read_only = read_only;
     exit_code code =
         manifest_load(&run->plan, options->manifest, options->state, options->path_map, error);
@@ -35,7 +35,7 @@ bool session_connect(session *run, uint32_t threads, sinew_error *error) {
     run->client = sinew_client_open(&first, error);
     if (!run->client) return false;
     run->connection.address = sinew_client_address(run->client);
-    run->book.solver_revision =
+    run->store.solver_revision =
         (int)sinew_reply_number(sinew_client_hello(run->client), "solver_revision", 0);
     return true;
 }
@@ -45,14 +45,14 @@ void session_close(session *run) {
     manifest_release(&run->plan);
 }
 
-job_census session_count(const session *run) {
-    job_census census = {0};
+job_counts session_count(const session *run) {
+    job_counts counts = {0};
     for (uint32_t i = 0; i < run->plan.job_count; i++) {
         const batch_job *job = &run->plan.jobs[i];
         if (!job->selected) continue;
-        census.selected++;
-        census.in_state[job->state]++;
-        census.worst = worse_exit_code(census.worst, job->code);
+        counts.selected++;
+        counts.in_state[job->state]++;
+        counts.worst = worse_exit_code(counts.worst, job->code);
     }
-    return census;
+    return counts;
 }

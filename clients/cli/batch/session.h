@@ -26,7 +26,7 @@ typedef struct {
          "For records and the summary (default: MANIFEST as .batch)"},                           \
         {SESSION_OPTION("force", OPTION_FLAG, force), .help = "Bake unchanged jobs too"},        \
         {SESSION_OPTION("progress", OPTION_TEXT, progress), "STYLE",                             \
-         "bar, plain, tractor, alfred, openjd, json or none", .choices = METER_STYLES},          \
+         "bar, plain, tractor, alfred, openjd, json or none", .choices = PROGRESS_STYLES},       \
         {SESSION_OPTION("server", OPTION_TEXT, server), "ADDRESS",                               \
          "Use a running daemon, not a private one"},                                             \
     {                                                                                            \
@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     const session_options *options;
     manifest plan;
-    ledger book;
+    record_store store;
     sinew_client *client;
     sinew_client_options connection; // for further clients
 } session;
@@ -56,14 +56,14 @@ void session_close(session *run);
 
 // Bakes or checks the selected jobs on `workers` threads (0: enough to fill the cores), and sets
 // their states. A job's failure is no failure of this function.
-bool session_work(session *run, bool check_only, uint32_t workers, meter *gauge,
+bool session_work(session *run, bool check_only, uint32_t workers, progress_bar *progress,
                   sinew_error *error);
 
 typedef struct {
     uint32_t selected, in_state[JOB_FAILED + 1];
     exit_code worst;
-} job_census;
+} job_counts;
 
-job_census session_count(const session *run);
+job_counts session_count(const session *run);
 
 #endif

@@ -131,7 +131,7 @@ static bool print_command(FILE *script, session *run, sinew_error *error) {
 typedef struct {
     session *run;
     const submit_options *options;
-    meter gauge;
+    progress_bar progress;
     uint32_t chunk;
     uint32_t next, left; // the first job that no array has yet, and how many are to bake from there
     const char *logs;
@@ -182,7 +182,7 @@ static uint32_t count_ended(session *run) {
     uint32_t ended = 0;
     for (uint32_t i = 0; i < run->plan.job_count; i++) {
         batch_job *job = &run->plan.jobs[i];
-        if (job->selected && record_status(&run->book, job, (char[STATUS_TEXT_SIZE]){0}))
+        if (job->selected && record_status(&run->store, job, (char[STATUS_TEXT_SIZE]){0}))
             job->selected = false;
         ended += job->state == JOB_CHECKED && !job->selected;
     }
@@ -206,7 +206,7 @@ static bool await_arrays(submission *s) {
             ended++;
         failures = answered ? 0 : failures + 1;
         if (failures == MOST_FAILED_POLLS) return false;
-        meter_advance(&s->gauge, count_ended(s->run));
+        progress_advance(&s->progress, count_ended(s->run));
     }
     *s->error = (sinew_error){0};
     return true;
@@ -219,14 +219,14 @@ static void hand_over(submission *s, const job_array *array, unsigned long id) {
         const batch_job *job = &s->run->plan.jobs[s->next];
         char status[STATUS_TEXT_SIZE];
         count += job->selected;
-        if (job->selected && record_status(&s->run->book, job, status) &&
+        if (job->selected && record_status(&s->run->store, job, status) &&
             strcmp(status, s->records[s->next]) == 0)
-            record_remove(&s->run->book, job);
+            record_remove(&s->run->store, job);
     }
     s->left -= count;
     s->arrays[s->array_count++] = id;
-    meter_say(&s->gauge, "Submitted %u jobs as Slurm array %lu%s%s", count, id,
-              s->logs ? ". Logs: " : "", s->logs ? s->logs : "");
+    progress_say(&s->progress, "Submitted %u jobs as Slurm array %lu%s%s", count, id,
+                 s->logs ? ". Logs: " : "", s->logs ? s->logs : "");
 }
 
 static bool submit_array(submission *s, uint32_t tasks) {
@@ -260,7 +260,7 @@ static bool launch(submission *s) {
         if (slurm_flag_is(s->options->directives.items[i], "output", 'o')) s->logs = NULL;
     for (uint32_t i = 0; i < plan->job_count; i++) {
         plan->jobs[i].selected = plan->jobs[i].state == JOB_CHECKED;
-        if (plan->jobs[i].selected) record_status(&s->run->book, &plan->jobs[i], s->records[i]);
+        if (plan->jobs[i].selected) record_status(&s->run->store, &plan->jobs[i], s->records[i]);
     }
     // Sites limit arrays by several settings, so sbatch's own answer is the test.
     for (uint32_t most = tasks_left(s); s->left > 0;) {
@@ -275,7 +275,7 @@ static bool launch(submission *s) {
     }
     *s->error = (sinew_error){0};
     bool ok = !s->options->wait || await_arrays(s);
-    meter_finish(&s->gauge);
+    progress_finish(&s->progress);
     return ok;
 }
 
@@ -287,25 +287,25 @@ static bool print_script(const submission *s) {
 }
 
 static exit_code submit_missing(session *run, const submit_options *options, sinew_error *error) {
-    meter silent = meter_start("none", run->plan.job_count);
+    progress_bar silent = progress_start("none", run->plan.job_count);
     if (!manifest_prepare(&run->plan, true, error) ||
         (!options->dry_run && !session_check_state(run, error)) ||
         !session_connect(run, 0, error) || !session_work(run, true, 0, &silent, error))
         return exit_code_of(error);
-    job_census census = session_count(run);
-    uint32_t missing = census.in_state[JOB_CHECKED];
-    fprintf(stderr, "%u to bake, %u unchanged, %u bad\n", missing, census.in_state[JOB_UNCHANGED],
-            census.in_state[JOB_FAILED]);
+    job_counts counts = session_count(run);
+    uint32_t missing = counts.in_state[JOB_CHECKED];
+    fprintf(stderr, "%u to bake, %u unchanged, %u bad\n", missing, counts.in_state[JOB_UNCHANGED],
+            counts.in_state[JOB_FAILED]);
 
     submission s = {run,
                     options,
-                    meter_start(options->session.progress, missing),
+                    progress_start(options->session.progress, missing),
                     chunk_for(options, missing),
                     .left = missing,
                     .error = error};
     if (missing > 0 && !(options->dry_run ? print_script(&s) : launch(&s))) return EXIT_IO;
-    if (options->dry_run || (missing > 0 && !options->wait)) return census.worst;
-    return summary_conclude(&run->book, &s.gauge, error);
+    if (options->dry_run || (missing > 0 && !options->wait)) return counts.worst;
+    return summary_conclude(&run->store, &s.progress, error);
 }
 
 static exit_code run_submit(const void *values, sinew_error *error) {

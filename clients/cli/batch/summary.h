@@ -14,10 +14,10 @@ typedef struct {
 
 // After the selected jobs have run. A few jobs of a large manifest do not pay for merging all: they
 // remove the outdated summary, and the task that ends last writes it.
-bool summary_update(const ledger *book, meter *gauge, sinew_error *error);
+bool summary_update(const record_store *store, progress_bar *progress, sinew_error *error);
 
 // Writes it, and tells how the whole manifest stands. Jobs that are not baked yet give EXIT_IO.
-exit_code summary_conclude(const ledger *book, meter *gauge, sinew_error *error);
+exit_code summary_conclude(const record_store *store, progress_bar *progress, sinew_error *error);
 
 // The parts of the page, in order. Each takes an entry of the JSON summary.
 void summary_page_begin(FILE *page, const char *title, const summary_totals *totals);

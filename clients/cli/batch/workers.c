@@ -12,14 +12,14 @@ typedef struct {
     session *run;
     bool check_only;
     uv_mutex_t lock; // over all below
-    meter *gauge;
+    progress_bar *progress;
     uint32_t next, finished;
     double under_way; // the sum of the workers' shares
     sinew_error failure;
-} crew;
+} worker_pool;
 
 typedef struct {
-    crew *team;
+    worker_pool *pool;
     uv_thread_t thread;
     sinew_client *client;
     bake_cache cache;
@@ -33,47 +33,47 @@ static void note_file(void *context, const char *path, const byte_span *parts, s
 
 static bool note_progress(void *context, double share) {
     worker *self = context;
-    crew *team = self->team;
+    worker_pool *pool = self->pool;
     share = fmin(share, 0.99);
-    uv_mutex_lock(&team->lock);
-    team->under_way += share - self->share;
+    uv_mutex_lock(&pool->lock);
+    pool->under_way += share - self->share;
     self->share = share;
-    meter_advance(team->gauge, team->finished + team->under_way);
-    uv_mutex_unlock(&team->lock);
+    progress_advance(pool->progress, pool->finished + pool->under_way);
+    uv_mutex_unlock(&pool->lock);
     return !command_interrupted();
 }
 
-static void stop_crew(crew *team, const sinew_error *cause) {
-    uv_mutex_lock(&team->lock);
-    if (team->failure.code == SINEW_OK) team->failure = *cause;
-    uv_mutex_unlock(&team->lock);
+static void stop_pool(worker_pool *pool, const sinew_error *cause) {
+    uv_mutex_lock(&pool->lock);
+    if (pool->failure.code == SINEW_OK) pool->failure = *cause;
+    uv_mutex_unlock(&pool->lock);
 }
 
-static batch_job *take_job(crew *team) {
-    manifest *plan = &team->run->plan;
-    uv_mutex_lock(&team->lock);
-    while (team->next < plan->job_count && !plan->jobs[team->next].selected) team->next++;
+static batch_job *take_job(worker_pool *pool) {
+    manifest *plan = &pool->run->plan;
+    uv_mutex_lock(&pool->lock);
+    while (pool->next < plan->job_count && !plan->jobs[pool->next].selected) pool->next++;
     bool more =
-        team->next < plan->job_count && team->failure.code == SINEW_OK && !command_interrupted();
-    batch_job *job = more ? &plan->jobs[team->next++] : NULL;
-    uv_mutex_unlock(&team->lock);
+        pool->next < plan->job_count && pool->failure.code == SINEW_OK && !command_interrupted();
+    batch_job *job = more ? &plan->jobs[pool->next++] : NULL;
+    uv_mutex_unlock(&pool->lock);
     return job;
 }
 
 static void finish_job(worker *self, const batch_job *job, json_object *warnings) {
-    crew *team = self->team;
-    uv_mutex_lock(&team->lock);
-    meter_tell(team->gauge, (uint32_t)(job - team->run->plan.jobs), job, warnings);
-    team->under_way -= self->share;
+    worker_pool *pool = self->pool;
+    uv_mutex_lock(&pool->lock);
+    progress_tell(pool->progress, (uint32_t)(job - pool->run->plan.jobs), job, warnings);
+    pool->under_way -= self->share;
     self->share = 0;
-    team->finished++;
-    meter_advance(team->gauge, team->finished + fmax(team->under_way, 0));
-    uv_mutex_unlock(&team->lock);
+    pool->finished++;
+    progress_advance(pool->progress, pool->finished + fmax(pool->under_way, 0));
+    uv_mutex_unlock(&pool->lock);
 }
 
 static void consult_record(const session *run, batch_job *job) {
     sinew_error error = {0};
-    json_object *record = record_read(&run->book, job, true, &error);
+    json_object *record = record_read(&run->store, job, true, &error);
     if (record && record_exit_code(record) == EXIT_DONE) job->state = JOB_UNCHANGED;
     if (error.code != SINEW_OK) job_fail(job, exit_code_of(&error), error.message);
     json_object_put(record);
@@ -81,20 +81,20 @@ static void consult_record(const session *run, batch_job *job) {
 
 static bool connect_worker(worker *self) {
     sinew_error error;
-    if (!self->client) self->client = sinew_client_open(&self->team->run->connection, &error);
-    if (!self->client) stop_crew(self->team, &error);
+    if (!self->client) self->client = sinew_client_open(&self->pool->run->connection, &error);
+    if (!self->client) stop_pool(self->pool, &error);
     return self->client != NULL;
 }
 
 static void bake_job(worker *self, batch_job *job, bake_result *result) {
-    const crew *team = self->team;
-    const bake_host host = {self->client, team->check_only, note_progress,
+    const worker_pool *pool = self->pool;
+    const bake_host host = {self->client, pool->check_only, note_progress,
                             self,         note_file,        &self->cache};
     self->written = json_object_new_object();
     int64_t began = file_clock();
     sinew_error error = {0};
     job_options read = {0};
-    exit_code code = job_options_read(&read, &team->run->plan, job->settings, &error)
+    exit_code code = job_options_read(&read, &pool->run->plan, job->settings, &error)
                          ? bake_run(read.options, &host, result, &error)
                          : exit_code_of(&error);
     if (code == EXIT_IO) {
@@ -102,13 +102,13 @@ static void bake_job(worker *self, batch_job *job, bake_result *result) {
         self->client = NULL;
     }
     if (code == EXIT_DONE)
-        job->state = team->check_only ? JOB_CHECKED : JOB_BAKED;
+        job->state = pool->check_only ? JOB_CHECKED : JOB_BAKED;
     else if (!command_interrupted())
         job_fail(job, code, error.message);
 
     bool has_news = job->state == JOB_BAKED || job->state == JOB_FAILED;
     if (has_news &&
-        !record_write(&team->run->book, job, read.options, result, self->written, began, &error))
+        !record_write(&pool->run->store, job, read.options, result, self->written, began, &error))
         job_fail(job, exit_code_of(&error), error.message);
     job_options_release(&read);
     json_object_put(self->written);
@@ -116,8 +116,8 @@ static void bake_job(worker *self, batch_job *job, bake_result *result) {
 
 static void work(void *context) {
     worker *self = context;
-    const session *run = self->team->run;
-    for (batch_job *job; (job = take_job(self->team));) {
+    const session *run = self->pool->run;
+    for (batch_job *job; (job = take_job(self->pool));) {
         bake_result result = {0};
         if (job->state == JOB_PENDING && !run->options->force) consult_record(run, job);
         if (job->state == JOB_PENDING && connect_worker(self)) bake_job(self, job, &result);
@@ -140,31 +140,31 @@ static uint32_t usual_workers(const session *run) {
     return (uint32_t)fmax(fmin(threads, count_processors()), 1) + SPARE_WORKERS;
 }
 
-bool session_work(session *run, bool check_only, uint32_t workers, meter *gauge,
+bool session_work(session *run, bool check_only, uint32_t workers, progress_bar *progress,
                   sinew_error *error) {
     if (workers == 0) workers = usual_workers(run);
     worker *all = calloc(workers, sizeof *all);
-    crew team = {run, check_only, .gauge = gauge};
-    if (!all || uv_mutex_init(&team.lock) != 0) {
+    worker_pool pool = {run, check_only, .progress = progress};
+    if (!all || uv_mutex_init(&pool.lock) != 0) {
         free(all);
         return sinew_fail(error, SINEW_IO, "out of memory");
     }
-    meter_advance(gauge, 0);
+    progress_advance(progress, 0);
 
     // This thread is the first worker, so the work gets done even if no other can start.
     uint32_t started = 1;
-    for (uint32_t i = 0; i < workers; i++) all[i].team = &team;
-    while (started < workers && started < gauge->total &&
+    for (uint32_t i = 0; i < workers; i++) all[i].pool = &pool;
+    while (started < workers && started < progress->total &&
            uv_thread_create(&all[started].thread, work, &all[started]) == 0)
         started++;
     work(&all[0]);
     for (uint32_t i = 1; i < started; i++) uv_thread_join(&all[i].thread);
-    uv_mutex_destroy(&team.lock);
+    uv_mutex_destroy(&pool.lock);
     free(all);
-    meter_finish(gauge);
+    progress_finish(progress);
 
     if (command_interrupted())
         return sinew_fail(error, SINEW_IO, "interrupted; the same command goes on from here");
-    if (team.failure.code != SINEW_OK) *error = team.failure;
-    return team.failure.code == SINEW_OK;
+    if (pool.failure.code != SINEW_OK) *error = pool.failure;
+    return pool.failure.code == SINEW_OK;
 }
