@@ -21,12 +21,14 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(label: str, command: list[str]) -> tuple[float, float]:
+def measure(label: str, command: list[str], runs: int = RUNS) -> tuple[float, float]:
     """The least elapsed and CPU time of several runs, the private daemon's included."""
     elapsed, cpu = [], []
-    for _ in range(RUNS):
+    for _ in range(runs):
         started, used = time.perf_counter(), cpu_seconds()
-        subprocess.run(command, check=True, capture_output=True)
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise SystemExit(f"{label} failed:\n{done.stdout}{done.stderr}")
         elapsed.append(time.perf_counter() - started)
         cpu.append(cpu_seconds() - used)
     print(f"{label:32} {min(elapsed):7.3f} s elapsed {min(cpu):7.3f} s CPU")

@@ -132,10 +132,14 @@ static bool print_likely_chains(character_asset *asset, bool single_bones, sinew
 
 static exit_code run_inspect(const void *given, sinew_error *error) {
     const inspect_options *options = given;
+    json_object *bone_map = NULL;
+    if (options->bone_map && !(bone_map = bone_map_read(options->bone_map, error))) return exit_code_of(error);
     character_asset *asset = asset_load(options->input, options->allow_outside, error);
-    if (!asset) return exit_code_of(error);
-    json_object *bone_map = options->bone_map ? bone_map_read(options->bone_map, error) : NULL;
-    bool ok = (bone_map || !options->bone_map) && print_tree(asset, error) &&
+    if (!asset) {
+        json_object_put(bone_map);
+        return exit_code_of(error);
+    }
+    bool ok =  print_tree(asset, error) &&
               print_clips(asset, error) && print_roles(asset, bone_map, error) &&
               print_springs(asset, error) &&
               print_likely_chains(asset, options->single_bones, error);

@@ -1,45 +1,12 @@
-// Reads a glTF as a bake does, and writes it back with a track replaced.
-#include "clients/assets/gltf/clip.h"
+// Reads a glTF as a bake does, and writes it back with its tracks replaced.
 #include "clients/assets/json_file.h"
 #include "clients/assets/load.h"
-#include "clients/assets/retarget/import.h"
 #include "clients/assets/vrm/vrm.h"
+#include "exercise.h"
 
 #include <json_visit.h>
 #include <stdlib.h>
 #include <string.h>
-
-// Longer lists find nothing new, and slow the search.
-enum { MOST_ITEMS = 8 };
-
-static void play_clip(character_asset *asset, uint32_t index, sinew_error *error) {
-    anim_clip clip;
-    sinew_transform *pose =
-        sinew_arena_take(&asset->memory, asset->node_count, sizeof *pose, error);
-    if (!pose || !asset_read_clip(asset, index, &clip, error)) return;
-    if (!(clip.rate > 0 && clip.rate < 2000 && clip.start <= clip.end)) abort();
-    for (int step = -1; step <= 4; step++)
-        asset_sample_clip(asset, &clip, clip.start + (clip.end - clip.start) * step / 3, pose);
-    gltf_write_tracks(asset, index, clip.tracks, clip.track_count > 0, error);
-}
-
-static void check_mesh(const character_asset *asset, const sinew_mesh_def *mesh) {
-    for (uint32_t i = 0; i < mesh->triangles_count; i++)
-        if (mesh->triangles[i] >= mesh->vertices_count / 3) abort();
-    for (uint32_t i = 0; i < mesh->joints_count; i++)
-        if (mesh->joints[i] >= asset->node_count) abort();
-}
-
-static void read_nodes(character_asset *asset, sinew_error *error) {
-    sinew_mesh_def mesh;
-    if (asset_read_skins(asset, &mesh, error)) check_mesh(asset, &mesh);
-    for (uint32_t node = 0; node < asset->node_count; node++) {
-        if (asset_find_node(asset, asset->bones[node].name, error) != (int32_t)node) abort();
-        if (node < MOST_ITEMS && asset_read_mesh(asset, node, &mesh, error))
-            check_mesh(asset, &mesh);
-    }
-    asset_find_node(asset, "head", error);
-}
 
 static void read_springs(character_asset *asset, sinew_error *error) {
     json_object *physics = json_object_new_object();
@@ -52,21 +19,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sinew_error error;
     character_asset *asset = asset_parse((byte_span){data, size}, &error);
     if (!asset) return 0;
-    read_nodes(asset, &error);
     read_springs(asset, &error);
     byte_span image;
     const char *mime_type;
     gltf_read_image(asset, 0, &image, &mime_type, &error);
-
-    character_asset *source = asset_parse((byte_span){data, size}, &error);
-    if (source) asset_import_clips(asset, source, NULL, &error);
-    asset_destroy(source);
-    for (uint32_t i = 0; i < json_count(gltf_list(asset, "animations")) && i < MOST_ITEMS; i++)
-        play_clip(asset, i, &error);
-
-    file_set files = {0};
-    asset_save(asset, "/dev/null", &files, &error);
-    file_set_close(&files);
+    exercise_asset(asset, (byte_span){data, size});
     asset_destroy(asset);
     return 0;
 }

@@ -1,6 +1,9 @@
 # Built by tests/fuzz/run, with clang.
+exercise_dep = declare_dependency(sources: 'exercise.c', dependencies: assets_dep)
 fuzzers = {
-  'gltf': assets_dep,
+  'bvh': exercise_dep,
+  'fbx': exercise_dep,
+  'gltf': exercise_dep,
   'requests': embedded_dep,
   'scanner': protocol_dep,
   'snapshot': embedded_dep,

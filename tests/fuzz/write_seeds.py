@@ -67,8 +67,28 @@ def sessions():
     yield HANDSHAKE + b"".join(frames)
 
 
+def assets():
+    sys.path.insert(0, str(TESTS / "clients" / "cli"))
+    from bodies import bvh
+    from fbx_file import CUBIC, STEPPED, fbx_walker
+
+    for version, packs in ((7400, False), (7700, False), (7500, True)):
+        tail = {"InheritType": 2, "S": [1, 2, 3], "RotationPivot": [1, 0, 0], "RotationOrder": 3}
+        file = fbx_walker(tail=tail, version=version)
+        file.add_layer(Weight=50.0, BlendMode=0)
+        file.keys("hips", "Lcl Rotation", [0, 1], [[0, 0, 0], [9, 8, 7]], CUBIC, (1, 2))
+        file.keys("head", "Lcl Scaling", [0, 1], [[1, 1, 1], [1, 2, 3]], STEPPED)
+        yield "fbx", file.encode(packs)
+    for naming in ("cmu", "mmd", "nameless"):
+        lines = bvh(naming).replace("Frames: 16", "Frames: 4").splitlines()[:-12]
+        yield "bvh", re.sub(r"(\.\d\d)\d+", r"\1", "\n".join(lines)).encode()
+
+
 def main():
     folder = Path(sys.argv[1])
+    for number, (target, content) in enumerate(assets()):
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        (folder / target / f"seed-{number}").write_bytes(content)
     for target in ("requests", "scanner"):
         (folder / target).mkdir(parents=True, exist_ok=True)
         for number, session in enumerate(sessions()):

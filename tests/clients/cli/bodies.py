@@ -9,10 +9,8 @@ LIMBS = ["UpperLeg", "LowerLeg", "Foot", "Toes", "Shoulder", "UpperArm", "LowerA
 # The trunk's names, and then each limb's, where {} is the side.
 NAMINGS = {
     "unity": "Hips Spine Chest Neck Head " + " ".join("{Side}" + limb for limb in LIMBS),
-    "mixamo": " ".join(
-        "mixamorig:" + name
-        for name in ["Hips", "Spine", "Spine2", "Neck", "Head", "{Side}UpLeg", "{Side}Leg", "{Side}Foot", "{Side}ToeBase", "{Side}Shoulder", "{Side}Arm", "{Side}ForeArm", "{Side}Hand"]
-    ),
+    "mixamo": "Hips Spine Spine2 Neck Head {Side}UpLeg {Side}Leg {Side}Foot {Side}ToeBase "
+    "{Side}Shoulder {Side}Arm {Side}ForeArm {Side}Hand",
     "unreal": "pelvis spine_01 spine_03 neck_01 head thigh_{s} calf_{s} foot_{s} ball_{s} "
     "clavicle_{s} upperarm_{s} lowerarm_{s} hand_{s}",
     "rigify": "DEF-spine DEF-spine.001 DEF-spine.003 DEF-spine.004 DEF-spine.006 DEF-thigh.{S} "
@@ -20,7 +18,8 @@ NAMINGS = {
     "DEF-hand.{S}",
     "vroid": "J_Bip_C_Hips J_Bip_C_Spine J_Bip_C_Chest J_Bip_C_Neck J_Bip_C_Head "
     + " ".join("J_Bip_{S}_" + limb.replace("Toes", "ToeBase") for limb in LIMBS),
-    "mmd": "センター 上半身 上半身2 首 頭 {側}足 {側}ひざ {側}足首 {側}つま先 {側}肩 {側}腕 {側}ひじ {側}手首",
+    "mmd": "センター 上半身 上半身2 首 頭 "
+    "{側}足 {側}ひざ {側}足首 {側}つま先 {側}肩 {側}腕 {側}ひじ {側}手首",
     "cmu": "root lowerback thorax lowerneck head {s}femur {s}tibia {s}foot {s}toes {s}clavicle "
     "{s}humerus {s}radius {s}wrist",
     "nameless": " ".join(f"n{i}" for i in range(5))
@@ -67,6 +66,8 @@ SKELETON = skeleton()
 
 def names_in(naming):
     words = NAMINGS[naming].split()
+    if naming == "mixamo":
+        words = ["mixamorig:" + word for word in words]
     limbs = [word.format(**side) for side in SIDES.values() for word in words[len(TRUNK) :]]
     return dict(zip(SKELETON, words[: len(TRUNK)] + limbs, strict=True))
 

@@ -21,11 +21,11 @@ class Long(int):
     pass
 
 
-def encode_value(value):
+def encode_value(value, packs):
     if isinstance(value, np.ndarray):
         letter = next(key for key, kind in ARRAYS.items() if np.dtype(kind) == value.dtype)
-        packed = zlib.compress(value.tobytes())
-        return letter.encode() + struct.pack("<III", value.size, 1, len(packed)) + packed
+        packed = zlib.compress(value.tobytes()) if packs else value.tobytes()
+        return letter.encode() + struct.pack("<III", value.size, packs, len(packed)) + packed
     if isinstance(value, str):
         return b"S" + struct.pack("<I", len(value.encode())) + value.encode()
     letter = "L" if isinstance(value, Long) else "I" if isinstance(value, int) else "D"
@@ -52,11 +52,11 @@ class Record:
     def content(self):
         return self.name, self.stored, [child.content() for child in self.children]
 
-    def encode(self, offset, header):
-        values = b"".join(map(encode_value, self.values))
+    def encode(self, offset, header, packs):
+        values = b"".join(encode_value(value, packs) for value in self.values)
         body = self.name.encode() + values
         for child in self.children:
-            body += child.encode(offset + header.size + len(body), header)
+            body += child.encode(offset + header.size + len(body), header, packs)
         body += bytes(header.size if self.children or not self.values else 0)
         end = offset + header.size + len(body)
         return header.pack(end, len(self.values), len(values), len(self.name)) + body
@@ -207,10 +207,10 @@ class Fbx:
         """At rest, in the file's units, where matrices multiply."""
         return self.world(self.nodes[name][0]) @ self.local(name) if name else np.eye(4)
 
-    def encode(self):
+    def encode(self, packs=True):
         header, data = header_for(self.version), MAGIC + struct.pack("<I", self.version)
         for record in self.root.children:
-            data += record.encode(len(data), header)
+            data += record.encode(len(data), header, packs)
         data += bytes(header.size + 16)
         data += bytes(16 - len(data) % 16 + 4) + struct.pack("<I", self.version) + bytes(120)
         return data + FOOTER_MAGIC

@@ -1,4 +1,4 @@
-"""In Blender, with -- VIEW FBX OUT ...: what it makes of the nodes and times that each view names."""
+"""In Blender, with -- VIEW FBX OUT ...: its poses of the nodes that each view names."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""Binary FBX: read by the format's formulas, and written back with only the baked curves changed."""
+"""Binary FBX: read by the format's formulas, and written with only the baked curves changed."""
 
 import json
 import re
