@@ -1,4 +1,6 @@
-"""Bakes many clips of the sample with `sinew batch`: cores kept busy, peak memory, a second run."""
+"""Bakes many clips of the sample with `sinew batch`: cores kept busy, peak memory, a second run,
+and how the cost grows with the manifest and with the clips of a file.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +8,7 @@ import argparse
 import json
 import os
 import select
+import struct
 import subprocess
 import sys
 import tempfile
@@ -35,12 +38,12 @@ def peak_kib(process: int) -> int:
     return int(status.split("VmHWM:")[1].split()[0]) if "VmHWM:" in status else 0
 
 
-def run_batch(manifest: Path, threads: int) -> Run:
+def run_batch(manifest: Path, threads: int, *flags: str) -> Run:
     """Measures the command and its daemon together. Memory is the sum of their peaks."""
     command = [str(SINEW), "batch", str(manifest), "--progress", "none", "--threads", str(threads)]
     before, started = os.times(), time.perf_counter()
     peaks: dict[int, int] = {}
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*command, *flags], stdout=subprocess.DEVNULL) as process:
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
         ended = select.poll()
         ended.register(os.pidfd_open(process.pid), select.POLLIN)
@@ -64,6 +67,22 @@ def write_manifest(folder: Path, count: int) -> Path:
     return path
 
 
+def write_clip_jobs(folder: Path, count: int) -> Path:
+    """A job for each clip of a sample that has its first clip `count` times."""
+    content = (folder / "sample.glb").read_bytes()
+    (size,) = struct.unpack_from("<I", content, 12)
+    document = json.loads(content[20 : 20 + size])
+    document["animations"] = [document["animations"][0] | {"name": f"c{i}"} for i in range(count)]
+    document["buffers"][0]["uri"] = "clips.bin"
+    (folder / "clips.bin").write_bytes(content[28 + size :])
+    (folder / f"clips{count}.gltf").write_text(json.dumps(document))
+    job = {"input": f"clips{count}.gltf", "output": f"clips{count}/{{clip}}.glb"}
+    job["physics"] = "sample.sinew.json"
+    path = folder / f"clips{count}.json"
+    path.write_text(json.dumps({"version": 1, "jobs": [job]}))
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=500)
@@ -81,6 +100,10 @@ def main() -> None:
         manifest = write_manifest(folder, many)
         large = run_batch(manifest, len(cores))
         again = run_batch(manifest, len(cores))
+        tasks = [
+            run_batch(write_manifest(folder, jobs), 1, "--tasks", "0-9") for jobs in (1000, 10000)
+        ]
+        clips = [run_batch(write_clip_jobs(folder, count), len(cores)) for count in (few, many)]
 
     busy = large.cpu_seconds / large.seconds / len(cores)
     print(f"{many} clips: {large.seconds:.2f} s, {len(cores)} cores {busy:.1%} busy (target 85%)")
@@ -89,6 +112,12 @@ def main() -> None:
         f"{large.peak_mib / small.peak_mib:.2f}x (target 1.2x)"
     )
     print(f"Second run: {again.seconds:.3f} s, {again.seconds / large.seconds:.1%} (target 5%)")
+    print(
+        f"A task of 10 jobs, among 10,000: {tasks[1].cpu_seconds / tasks[0].cpu_seconds:.2f}x the CPU of one among 1,000"
+    )
+    print(
+        f"A job for each of {many} clips of a file: {clips[1].cpu_seconds / clips[0].cpu_seconds:.1f}x the CPU of {few}"
+    )
 
 
 if __name__ == "__main__":

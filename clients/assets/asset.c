@@ -52,6 +52,26 @@ bool asset_read_skins(character_asset *asset, sinew_mesh_def *mesh, sinew_error 
     return !asset->format->read_skins || asset->format->read_skins(asset, mesh, error);
 }
 
+bool asset_read_reference(character_asset *asset, reference_pose kind, sinew_transform *pose,
+                          sinew_error *error) {
+    quat *world; // zero: not known
+    if (!TAKE(&asset->memory, world, asset->node_count, error) ||
+        (asset->format->read_reference &&
+         !asset->format->read_reference(asset, kind, world, error)))
+        return false;
+    for (uint32_t i = 0; i < asset->node_count; i++) {
+        uint32_t node = asset->order[i];
+        int32_t parent = asset->bones[node].parent;
+        quat above = parent < 0 ? QUAT_IDENTITY : world[parent];
+        pose[node] = asset->bones[node].rest;
+        if (quat_dot(world[node], world[node]) > 0)
+            quat_store(quat_mul(quat_inverse(above), world[node]), pose[node].rotation);
+        else
+            world[node] = quat_mul(above, quat_load(pose[node].rotation));
+    }
+    return true;
+}
+
 uint32_t asset_clip_count(const character_asset *asset) { return asset->format->clip_count(asset); }
 
 const char *asset_clip_label(const character_asset *asset, uint32_t index) {

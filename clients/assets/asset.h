@@ -54,6 +54,13 @@ typedef struct {
     bool meshes;
 } asset_selection;
 
+// Poses that a file may hold beside its rest pose, which is often just a frame of a clip.
+typedef enum {
+    REFERENCE_BIND, // in which the skin was bound
+    REFERENCE_ZERO, // with all of FBX's keyable rotations at zero, as riggers leave a skeleton
+    REFERENCE_POSES,
+} reference_pose;
+
 // A format's side of the functions below. One that cannot be written has none from `add_clip` on.
 typedef struct asset_format {
     const char *name;
@@ -63,6 +70,8 @@ typedef struct asset_format {
     bool (*read_clip)(character_asset *, anim_clip *, sinew_error *);
     bool (*read_mesh)(character_asset *, uint32_t node, sinew_mesh_def *, sinew_error *);
     bool (*read_skins)(character_asset *, sinew_mesh_def *, sinew_error *);
+    // Sets the rotations in the world that it knows, by node.
+    bool (*read_reference)(character_asset *, reference_pose, quat *rotations, sinew_error *);
     void (*release)(character_asset *);
     bool (*add_clip)(character_asset *, const anim_clip *, sinew_error *);
     bool (*write_tracks)(character_asset *, const anim_clip *, sinew_error *);
@@ -86,6 +95,11 @@ bool asset_read_mesh(character_asset *asset, uint32_t node, sinew_mesh_def *mesh
                      sinew_error *error);
 // Every skinned mesh as one, which is empty if there is none.
 bool asset_read_skins(character_asset *asset, sinew_mesh_def *mesh, sinew_error *error);
+
+// Fills a local transform for every node. A node that the pose does not hold is at rest, and the
+// whole may be turned against the world.
+bool asset_read_reference(character_asset *asset, reference_pose kind, sinew_transform *pose,
+                          sinew_error *error);
 
 uint32_t asset_clip_count(const character_asset *asset);
 // Its name in the file; NULL if it has none.

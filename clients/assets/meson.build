@@ -19,6 +19,7 @@ assets_sources = files(
   'fbx/fbx.c',
   'fbx/keys.c',
   'fbx/mesh.c',
+  'fbx/reference.c',
   'fbx/scene.c',
   'fbx/take.c',
   'fbx/transform.c',

@@ -67,7 +67,7 @@ static bool holds_only_clips(const character_asset *asset) {
     return asset_clip_count(asset) > 0;
 }
 
-static bool print_roles(const character_asset *asset, json_object *bone_map, sinew_error *error) {
+static bool print_roles(character_asset *asset, json_object *bone_map, sinew_error *error) {
     static const char *const sources[] = {[ROLES_DECLARED] = "as the file declares them",
                                           [ROLES_FROM_NAMES] = "guessed from names",
                                           [ROLES_FROM_SHAPE] = "guessed from the shape"};
@@ -133,15 +133,15 @@ static bool print_likely_chains(character_asset *asset, bool single_bones, sinew
 static exit_code run_inspect(const void *given, sinew_error *error) {
     const inspect_options *options = given;
     json_object *bone_map = NULL;
-    if (options->bone_map && !(bone_map = bone_map_read(options->bone_map, error))) return exit_code_of(error);
+    if (options->bone_map && !(bone_map = bone_map_read(options->bone_map, error)))
+        return exit_code_of(error);
     character_asset *asset = asset_load(options->input, options->allow_outside, error);
     if (!asset) {
         json_object_put(bone_map);
         return exit_code_of(error);
     }
-    bool ok =  print_tree(asset, error) &&
-              print_clips(asset, error) && print_roles(asset, bone_map, error) &&
-              print_springs(asset, error) &&
+    bool ok = print_tree(asset, error) && print_clips(asset, error) &&
+              print_roles(asset, bone_map, error) && print_springs(asset, error) &&
               print_likely_chains(asset, options->single_bones, error);
     if (!ok) sinew_fail(error, error->code, "%s: %s", options->input, error->message);
     for (uint32_t i = 0; i < json_count(asset->warnings); i++)

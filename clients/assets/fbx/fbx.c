@@ -3,6 +3,7 @@
 #include "clients/assets/fbx/extract.h"
 #include "clients/assets/fbx/keys.h"
 #include "clients/assets/fbx/mesh.h"
+#include "clients/assets/fbx/reference.h"
 #include "clients/assets/fbx/take.h"
 
 #include <string.h>
@@ -61,6 +62,7 @@ static const asset_format fbx_format = {
     .read_clip = fbx_read_clip,
     .read_mesh = fbx_read_mesh,
     .read_skins = fbx_read_skins,
+    .read_reference = fbx_read_reference,
     .add_clip = fbx_add_clip,
     .write_tracks = fbx_write_tracks,
     .extract = fbx_extract,

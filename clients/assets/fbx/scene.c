@@ -52,10 +52,11 @@ static int compare_ids(const void *a, const void *b) {
     return (left->id > right->id) - (left->id < right->id);
 }
 
-static fbx_object *find_object(fbx_scene *scene, fbx_object **by_id, size_t count, int64_t id) {
+fbx_object *fbx_find_object(fbx_scene *scene, int64_t id) {
     if (id == 0) return &scene->root;
     fbx_object wanted = {.id = id}, *key = &wanted;
-    fbx_object **found = (fbx_object **)bsearch(&key, by_id, count, sizeof key, compare_ids);
+    fbx_object **found =
+        (fbx_object **)bsearch(&key, scene->by_id, scene->object_count, sizeof key, compare_ids);
     return found ? *found : NULL;
 }
 
@@ -65,6 +66,8 @@ static bool link_objects(fbx_scene *scene, fbx_object *objects, size_t count, si
     if (!TAKE(scene->tree.memory, by_id, count, error)) return false;
     for (size_t i = 0; i < count; i++) by_id[i] = &objects[i];
     qsort((void *)by_id, count, sizeof *by_id, compare_ids);
+    scene->by_id = by_id;
+    scene->object_count = count;
     // New ids count up from the largest that leaves room.
     for (size_t i = 0; i < count; i++)
         if (by_id[i]->id > 0 && by_id[i]->id - scene->last_id < INT64_MAX / 2 / (int64_t)count)
@@ -72,8 +75,8 @@ static bool link_objects(fbx_scene *scene, fbx_object *objects, size_t count, si
     FBX_EACH(record, scene->connections) {
         byte_span kind = fbx_text(record, 0);
         if (!span_equals(kind, "OO") && !span_equals(kind, "OP")) continue;
-        fbx_object *source = find_object(scene, by_id, count, fbx_integer(record, 1, 0));
-        fbx_object *target = find_object(scene, by_id, count, fbx_integer(record, 2, 0));
+        fbx_object *source = fbx_find_object(scene, fbx_integer(record, 1, 0));
+        fbx_object *target = fbx_find_object(scene, fbx_integer(record, 2, 0));
         if (source && target && !add_link(scene, record, source, target, error)) return false;
     }
     return true;

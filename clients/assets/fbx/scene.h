@@ -40,6 +40,8 @@ typedef struct fbx_scene {
     fbx_record *objects, *connections;
     fbx_object root;
     fbx_object *statics; // the objects that are no part of a take
+    size_t object_count;
+    fbx_object **by_id; // those that were read, sorted
     int64_t last_id;
     uint32_t last_mark;
 
@@ -69,6 +71,8 @@ enum { FBX_PROPERTY_VALUE = 4 };
 fbx_record *fbx_property(const fbx_record *owner, const char *name);
 double fbx_property_number(const fbx_record *owner, const char *name, double fallback);
 
+// One that was read; for 0, the root. NULL if there is none.
+fbx_object *fbx_find_object(fbx_scene *scene, int64_t id);
 // The first source of that record name and, unless `kind` is NULL, of that subclass.
 fbx_object *fbx_find_source(const fbx_object *object, const char *name, const char *kind);
 bool fbx_object_is(const fbx_object *object, const char *name, const char *kind);

@@ -22,6 +22,7 @@ static const asset_format gltf_format = {
     .read_clip = gltf_read_clip,
     .read_mesh = gltf_read_mesh,
     .read_skins = gltf_read_skins,
+    .read_reference = gltf_read_reference,
     .release = release,
     .add_clip = gltf_append_clip,
     .write_tracks = gltf_finish_clip,

@@ -63,3 +63,18 @@ bool gltf_read_nodes(character_asset *asset, sinew_error *error) {
     asset_place_nodes(asset);
     return mark_joints(asset, error);
 }
+
+bool gltf_read_reference(character_asset *asset, reference_pose kind, quat *rotations,
+                         sinew_error *error) {
+    json_object *skins = gltf_list(asset, "skins");
+    for (uint32_t i = 0; kind == REFERENCE_BIND && i < json_count(skins); i++) {
+        json_object *joints = json_member(json_item(skins, i), "joints");
+        json_object *accessor = json_member(json_item(skins, i), "inverseBindMatrices");
+        gltf_floats binds = {0};
+        if (accessor && !gltf_read_floats(asset, accessor, 16, &binds, error)) return false;
+        for (size_t joint = 0; joint < json_count(joints) && joint < binds.count; joint++)
+            rotations[json_index(json_item(joints, joint), asset->node_count)] =
+                affine_rotation(affine_inverse(affine_from_matrix(binds.values + 16 * joint)));
+    }
+    return true;
+}

@@ -32,6 +32,8 @@ struct gltf_storage {
 bool gltf_read_mesh(character_asset *asset, uint32_t node, sinew_mesh_def *mesh,
                     sinew_error *error);
 bool gltf_read_skins(character_asset *asset, sinew_mesh_def *mesh, sinew_error *error);
+bool gltf_read_reference(character_asset *asset, reference_pose kind, quat *rotations,
+                         sinew_error *error);
 bool gltf_extract(character_asset *from, const asset_selection *selection, character_asset *to,
                   sinew_error *error);
 // As JSON if `path` ends in .gltf, else as GLB.

@@ -5,12 +5,12 @@
 #include "clients/assets/humanoid/roles.h"
 
 // `corrections` is NULL, or an object from role names to bone names, or to null for "none". It
-// fails only if those are wrong; humanoid_missing_role tells whether the map is whole.
-bool humanoid_find(const character_asset *asset, json_object *corrections, humanoid_map *map,
+// fails if those are wrong; humanoid_missing_role tells whether the map is whole.
+bool humanoid_find(character_asset *asset, json_object *corrections, humanoid_map *map,
                    sinew_error *error);
 
-// Whether a whole map's spine rests in line with its legs, as a four-legged animal's does not.
-bool humanoid_rests_standing(const character_asset *asset, const humanoid_map *map);
+// Whether a whole map's spine is in line with its legs, as a four-legged animal's does not.
+bool humanoid_stands(const humanoid_map *map);
 
 // Whether clips can be retargeted by the map. A BVH skeleton need not rest standing.
 bool humanoid_is_usable(const character_asset *asset, const humanoid_map *map);

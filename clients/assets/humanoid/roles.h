@@ -36,6 +36,11 @@ typedef enum { ROLES_DECLARED, ROLES_FROM_NAMES, ROLES_FROM_SHAPE } roles_source
 typedef struct {
     int32_t nodes[ROLES]; // -1: none
     roles_source source;
+    // The pose by which the body is judged and measured: at rest, unless only another stands
+    // neutrally. `pose` is NULL for the rest pose.
+    const sinew_transform *pose;
+    const affine *world;
+    bool is_neutral; // it stands with straight legs, and the same on both sides
 } humanoid_map;
 
 static inline int role_on(int side, int role) { return role + side * ROLES_A_SIDE; }

@@ -282,7 +282,7 @@ static bool import_clip(retarget_job *job, uint32_t index, json_object *names) {
     return true;
 }
 
-static bool find_roles(const character_asset *asset, json_object *bone_map, const char *section,
+static bool find_roles(character_asset *asset, json_object *bone_map, const char *section,
                        humanoid_map *map, sinew_error *error) {
     return humanoid_find(asset, json_member(bone_map, section), map, error) ||
            sinew_fail(error, error->code, "--bone-map: %s: %s", section, error->message);

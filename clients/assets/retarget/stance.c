@@ -84,14 +84,17 @@ static double lowest_below(const measurer *m, int32_t top, bool *below) {
     return lowest;
 }
 
-// A model stands on the plane of height 0. A BVH skeleton hangs from its hips there instead.
+// A model stands on the plane of height 0. A BVH skeleton hangs from its hips there instead. Any
+// other pose tells the body's size, but not where the floor is.
 static void measure_height(const measurer *m, bool *scratch, humanoid_stance *stance) {
     double hips = joint(m, 0, ROLE_HIPS).y, ankle = joint(m, SIDE_LEFT, ROLE_FOOT).y;
     double leg = vec3_length(bone_direction(m, SIDE_LEFT, ROLE_UPPER_LEG)) +
                  vec3_length(bone_direction(m, SIDE_LEFT, ROLE_LOWER_LEG));
-    bool on_floor = ankle >= 0 && ankle <= HIGHEST_ANKLE * leg;
-    stance->floor = on_floor ? 0 : lowest_below(m, m->map->nodes[ROLE_FOOT], scratch);
-    stance->hips_height = hips - between_sides(m, ROLE_UPPER_LEG).y + leg + ankle - stance->floor;
+    bool is_placed = m->map->source == ROLES_DECLARED || (m->map->is_neutral && !m->map->pose);
+    bool on_floor = is_placed && ankle >= 0 && ankle <= HIGHEST_ANKLE * leg;
+    double sole = on_floor ? 0 : lowest_below(m, m->map->nodes[ROLE_FOOT], scratch);
+    stance->floor = is_placed ? sole : 0;
+    stance->hips_height = hips - between_sides(m, ROLE_UPPER_LEG).y + leg + ankle - sole;
     if (m->map->source == ROLES_DECLARED && on_floor) stance->hips_height = hips;
 }
 
@@ -122,7 +125,7 @@ bool stance_measure(const character_asset *asset, const humanoid_map *map,
         straighten_limb(&m, side, ROLE_UPPER_LEG, (vec3){0, -1, 0}, turns);
         // A model's feet lie flat however its legs are spread; a captured skeleton's tilt with
         // them.
-        if (!asset_is_bvh(asset) || pose)
+        if (asset_is_bvh(asset) ? pose != NULL : map->is_neutral)
             turns[map->nodes[role_on(side, ROLE_FOOT)]] = QUAT_IDENTITY;
     }
     for (uint32_t i = 0; i < asset->node_count; i++) {

@@ -200,8 +200,8 @@ static void find_floor(const transfer *t, const humanoid_stance *from, const hum
 static bool match_stances(transfer *t) {
     const retarget_job *job = t->job;
     // Some BVH writers lay every bone along one axis, and only the frames show a body.
-    bool has_rest = job->source_roles.source == ROLES_DECLARED ||
-                    humanoid_rests_standing(job->source, &job->source_roles);
+    bool has_rest =
+        job->source_roles.source == ROLES_DECLARED || humanoid_stands(&job->source_roles);
     if (!has_rest) {
         asset_sample_clip(job->source, t->clip, t->clip->start, t->pose);
         json_append_text(job->target->warnings,
@@ -210,9 +210,11 @@ static bool match_stances(transfer *t) {
                          job->source->path, t->clip->name);
     }
     humanoid_stance from, to;
-    if (!stance_measure(job->source, &job->source_roles, has_rest ? NULL : t->pose, &t->scratch,
-                        &from, job->error) ||
-        !stance_measure(job->target, &job->target_roles, NULL, &t->scratch, &to, job->error))
+    if (!stance_measure(job->source, &job->source_roles,
+                        has_rest ? job->source_roles.pose : t->pose, &t->scratch, &from,
+                        job->error) ||
+        !stance_measure(job->target, &job->target_roles, job->target_roles.pose, &t->scratch, &to,
+                        job->error))
         return false;
     t->turn = quat_mul(quat_inverse(to.to_standard), from.to_standard);
     if (from.hips_height > 0) t->ratio = to.hips_height / from.hips_height;

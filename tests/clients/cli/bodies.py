@@ -95,8 +95,8 @@ def dance_places():
     return np.array([[joints(*dance(time))[role][1] for role in SKELETON] for time in TIMES])
 
 
-def body(naming, arms_down=0, size=1.0, seed=None, dances=False):
-    """With a seed, each bone has axes of its own. The head has a ponytail."""
+def body(naming, arms_down=0, size=1.0, seed=None, dances=False, rests_at=None):
+    """With a seed, each bone has axes of its own. `rests_at` is a time in the dance."""
     scene, names = Scene(), names_in(naming)
     random = np.random.default_rng(seed)
     axes = {None: np.eye(3)} | {
@@ -112,7 +112,7 @@ def body(naming, arms_down=0, size=1.0, seed=None, dances=False):
     rest = {"leftUpperArm": rotation(Z, -arms_down), "rightUpperArm": rotation(Z, arms_down)}
     scene.node("armature")
     for role, (parent, _) in SKELETON.items():
-        place, turned = local(role, rest, Y)
+        place, turned = local(role, *((rest, Y) if rests_at is None else dance(rests_at)))
         scene.node(names[role], names.get(parent, "armature"), translation=place, rotation=turned)
         if dances:
             places, turns = zip(*(local(role, *dance(time)) for time in TIMES), strict=True)

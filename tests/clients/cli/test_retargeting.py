@@ -5,8 +5,20 @@ import re
 
 import numpy as np
 import pytest
-from bodies import NAMINGS, SKELETON, TIMES, body, bvh, dance_places, names_in
+from bodies import (
+    NAMINGS,
+    SKELETON,
+    TIMES,
+    angles_of,
+    body,
+    bvh,
+    dance,
+    dance_places,
+    names_in,
+    rotation,
+)
 from character import Character
+from fbx_file import Fbx
 from scene import TAIL, X, Y, Z, figure, stride, turn, walker
 
 CHAIN = ("--chain", TAIL[0], "--preroll", 0)
@@ -58,6 +70,43 @@ def test_other_names_axes_size_and_rest_pose(bake, source, target, source_arms, 
 def test_the_same_names_in_another_rest_pose(bake, seed):
     body("unity", 0, seed=1, dances=True).write(bake.folder / "clip.glb")
     assert_dances(bake, body("unity", 45, seed=seed), "unity", "clip.glb")
+
+
+def test_a_body_that_rests_in_mid_motion_is_measured_in_its_bind_pose(bake):
+    def posed(naming, seed, **options):
+        scene = body(naming, seed=seed, rests_at=0.3, **options)
+        bound = Character(body(naming, 30, seed=seed).write(bake.folder / "bound.glb")).world()
+        binds = scene.accessor(np.linalg.inv(bound).transpose(0, 2, 1).reshape(-1, 16))
+        scene.add("skins", {"joints": list(range(len(bound))), "inverseBindMatrices": binds})
+        return scene
+
+    source = posed("mixamo", 1, dances=True)
+    source.write(bake.folder / "clip.glb")
+    assert assert_dances(bake, posed("unreal", 2), "unreal", "clip.glb").stderr == ""
+    del source.json["skins"]
+    source.write(bake.folder / "clip.glb")
+    assert "rests in mid-motion" in bake(body("unreal"), *CHAIN, "--anim", "clip.glb").stderr
+
+
+@pytest.mark.parametrize("has_bind_pose", [True, False])
+def test_an_fbx_clip_that_rests_on_a_frame_of_its_take(bake, has_bind_pose):
+    """Without a bind pose, its rotations are zero in the T-pose. With one, they are not."""
+    file, names = Fbx(), names_in("mixamo")
+    axes = rotation(X, 90 * has_bind_pose)
+    _, listed = file.add("Pose", "", "Pose", "BindPose")
+    file.take("dance", 0, TIMES[-1])
+    for role, (parent, offset) in SKELETON.items():
+        own, above = (axes if each and "Leg" in each else np.eye(3) for each in (role, parent))
+        keys = [angles_of(above.T @ dance(time)[0][role] @ own, "ZYX")[::-1] for time in TIMES]
+        file.node(names[role], names.get(parent), T=above.T @ offset * 100, R=keys[9])
+        file.keys(names[role], "Lcl Rotation", TIMES, keys)
+        if has_bind_pose:
+            entry, bound = listed.add("PoseNode"), np.eye(4)
+            bound[:3, :3] = own
+            entry.add("Node", file.ids[names[role]])
+            entry.add("Matrix", bound.T.ravel())
+    file.keys(names["hips"], "Lcl Translation", TIMES, [dance(time)[1] * 100 for time in TIMES])
+    assert_dances(bake, body("unreal", 45, seed=1), "unreal", file.write(bake.folder / "a.fbx"))
 
 
 def test_a_guess_from_the_shape_draws_a_warning(bake):
