@@ -112,12 +112,9 @@ def main() -> None:
         f"{large.peak_mib / small.peak_mib:.2f}x (target 1.2x)"
     )
     print(f"Second run: {again.seconds:.3f} s, {again.seconds / large.seconds:.1%} (target 5%)")
-    print(
-        f"A task of 10 jobs, among 10,000: {tasks[1].cpu_seconds / tasks[0].cpu_seconds:.2f}x the CPU of one among 1,000"
-    )
-    print(
-        f"A job for each of {many} clips of a file: {clips[1].cpu_seconds / clips[0].cpu_seconds:.1f}x the CPU of {few}"
-    )
+    task, clip = (long.cpu_seconds / short.cpu_seconds for short, long in (tasks, clips))
+    print(f"A task of 10 jobs among 10,000: {task:.2f}x the CPU of one among 1,000")
+    print(f"A job for each of {many} clips of a file: {clip:.1f}x the CPU of {few}")
 
 
 if __name__ == "__main__":
