@@ -24,7 +24,7 @@ REAL_FILES = {
     "bvh/cmu-05_20.bvh": "dance.bvh",
 }
 REAL_COMMANDS = [
-    ["bake", "hero.vrm", "--anim", "walk.vrma", "--loop", "-o", "out/hero.vrm"],
+    ["bake", "hero.vrm", "--anim", "walk.vrma", "--detect", "--loop", "-o", "out/hero.vrm"],
     ["init", "hero.fbx", "-o", "out/h.json"],
     ["bake", "hero.fbx", "--anim", "dance.bvh", "--physics", "out/h.json", "-o", "out/hero.fbx"],
 ]
