@@ -61,8 +61,9 @@ typedef struct {
 bool sinew_setup_mark_garment_skin(figure *it) {
     island *islands = NULL;
     double feet = 0;
+    if (it->sample_count == 0) return true;
     if (!BORROW(it, islands, it->island_count)) return false;
-    for (const skin_sample *sample = it->samples; sample && sample < it->samples + it->sample_count;
+    for (const skin_sample *sample = it->samples; sample < it->samples + it->sample_count;
          sample++) {
         const figure_bone *bone = &it->bones[sample->bones[0]];
         bool is_foot = bone->mover == NONE && bone->region == REGION_FOOT;
