@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-// Allocations up to this size always succeed, so that a full daemon still hears rig.destroy. A
+// Allocations up to this size always succeed, so that a full daemon still takes rig.destroy. A
 // connection has one request at a time once the budget is spent, which bounds the excess.
 enum { BUDGET_SMALL_BYTES = 8192 };
 

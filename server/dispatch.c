@@ -16,7 +16,7 @@ static const handler *const handlers[SINEW_METHOD_COUNT] = {SINEW_METHODS(HANDLE
 
 static bool has_failed(const request *call) { return call->error.code != SINEW_OK; }
 
-// A huge request weighs only a part of the backlog, so that live frames can pass a long batch.
+// A huge request counts only partly against the backlog, so live frames can pass a long batch.
 static size_t weight_of(const request *call, size_t bytes) {
     return MIN(bytes, call->owner->flags.max_backlog / 4);
 }

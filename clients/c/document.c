@@ -78,7 +78,7 @@ static void pack_mesh_collider(sinew_writer *writer, json_object *collider,
             sinew_put_bin(writer, arrays[i].key, arrays[i].numbers, arrays[i].count * NUMBER_BYTES);
 }
 
-// Hangs each mesh on its collider, as that object's user data.
+// Attaches each mesh to its collider's JSON object, as user data.
 static bool attach_meshes(json_object *colliders, const sinew_document *document,
                           sinew_error *error) {
     for (uint32_t i = 0; i < document->mesh_count; i++) {

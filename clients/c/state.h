@@ -118,7 +118,7 @@ bool sinew_request_confirm(sinew_client *client, sinew_error *error);
 
 void sinew_take_response(sinew_client *client, const sinew_message *response);
 
-// Loses the connection over a message that lacks what it must have.
+// Ends the connection because a message is malformed.
 bool sinew_client_distrust(sinew_client *client, const char *what, sinew_error *error);
 
 // reply.c

@@ -104,7 +104,7 @@ static bool lists(json_object *paths, const char *path) {
     return false;
 }
 
-// A bake that is told no chains would use the document beside its input, if one appeared.
+// A bake that is given no chains would use the document beside its input, if one appeared.
 static void stamp_missing_document(const record_store *store, json_object *files,
                                    const bake_options *options, const bake_result *result) {
     if (options->physics || options->chains.count > 0 || options->prefix || options->detect) return;

@@ -191,6 +191,8 @@ def test_settings_load_as_editors_save_them(bake, content):
         (SETTINGS.replace("1,", "1").encode(), "p.json: line 3, column 2"),
         (SETTINGS.encode("cp1252"), "save the file as UTF-8"),
         (SETTINGS.replace('"version"', "“version”").encode(), "line 2, column 2: a curly"),
+        (SETTINGS.replace("ponytail.2", "é尾𠮷").encode("utf-16-be"), "é尾𠮷"),
+        ('{"\ud842"'.encode("utf-16-le", "surrogatepass"), "broken UTF-16 at byte 4"),
         (SETTINGS[:-3].encode(), "ends too soon"),
         ((SETTINGS * 2).encode(), "line 5, column 1: more follows"),
         (b"", "ends too soon"),

@@ -17,7 +17,7 @@ int main(void) {
     sinew_team *team = sinew_team_create(2, SINEW_SIMD_AUTO, NULL);
     if (!rig || !team || !sinew_team_reserve(team, rig, NULL)) return 1;
     sinew_transform result;
-    sinew_step step = {sinew_state_create(rig, NULL), 0.1f, 1, &bone.rest, &result};
+    sinew_step step = {sinew_state_create(rig, NULL), 0.1f, 1, &bone.rest, .transforms = &result};
     sinew_step *steps[] = {&step};
     sinew_team_step(team, steps, 1);
     printf("%f", result.rotation[2]);
