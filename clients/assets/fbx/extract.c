@@ -80,7 +80,7 @@ static void copy_links(extraction *x, fbx_record *connections) {
     gather_all_links(x, x->scene->last_mark + 1);
     if (TAKE(x->tree->memory, x->links, x->link_count, &x->tree->failure)) {
         gather_all_links(x, x->scene->last_mark + 2);
-        qsort((void *)x->links, x->link_count, sizeof *x->links, compare_offsets);
+        qsort((void *)x->links, x->link_count, sizeof(fbx_record *), compare_offsets);
         for (size_t i = 0; i < x->link_count; i++)
             fbx_copy(x->tree, connections, x->links[i], false);
     }

@@ -55,8 +55,8 @@ static int compare_ids(const void *a, const void *b) {
 fbx_object *fbx_find_object(fbx_scene *scene, int64_t id) {
     if (id == 0) return &scene->root;
     fbx_object wanted = {.id = id}, *key = &wanted;
-    fbx_object **found =
-        (fbx_object **)bsearch(&key, scene->by_id, scene->object_count, sizeof key, compare_ids);
+    fbx_object **found = (fbx_object **)bsearch(&key, scene->by_id, scene->object_count,
+                                                sizeof(fbx_object *), compare_ids);
     return found ? *found : NULL;
 }
 
@@ -65,7 +65,7 @@ static bool link_objects(fbx_scene *scene, fbx_object *objects, size_t count, si
     fbx_object **by_id;
     if (!TAKE(scene->tree.memory, by_id, count, error)) return false;
     for (size_t i = 0; i < count; i++) by_id[i] = &objects[i];
-    qsort((void *)by_id, count, sizeof *by_id, compare_ids);
+    qsort((void *)by_id, count, sizeof(fbx_object *), compare_ids);
     scene->by_id = by_id;
     scene->object_count = count;
     // New ids count up from the largest that leaves room.

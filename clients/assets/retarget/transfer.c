@@ -49,8 +49,8 @@ static bool begin(transfer *t, const retarget_job *job, const anim_clip *clip) {
 }
 
 // The two rotations are those of one and the same pose.
-static binding *bind(const transfer *t, int32_t source, quat source_rotation, int32_t target,
-                     quat target_rotation) {
+static binding *bind_pair(const transfer *t, int32_t source, quat source_rotation, int32_t target,
+                          quat target_rotation) {
     binding *bound = &t->bindings[target];
     *bound = (binding){source, quat_mul(quat_inverse(source_rotation), target_rotation),
                        .writes[TRACK_ROTATION] = true};
@@ -160,7 +160,7 @@ static void bind_roles(transfer *t, const humanoid_stance *from, const humanoid_
             role == target_top && role > ROLE_HIPS && source_top > role ? source_top : role;
         int32_t source = job->source_roles.nodes[partner], target = job->target_roles.nodes[role];
         if (source >= 0 && target >= 0)
-            bind(t, source, from->rotations[source], target, to->rotations[target]);
+            bind_pair(t, source, from->rotations[source], target, to->rotations[target]);
     }
     for (int32_t source = 0; source < (int32_t)job->source->node_count; source++) {
         int32_t target = job->namesakes[source];
@@ -168,7 +168,7 @@ static void bind_roles(transfer *t, const humanoid_stance *from, const humanoid_
             carries_a_role(job->source, &job->source_roles, source) ||
             carries_a_role(job->target, &job->target_roles, target))
             continue;
-        bind(t, source, from->rotations[source], target, to->rotations[target])
+        bind_pair(t, source, from->rotations[source], target, to->rotations[target])
             ->writes[TRACK_TRANSLATION] = is_keyed(t, source, TRACK_TRANSLATION);
     }
     binding *hips = &t->bindings[job->target_roles.nodes[ROLE_HIPS]];
@@ -273,8 +273,9 @@ static bool bind_names(transfer *t) {
             swings[source] =
                 quat_mul(quat_between(own, rest_span(from, source, child)), swings[source]);
         }
-        binding *bound = bind(t, source, affine_rotation(from->nodes[source].world), target,
-                              quat_mul(swings[source], affine_rotation(to->nodes[target].world)));
+        binding *bound =
+            bind_pair(t, source, affine_rotation(from->nodes[source].world), target,
+                      quat_mul(swings[source], affine_rotation(to->nodes[target].world)));
         bound->travels = !below_bound[source];
         bound->writes[TRACK_TRANSLATION] = bound->travels || is_keyed(t, source, TRACK_TRANSLATION);
         bound->writes[TRACK_SCALE] = is_keyed(t, source, TRACK_SCALE);

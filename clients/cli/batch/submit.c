@@ -194,7 +194,7 @@ static bool await_arrays(submission *s) {
     double waited = 0;
     for (uint32_t failures = 0, ended = 0; ended < s->array_count;) {
         double pause = fmin(0.5 + waited / 30, 10);
-        for (double slept = 0; slept < pause && !command_interrupted(); slept += 0.1) uv_sleep(100);
+        for (int tenths = 0; tenths < 10 * pause && !command_interrupted(); tenths++) uv_sleep(100);
         waited += pause;
         if (command_interrupted())
             return sinew_fail(s->error, SINEW_IO, "the tasks go on; `scancel %lu` stops them%s",
