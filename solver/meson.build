@@ -10,7 +10,7 @@ subdir('loop')
 
 kernels = {'scalar': [1, []]}
 if host_machine.cpu_family() == 'x86_64'
-  kernels += {'sse2': [4, []], 'avx2': [8, ['-mavx2']]}
+  kernels += {'sse2': [4, []], 'avx2': [8, ['-mavx2']], 'avx512': [16, ['-mavx512f']]}
 elif host_machine.cpu_family() == 'aarch64'
   kernels += {'neon': [4, []]}
 endif
@@ -38,32 +38,46 @@ subdir('setup')
 
 solver_sources = setup_sources + files(
   'math/tree.c',
+  'rig/block.c',
   'rig/burial.c',
   'rig/chain.c',
+  'rig/clearance.c',
   'rig/collider.c',
+  'rig/fingerprint.c',
   'rig/force.c',
+  'rig/guide.c',
   'rig/link.c',
   'rig/mesh.c',
+  'rig/obstacle.c',
   'rig/rig.c',
+  'rig/self_body.c',
   'rig/skeleton.c',
   'rig/solid.c',
   'rig/strand.c',
+  'rig/surface.c',
   'rig/track.c',
   'rig/tuning.c',
   'rig/wave.c',
+  'step/anchor.c',
   'step/check.c',
+  'step/create.c',
   'step/deform.c',
   'step/frame.c',
   'step/inspect.c',
-  'step/obstacle.c',
+  'step/kick.c',
   'step/output.c',
   'step/packing.c',
+  'step/pin.c',
   'step/placement.c',
   'step/rebind.c',
   'step/simd.c',
+  'step/sleep.c',
   'step/snapshot.c',
   'step/state.c',
+  'step/stepping.c',
   'step/team.c',
+  'step/world.c',
+  'step/zone.c',
 )
 solver_objects = [kernel_objects, base_lib.extract_all_objects(recursive: false)]
 

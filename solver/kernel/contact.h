@@ -1,181 +1,151 @@
-// Solves contacts by projected Gauss-Seidel on the moves, against the mobility of whole strands.
+// Turns a point at which a bar is near a collider into a constraint. Here a contact stays on its
+// side of a collider, and one of low priority lets go.
 #ifndef SINEW_KERNEL_CONTACT_H
 #define SINEW_KERNEL_CONTACT_H
 
-#include "solver/kernel/dynamics.h"
+#include "solver/kernel/table.h"
 
-// One pass moves a bone by at most this share of its length. That also turns it by under 45
-// degrees.
-#define FOLD_GUARD 0.75f
-
-// The share that a pass gives to all but a bar's deepest contact, so that two faces do not throw it
-// to and fro. The last pass gives all in full, or the two would take turns at being the deepest.
-#define LESSER_CONTACT 0.6f
-
-// A push along a taut strand meets no give at all. This much is assumed, of what it has sideways.
-#define SOFTENING 0.005f
-
-// A contact has settled when it changes by less than this share of its push.
-#define SETTLED 0.03f
-
-// An approach slower than this many U a second is no impact, and does not bounce.
-#define IMPACT_SPEED 4.0f
-
-static void prepare_contacts(contact_set *set) {
-    wfloat deepest = WIDE(FAR);
-    for (unsigned i = 0; i < set->count; i++)
-        deepest = lesser(deepest, pick(set->slots[i].at.live, set->slots[i].at.gap, FAR));
-    for (contact *own = set->slots; own < set->slots + set->count; own++) {
-        // Overlap from before the substep is not the passes' to remove: it would become speed.
-        own->allowance = greater(own->at.gap, 0.0f);
-        own->vigour = pick(equal(own->at.gap, deepest), 1.0f, LESSER_CONTACT);
-        own->push = WIDE(0.0f);
-        own->grip = ZERO3;
-    }
-}
-
-INLINE void set_give(contact *own, sym3 give, wfloat softening) {
-    own->give = give;
-    own->softening = softening;
-    own->normal_give = sym_apply(give, own->at.normal);
-    own->inverse_give = 1.0f / (dot(own->at.normal, own->normal_give) + softening);
-}
-
-static void weigh_contacts(pack *vector, row *own) {
-    find_mobility(vector, own);
-    mat3 c = own->coupling;
-    sym3 both = {c.x.x + c.x.x, c.y.y + c.y.y, c.z.z + c.z.z,
-                 c.x.y + c.y.x, c.x.z + c.z.x, c.y.z + c.z.y};
-    wfloat softening = SOFTENING * (own->mobility.xx + own->mobility.yy + own->mobility.zz) + TINY;
-    for (contact *it = own->contacts.slots; it < own->contacts.slots + own->contacts.count; it++) {
-        wfloat far = it->at.along, near = 1.0f - far;
-        sym3 give =
-            sym_add(sym_times(own[-1].mobility, near * near), sym_times(own->mobility, far * far));
-        set_give(it, sym_add(give, sym_times(both, near * far)), softening);
-    }
-    own->contacts.weighed = true;
-}
-
-// The lanes in which the contact is broken, or may be pushing too hard.
-INLINE wmask is_engaged(const contact *own, wfloat gap) {
-    return own->at.live & (less(gap, 0.0f) | less(0.0f, own->push));
-}
-
-// The further impulse that stops a point which moves by `relative`, with Coulomb friction.
-INLINE vec3 resolve(const contact *own, vec3 relative, wfloat gap, wfloat vigour, wfloat friction) {
-    vec3 normal = own->at.normal;
-    wfloat push = greater(-gap * own->inverse_give * vigour, -own->push);
-    vec3 slip = across(add_times(relative, own->normal_give, push), normal);
-    wfloat slipped = square(slip);
-    wfloat effort =
-        slipped / (dot(slip, sym_apply(own->give, slip)) + own->softening * slipped + TINY);
-    vec3 grip = sub_times(own->grip, slip, effort);
-    grip = sub(times(grip, lesser(friction * (own->push + push) / root(square(grip) + TINY), 1.0f)),
-               own->grip);
-    // Friction may lift or sink the point; the normal has the last word.
-    push = greater(push - dot(own->normal_give, grip) * own->inverse_give, -own->push);
-    return add_times(grip, normal, push);
-}
-
-// A contact that pushes, and is off by only a small share of what it has corrected, is left alone.
-INLINE wmask is_settled(const contact *own, vec3 relative, wfloat gap, wfloat friction) {
-    wfloat error = gap * gap, most = friction * own->push, allowed = SETTLED * own->push;
-    error = error + only(less(square(own->grip), 0.98f * most * most),
-                         square(across(relative, own->at.normal)));
-    return less(error * own->inverse_give * own->inverse_give, allowed * allowed);
-}
-
-INLINE void record(contact *own, vec3 impulse) {
-    wfloat push = dot(impulse, own->at.normal);
-    own->push = greater(own->push + push, 0.0f);
-    own->grip = add(own->grip, sub_times(impulse, own->at.normal, push));
-}
-
-typedef enum { PASS_EARLY, PASS_LAST, PASS_REBOUND } pass_kind;
-
-// What the pushes so far in a sweep have added to the moves of a segment's two ends.
 typedef struct {
-    vec3 near, far;
-} drift;
+    float4 normal, surface;
+    float gap, along;
+    float level;    // on a quad, from its top to its rung; negative on the bar itself
+    float distance; // from the bar's centre line to the surface
+    float extent;   // the radius of a round collider; 0 for any other
+    uint32_t source;
+    unsigned part; // a feature
+    int32_t priority;
+} contact_point;
 
-// Gives the lanes in which the push still changed markedly.
-INLINE wmask push_contact(pack *vector, row *own, contact *it, drift *added, wmask lanes,
-                          pass_kind kind, bool *pushed) {
-    vec3 relative =
-        sub(lerp(add(own[-1].move, added->near), add(own->move, added->far), it->at.along),
-            it->at.surface);
-    wfloat gap = it->allowance + dot(it->at.normal, relative);
-    lanes &= is_engaged(it, gap);
-    if (kind != PASS_REBOUND && own->contacts.weighed && any(lanes))
-        lanes &= ~is_settled(it, relative, gap, own->friction);
-    if (!any(lanes)) return NO_LANES;
-    if (!own->contacts.weighed) weigh_contacts(vector, own);
-    vec3 impulse = kind == PASS_REBOUND
-                       ? times(it->at.normal, greater(-gap * it->inverse_give, 0.0f))
-                       : resolve(it, relative, gap, kind == PASS_LAST ? WIDE(1.0f) : it->vigour,
-                                 own->friction);
-    impulse = only3(lanes, impulse);
-    vec3 far = only3(lanes, times(impulse, it->at.along)), near = sub(impulse, far);
-    drift moved = {add(sym_apply(own[-1].mobility, near), apply_transposed(own->coupling, far)),
-                   add(apply(own->coupling, near), sym_apply(own->mobility, far))};
-    wfloat furthest = greater(square(moved.far), square(sub(moved.far, moved.near))),
-           most = FOLD_GUARD * own->length;
-    wmask folds = lanes & less(most * most, furthest);
-    if (any(folds) && !(vector->around.disabled & WITHOUT_FOLD_GUARD)) {
-        wfloat share = pick(folds, most / root(furthest), 1.0f);
-        moved = (drift){times(moved.near, share), times(moved.far, share)};
-        impulse = times(impulse, share);
-        near = times(near, share);
-        far = times(far, share);
+// A collider lets go once it lies this share of a bar's radius and of U within the bar.
+#define RELEASE_PER_RADIUS 0.5f
+#define RELEASE_PER_UNIT 0.05f
+
+// Or once it has dragged a garment's joint from its animated place by this share of that place's
+// distance from the anchor, which is about 30 degrees.
+#define LONGEST_DRAG 0.5f
+
+// Nothing can push an anchor, and a push beside it would fling the strand. So over this share of its
+// length the first segment narrows to a point.
+#define ANCHOR_TAPER 0.1f
+
+// Cloth whose normal has this cosine to the side on which it rests has got behind the collider.
+#define WRONG_SIDE (-0.3f)
+
+// Tells whether the collider has let go of the strand, and notes whether it is still in it.
+static bool is_released(seat *place, uint32_t source, bool overlaps) {
+    for (uint32_t i = 0; i < MAX_RELEASED; i++) {
+        if (place->kept->released[i] != source + 1) continue;
+        place->still_released |= (uint32_t)overlaps << i;
+        return true;
     }
-    record(it, impulse);
-    *added = (drift){add(added->near, moved.near), add(added->far, moved.far)};
-    own[-1].impulse = add(own[-1].impulse, near);
-    own->impulse = add(own->impulse, far);
-    *pushed = true;
-    return lanes & less(SETTLED * SETTLED * it->push * it->push, square(impulse));
+    return false;
 }
 
-// Gives the lanes that need another pass.
-static wmask push_contacts(pack *vector, wmask lanes, pass_kind kind) {
-    drift added = {ZERO3, ZERO3};
-    wmask unsettled = NO_LANES;
-    bool pushed = false;
-    for (row *own = vector->rows + vector->first_contact; own < vector->rows + vector->end_contact;
-         own++) {
-        if (pushed) added = (drift){added.far, apply(own->transfer, added.far)};
-        for (contact *it = own->contacts.slots; it < own->contacts.slots + own->contacts.count;
-             it++)
-            unsettled |= push_contact(vector, own, it, &added, lanes, kind, &pushed);
+static void release(workspace *work, seat *place, uint32_t source) {
+    work->releases = true;
+    for (uint32_t i = 0; i < MAX_RELEASED; i++) {
+        if (place->kept->released[i] == 0) place->kept->released[i] = source + 1;
+        if (is_released(place, source, true)) return;
     }
-    if (pushed) respond(vector, vector->end_contact, offsetof(row, move));
-    return unsettled;
 }
 
-// Runs after the positions are final, so it changes only the speed that the next substep starts
-// with.
-static void rebound(pack *vector) {
-    wmask struck = NO_LANES;
-    for (row *own = vector->rows + vector->first_contact; own < vector->rows + vector->end_contact;
-         own++) {
-        if (!own->contacts.weighed) continue;
-        wfloat least = IMPACT_SPEED * vector->unit * own->size * vector->step_seconds;
-        for (contact *it = own->contacts.slots; it < own->contacts.slots + own->contacts.count;
-             it++) {
-            wfloat approach = dot(
-                it->at.normal, sub(it->at.surface, lerp(own[-1].coast, own->coast, it->at.along)));
-            // A joint that smoothing holds up has a speed with which it never arrives.
-            if (vector->nudged)
-                approach = approach - greater(dot(it->at.normal,
-                                                  lerp(own[-1].nudge, own->nudge, it->at.along)),
-                                              0.0f);
-            wmask impact = it->at.live & less(0.0f, it->push) & less(least, approach) &
-                           less(0.0f, own->bounce);
-            it->allowance = pick(impact, -own->bounce * approach, it->allowance);
-            struck |= impact;
-        }
+// A collider takes hold again once nothing of the strand overlaps it.
+static void take_hold_again(workspace *work) {
+    work->releases = false;
+    FOR_SEATS(place, work) {
+        uint32_t *released = place->kept->released, count = 0;
+        for (uint32_t i = 0; i < MAX_RELEASED; i++)
+            if (place->still_released >> i & 1) released[count++] = released[i];
+        work->releases |= count > 0;
+        while (count < MAX_RELEASED) released[count++] = 0;
+        place->still_released = 0;
     }
-    if (any(struck)) push_contacts(vector, struck, PASS_REBOUND);
+}
+
+static bool is_dragged(const workspace *work, const seat *place, uint32_t joint, float4 normal) {
+    float4 home = splat_float4(0);
+    uint32_t rows = (joint - place->first_joint) / WIDTH;
+    for (uint32_t i = 0; i < rows; i++)
+        home += lane_float4(place->vector->rows[i].target, place->lane);
+    float4 away = xyz(work->positions[joint] - work->positions[place->first_joint]) - home;
+    return dot_float4(away, normal) > 0 &&
+           square_float4(away) > LONGEST_DRAG * LONGEST_DRAG * square_float4(home);
+}
+
+// For a collider of low priority: whether it has let go of the bar, or does so now.
+static bool lets_go(workspace *work, const bar *own, const contact_point *point) {
+    bool overlaps = point->gap < 0, released = false;
+    for (int i = 0; i < 2; i++) released |= is_released(own->seats[i], point->source, overlaps);
+    if (released || !overlaps) return released;
+    if (point->gap > -(RELEASE_PER_RADIUS * own->radius + RELEASE_PER_UNIT * own->unit) &&
+        !(own->seats[1]->tied && is_dragged(work, own->seats[1], own->joints[3], point->normal)))
+        return false;
+    for (int i = 0; i < 2; i++) release(work, own->seats[i], point->source);
+    return true;
+}
+
+// The way from a limb to the cloth that rests on it, or zero.
+static float4 resting_side(const bar *own, uint32_t source) {
+    const sinew_state *state = own->seats[0]->state;
+    float4 side = splat_float4(0);
+    if (source >= FIRST_WORLD_SOURCE) return side;
+    for (int i = 0; i < 2; i++)
+        if (own->seats[i]->def->sides) side += own->seats[i]->def->sides[source];
+    const float *frame = state->placements[state->rig->colliders[source].placement].now;
+    side = load_float4(frame) * side[0] + load_float4(frame + 4) * side[1] +
+           load_float4(frame + 8) * side[2];
+    return side / sqrtf(square_float4(side) + TINY);
+}
+
+// With its centre line inside a round collider, a bar keeps the normal that it had: the more so the
+// nearer it is to the axis, where the true normal spins, and wholly once it is past that.
+static void keep_side(const bar *own, contact_point *point, const cached_impulse *cached) {
+    float4 kept = cached ? load_float4(cached->normal) : resting_side(own, point->source);
+    float likeness = dot_float4(kept, point->normal), sunk = -point->distance / point->extent;
+    if (likeness < (cached ? 0 : WRONG_SIDE)) {
+        point->gap += (point->extent + point->distance) * (likeness - 1);
+        point->normal = kept;
+    } else if (cached) {
+        float4 blend = point->normal + (kept - point->normal) * (sunk < 1 ? sunk : 1);
+        point->normal = blend / sqrtf(square_float4(blend) + TINY);
+    }
+}
+
+static inline bool yields_to_others(const bar *own, const contact_point *point) {
+    return point->priority < own->seats[0]->def->top_priority &&
+           (point->source < FIRST_WORLD_SOURCE || point->priority < 0);
+}
+
+static inline void add_contact(workspace *work, bar *own, contact_point *point) {
+    uint32_t key = key_of(point->source, point->part);
+    const cached_impulse *cached = NULL;
+    if (work->second_look) {
+        if (is_known(work, own, key, point->normal)) return;
+    } else if (!work->surveys) {
+        cached = point->part == FEATURE_MESH_END || point->part == FEATURE_MESH_MIDDLE ? claim_by_normal(own, key, point->normal)
+                                             : find_cached(own, key);
+    }
+    if (point->along < ANCHOR_TAPER && own->row == 0 && !own->tie && !work->surveys) {
+        point->gap += (own->radius + own->slack) * (1 - point->along / ANCHOR_TAPER);
+        if (point->gap > own->slack) return;
+    }
+    bool yields = yields_to_others(own, point);
+    if (yields && (work->surveys ? is_released(own->seats[0], point->source, false)
+                                 : lets_go(work, own, point)))
+        return;
+    if (point->distance < 0 && point->extent > 0 && !work->surveys) keep_side(own, point, cached);
+    constraint *it = add_constraint(work, own, yields ? CONSTRAINT_YIELDING : CONSTRAINT_CONTACT,
+                                    key, point->normal, point->gap, cached);
+    if (!it) return;
+    float far = point->along, near = 1 - far, low = point->level, high = 1 - low;
+    it->surface = point->surface;
+    it->distance = point->distance;
+    it->compliance = own->compliance;
+    it->friction = own->friction * near + own->far_friction * far;
+    if (low < 0)
+        join_ends(it, own, near, far);
+    else
+        join_four(it, own->joints, (float4){near * high, near * low, far * high, far * low});
 }
 
 #endif

@@ -22,9 +22,9 @@ static void find_axes(row *own) {
 }
 
 // The frame that the bone has if only its parent is simulated.
-INLINE mat3 rest_frame_at(const row *own, mat3 parent, wfloat left) {
-    quad posed = pick4(less(0.0f, left), quad_blend(own->pose.rotation, own->posed_before, left),
-                       own->pose.rotation);
+INLINE mat3 rest_frame_at(const row *own, mat3 parent, float left) {
+    quad posed = left > 0 ? quad_blend(own->pose.rotation, own->posed_before, WIDE(left))
+ : own->pose.rotation;
     return product(parent, turn_matrix(posed));
 }
 
@@ -38,17 +38,27 @@ INLINE quad aim(const row *own, mat3 rest_frame, vec3 chord, wfloat untwist) {
     return quad_unit(compose(turn, (quad){times(own->axis, -untwist * twist), WIDE(1.0f)}));
 }
 
-// The frame that the next row hangs from. Also finds the side of a box.
+INLINE mat3 parent_frame_at(const pack *vector, float left) {
+    return rewind_matrix(vector->strands.parent_now, vector->parent_before, WIDE(left));
+}
+
+// The frame that the next row hangs from, if this one's is `turned`.
+INLINE mat3 frame_after(const pack *vector, const row *own, mat3 parent, mat3 turned) {
+    mat3 beyond = frame_beyond(&vector->strands, &own->pose, turned);
+    return vector->strands.needs & NEEDS_PIECES ? pick_matrix(own->ends_bone, beyond, parent) : beyond;
+}
+
+// The same for the row's own turn. Also finds the side of a box.
 INLINE mat3 next_frame(const pack *vector, row *own, mat3 parent, mat3 rest_frame) {
     mat3 turned = product(rest_frame, turn_matrix(own->turn));
-    if (any(vector->box)) own->side = unit(across(apply(turned, own->axis_x), unit(own->edge)));
-    mat3 beyond = frame_beyond(vector, &own->pose, turned);
-    return vector->needs & NEEDS_PIECES ? pick_matrix(own->ends_bone, beyond, parent) : beyond;
+    if (any(vector->box))
+        own->volume.side = unit(across(apply(turned, own->axis_x), unit(own->edge)));
+    return frame_after(vector, own, parent, turned);
 }
 
 // From the head of the row's bone to the row's far end.
 INLINE vec3 extend_chord(const pack *vector, const row *own, vec3 chord, vec3 edge) {
-    return vector->needs & NEEDS_PIECES ? add(only3(~own->starts_bone, chord), edge) : edge;
+    return vector->strands.needs & NEEDS_PIECES ? add(only3(~own->starts_bone, chord), edge) : edge;
 }
 
 #endif

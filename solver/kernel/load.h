@@ -1,311 +1,303 @@
-// Brings a vector of strands into scratch memory for a frame, and writes it back.
+// Brings a vector of strands into scratch memory for a frame.
 #ifndef SINEW_KERNEL_LOAD_H
 #define SINEW_KERNEL_LOAD_H
 
+#include "solver/kernel/fields.h"
 #include "solver/kernel/frames.h"
-#include "solver/kernel/search.h"
 
-// What a frame's forces are made of, for each lane.
+// A surface within this share of a segment's radius, and this many U more, counts as a contact, so
+// that the passes cannot push the segment into it unawares.
+#define SLACK_PER_RADIUS 0.2f
+#define SLACK_PER_UNIT 0.005f
+
+// A limit counts as near within this many radians.
+#define LIMIT_SLACK 0.06f
+
+// A full pin is a critically damped spring of this many radians a second on the whole strand. It
+// also outweighs the strand's own springs this many times, and pulls from no further than this
+// many U, which bounds its force.
+#define PIN_FREQUENCY (2 * PI * 25)
+#define PIN_OVER_SPRINGS 30.0f
+#define PIN_REACH 0.25f
+
+// What is the same for all the rows of a strand.
 typedef struct {
-    vec3 gravity, shaped_gravity, wind;
-    wfloat gravity_scales;
-    quad waves[GUSTS]; // the wave number, and the phase
-    vec3 amplitudes[GUSTS];
-    center_motion center;
-    vec3 center_travel;
-} surroundings;
-
-static void load_wind(const pack *vector, surroundings *felt) {
-    felt->wind = GATHER(vector->rig, sinew_rig, wind).v;
-    for (size_t i = 0; i < GUSTS; i++) {
-        size_t offset = offsetof(sinew_rig, gusts) + i * sizeof(gust);
-        felt->waves[i].v = gather(vector->rig, offset + offsetof(gust, wave_number)).v;
-        felt->waves[i].w =
-            gather(vector->frame, offsetof(frame_plan, gust_phases) + i * 4 * sizeof(float)).v.x;
-        felt->amplitudes[i] = gather(vector->rig, offset + offsetof(gust, amplitude)).v;
-    }
-}
-
-// `at` is relative to the rig, so that gusts do not depend on where it stands.
-static vec3 wind_at(const surroundings *felt, vec3 at) {
-    vec3 wind = felt->wind;
-    for (int i = 0; i < GUSTS; i++) {
-        wfloat turns = clamp(dot(felt->waves[i].v, at), -1e6f, 1e6f) + felt->waves[i].w;
-        wind = add_times(wind, felt->amplitudes[i], sine_of_turns(turns));
-    }
-    return wind;
-}
-
-static void load_surroundings(const pack *vector, mat3 animated, surroundings *felt) {
-    quad gravity = GATHER(vector->rig, sinew_rig, gravity);
-    felt->gravity = gravity.v;
-    felt->gravity_scales = gravity.w;
-    felt->shaped_gravity =
-        with_length(apply(animated, GATHER(vector->def, strand, rest_gravity).v), norm(gravity.v));
-    if (vector->needs & NEEDS_WIND) load_wind(vector, felt);
-    if (!(vector->needs & NEEDS_CARRY)) return;
-    felt->center = center_between(vector, vector->around.swept, WIDE(1.0f), WIDE(0.0f));
-    felt->center_travel =
-        times(center_move(&felt->center, vector->rows[-1].end), 1 / vector->around.substeps);
-}
+    vec3 gravity, shaped_gravity; // shaped: the part that the rest pose holds already
+    wmask gravity_scales;
+    vec3 travel; // the anchor's mean move in a substep
+    vec3 swing_change, carry_travel; // in a substep
+    mat3 carry_change;               // in the frame
+    float per_substep;
+} strand_motion;
 
 // The part of the anchor's move in a substep that is handed to a joint unfelt.
-INLINE vec3 unfelt_travel(const pack *vector, const surroundings *felt, wfloat unfelt) {
-    return lerp(felt->center_travel, vector->travel, unfelt);
+INLINE vec3 unfelt_travel(const strand_motion *whole, wfloat unfelt) {
+    return lerp(whole->carry_travel, whole->travel, unfelt);
 }
 
-static void load_head(pack *vector, const surroundings *felt) {
-    quad head = GATHER(vector->def, strand, head_floats);
+// Gives the animated frame that the first row hangs from.
+static mat3 load_strand_motion(const pack *vector, strand_motion *whole, float per_substep) {
+    const lane_set *strands = &vector->strands;
+    const void *rigs[WIDTH];
+    for (unsigned lane = 0; lane < WIDTH; lane++) rigs[lane] = strands->lanes[lane].state->rig;
+    mat3 animated = gather_columns(strands->parent, offsetof(placement, animated));
+    whole->per_substep = per_substep;
+    whole->travel = times(vector->chord, per_substep);
+    if (strands->needs & NEEDS_FOLLOW) {
+        wmask follows = lanes_needing(strands, NEEDS_FOLLOW);
+        quad swing = turn_by(GATHER(strands->kept, strand_state, kept.swing).v);
+        animated = pick_matrix(follows, product(turn_matrix(swing), animated), animated);
+        whole->swing_change = only3(
+            follows & vector->swept,
+            times(GATHER(strands->kept, strand_state, swing_change).v, per_substep));
+    }
+    quad gravity = GATHER(rigs, sinew_rig, gravity);
+    whole->gravity = gravity.v;
+    whole->gravity_scales = less(0.0f, gravity.w);
+    whole->shaped_gravity =
+        with_length(apply(animated, GATHER(strands->def, strand, rest_gravity).v), norm(gravity.v));
+    if (!(strands->needs & NEEDS_CARRY)) return animated;
+    wmask carried = lanes_needing(strands, NEEDS_CARRY) & vector->swept;
+    whole->carry_change =
+        pick_matrix(carried, gather_columns(strands->kept, offsetof(strand_state, carry_change)),
+                    (mat3){ZERO3, ZERO3, ZERO3});
+    whole->carry_travel =
+        only3(carried, times(GATHER(strands->kept, strand_state, carry_travel).v, per_substep));
+    return animated;
+}
+
+static void load_head(pack *vector, const strand_motion *whole) {
+    const lane_set *strands = &vector->strands;
+    quad head = GATHER(strands->def, strand, head_floats);
     wfloat seconds = vector->step_seconds;
     vector->head.floats = less(0.0f, head.v.x);
     vector->head.spring = head.v.y * seconds * seconds;
     vector->head.reach = head.v.z * vector->rows->size;
     vector->head.damping = head.w * seconds;
     vector->anchor_carry = ZERO3;
-    if (vector->needs & NEEDS_CARRY)
-        vector->anchor_carry = unfelt_travel(
-            vector, felt, READ(vector->rows->sources.tuning, segment_tuning, keep_shape).v.y);
+    if (strands->needs & NEEDS_CARRY)
+        vector->anchor_carry =
+            unfelt_travel(whole, TUNING(strands, vector->rows->sources, keep_shape).v.y);
     vector->head.coast = add_times(
-        vector->anchor_carry, GATHER(vector->kept, strand_state, kept.head_velocity).v, seconds);
+        vector->anchor_carry, GATHER(strands->kept, strand_state, kept.head_velocity).v, seconds);
 }
 
-// What is true of a whole strand. With `moving` false it stands still at the end of its frame.
-static void load_strands(pack *vector, bump *memory, uint32_t substeps, bool moving,
-                         unsigned disabled) {
-    quad traits = GATHER(vector->def, strand, unit),
-         before = GATHER(vector->kept, strand_state, anchor_before);
-    quad time = GATHER(vector->frame, frame_plan, step_seconds);
-    scene *around = &vector->around;
-    vector->unit = traits.v.x;
-    vector->spheres = equal(traits.v.y, (float)SINEW_VOLUME_SPHERE);
-    vector->cylinder = equal(traits.v.y, (float)SINEW_VOLUME_CYLINDER);
+// What is true of a whole strand. With no substeps it stands still at the end of its frame.
+static void load_anchors(pack *vector, bump *memory, uint32_t substeps) {
+    const lane_set *strands = &vector->strands;
+    quad traits = GATHER(strands->def, strand, unit);
+    quad before = GATHER(strands->kept, strand_state, anchor_before);
+    quad time = GATHER(strands->frame, frame_plan, step_seconds);
     vector->box = equal(traits.v.y, (float)SINEW_VOLUME_BOX);
     vector->smooths = less(0.0f, traits.v.z);
+    vector->liveliness = time.w;
     vector->framed = less(0.0f, traits.w);
+    vector->collides = strands->live & lanes_needing(strands, NEEDS_CONTACT);
     // A strand that does not advance keeps its speeds as they are.
-    vector->step_seconds = moving ? time.v.x : WIDE(1.0f);
+    vector->step_seconds = substeps ? time.v.x : WIDE(1.0f);
     vector->seconds = time.v.y;
-    vector->anchor = GATHER(vector->kept, strand_state, anchor_now).v;
-    vector->head.offset = GATHER(vector->kept, strand_state, kept.head_offset).v;
-    vector->nudged = vector->surveyed = false;
-    vector->first_contact = vector->end_contact = around->count = 0;
-    around->substeps = moving ? (float)substeps : 1;
-    around->swept = less(0.0f, before.w) & lanes_if(moving);
-    around->disabled = disabled;
-    around->frozen = around->bounded = false;
-    vector->travel = around->drift =
-        only3(around->swept, times(sub(vector->anchor, before.v), 1 / around->substeps));
+    vector->head.offset = GATHER(strands->kept, strand_state, kept.head_offset).v;
+    vector->swept = less(0.0f, before.w) & lanes_if(substeps > 0);
+    vector->chord = only3(vector->swept, sub(strands->anchor, before.v));
+    vector->bulge = only3(vector->swept, GATHER(strands->kept, strand_state, bulge).v);
+    vector->drift = times(vector->chord, substeps ? 1 / (float)substeps : 0);
+    vector->pinned = vector->nudged = vector->touched = false;
 
-    vector->rows = BUMP(memory, row, vector->row_count + 1) + 1;
+    vector->rows = BUMP(memory, row, strands->row_count + 1) + 1;
     row *anchor = &vector->rows[-1];
-    anchor->end = add(pick3(around->swept, before.v, vector->anchor), vector->head.offset);
-    anchor->move = anchor->impulse = ZERO3;
-    anchor->inverse_mass = WIDE(0.0f);
-    anchor->mobility = sym_diagonal(WIDE(0.0f));
-    for (uint32_t i = 0; i < vector->row_count; i++)
-        find_sources(vector, i, &vector->rows->sources, &vector->rows[i].sources);
+    anchor->end = add(pick3(vector->swept, before.v, strands->anchor), vector->head.offset);
+    anchor->live = strands->live;
+    anchor->coast = anchor->move = anchor->nudge = anchor->volume.side = ZERO3;
+    anchor->leeway.range = anchor->leeway.stride = WIDE(0.0f);
 }
 
 // `unit_length` is what the tuning's radius is a multiple of.
-INLINE void load_volume(const pack *vector, row *own, wfloat unit_length, quad pieces) {
-    quad volume = READ(own->sources.tuning, segment_tuning, radius);
+INLINE void load_volume(const pack *vector, row *own, wfloat unit_length, wfloat joint_radius) {
+    quad sizes = TUNING(&vector->strands, own->sources, radius);
+    row_volume *volume = &own->volume;
     wfloat scale = unit_length * own->size;
-    own->margin = volume.v.y * scale;
-    own->radius = volume.v.x * scale + own->margin;
-    own->end_radius = pieces.v.z * scale + own->margin;
-    own->friction = volume.v.z;
-    own->bounce = volume.w;
-    own->bound = own->end_radius * pick(vector->box, 1.415f, 1.0f);
-    own->slack = SLACK * own->radius + 0.005f * vector->unit * own->size;
-    own->side = ZERO3;
-    own->contacts.count = 0;
-    own->searched = own->surprise = ZERO3;
+    volume->margin = sizes.v.y * scale;
+    volume->radius = sizes.v.x * scale + volume->margin;
+    volume->end_radius = joint_radius * scale + volume->margin;
+    volume->bound = volume->end_radius * pick(vector->box, 1.415f, 1.0f);
+    volume->slack =
+        SLACK_PER_RADIUS * volume->radius + SLACK_PER_UNIT * vector->strands.unit * own->size;
+    volume->side = ZERO3;
+    own->touch = own->leeway.range = own->leeway.stride = WIDE(0.0f);
 }
 
-static void open_surroundings(pack *vector, bump *memory) {
-    scene *around = &vector->around;
-    if (!(vector->needs & NEEDS_CONTACT)) return;
-    open_scene(around, memory, vector->lanes, vector->live, true);
-    start_scene(around);
-    watch_rows(vector, memory);
+static void load_limits(const pack *vector, row *own, mat3 animated) {
+    quad angles = TUNING(&vector->strands, own->sources, cone);
+    quad tethers = TUNING(&vector->strands, own->sources, max_distance);
+    row_limits *limits = &own->limits;
+    wmask has_cone = less(angles.v.x, FAR);
+    wfloat cone = only(has_cone, angles.v.x), scale = vector->strands.unit * own->size;
+    limits->cone = angles.v.x;
+    limits->bend = angles.v.y;
+    limits->cone_cosine = pick(has_cone, cosine(cone), -2.0f);
+    limits->cone_sine = sine(cone);
+    limits->cone_watch =
+        pick(has_cone, pick(less(LIMIT_SLACK, cone), cosine(cone - LIMIT_SLACK), 2.0f), -2.0f);
+    limits->max_distance = pick(less(tethers.v.x, FAR), tethers.v.x * scale, FAR);
+    limits->backstop = pick(less(tethers.v.y, FAR), tethers.v.y * scale, FAR);
+    limits->inward = unit(apply(animated, READ(own->sources.segment, segment, inward).v));
+    limits->cone_excess = limits->bend_excess = WIDE(0.0f);
+    limits->distance_excess = limits->backstop_excess = WIDE(0.0f);
 }
 
 // Poses the row, and gives the animated frame that the next one hangs from.
 INLINE mat3 load_target(pack *vector, row *own, mat3 animated, wfloat share) {
-    load_pose(vector, &own->sources, &own->pose);
+    lane_set *strands = &vector->strands;
+    load_pose(strands, &own->sources, &own->pose);
     mat3 rotated = product(animated, turn_matrix(own->pose.rotation)),
          scaled = scale_columns(rotated, own->pose.scale);
     wfloat size = size_of(scaled);
     vec3 target = times(apply(rotated, own->pose.reach), share);
-    wmask collapsed = has_collapsed(scaled, size, norm(target));
-    vector->collapsed |= collapsed & own->live;
+    wfloat length = norm(target);
+    wmask collapsed = has_collapsed(scaled, size, length);
+    strands->collapsed |= collapsed & own->live;
     // The lane is abandoned in the end; until then it must not upset those tied to it.
-    own->target = pick3(collapsed, times(UNIT_Y, vector->unit), target);
+    own->target = pick3(collapsed, times(UNIT_Y, strands->unit), target);
+    own->length = pick(collapsed, strands->unit, length);
     own->size = pick(collapsed, 1.0f, size * READ(own->sources.segment, segment, reach).w);
-    own->length = norm(own->target);
-    own->inverse_length = 1.0f / own->length;
     own->axis = unit(own->pose.reach);
-    if (vector->needs & NEEDS_RIDERS) scaled = product(scaled, own->pose.riders);
-    return vector->needs & NEEDS_PIECES ? pick_matrix(own->ends_bone, scaled, animated) : scaled;
+    if (strands->needs & (NEEDS_LIMITS | NEEDS_TETHER)) load_limits(vector, own, scaled);
+    if (strands->needs & NEEDS_RIDERS) scaled = product(scaled, own->pose.riders);
+    return strands->needs & NEEDS_PIECES ? pick_matrix(own->ends_bone, scaled, animated) : scaled;
 }
 
-// A segment that was never laid starts on its target. Gives its velocity.
-INLINE vec3 load_motion(const pack *vector, row *own) {
-    place_set state = own->sources.state;
-    quad edge = READ(state, segment_state, edge), velocity = READ(state, segment_state, velocity);
-    quad target = READ(state, segment_state, target);
+// A segment that was never laid starts on its target.
+INLINE void load_motion(const pack *vector, row *own) {
+    quad edge = GET_STATE(own->sources, edge), velocity = GET_STATE(own->sources, velocity);
+    quad target = GET_STATE(own->sources, target);
     own->laid = less(0.0f, velocity.w);
     own->edge = pick3(own->laid, edge.v, own->target);
     own->end = add(own[-1].end, own->edge);
     own->tension = edge.w * vector->step_seconds * vector->step_seconds;
-    own->turn = pick4(own->laid, READ(state, segment_state, turn), NO_TURN);
+    own->turn = pick4(own->laid, GET_STATE(own->sources, turn), NO_TURN);
     own->target_before = pick3(less(0.0f, target.w), target.v, own->target);
     own->length_before = norm(own->target_before);
-    own->impulse = ZERO3;
-    return velocity.v;
+    own->coast = times(velocity.v, vector->step_seconds);
+    own->carry = ZERO3;
+}
+
+// Drags and damping act on what is felt, so the unfelt part is taken out of them here.
+static void load_carry(const pack *vector, row *own, const strand_motion *whole, wfloat unfelt) {
+    row_forces *forces = &own->forces;
+    mat3 change = scale_columns(whole->carry_change, all3(WIDE(whole->per_substep)));
+    vec3 spin = apply(change, sub(own->end, vector->rows[-1].end));
+    vec3 turning = times(apply(change, own->edge), forces->turn_damping);
+    own->carry = add(spin, unfelt_travel(whole, unfelt));
+    own->coast = add(add(own->coast, apply(whole->carry_change, own->coast)), own->carry);
+    forces->weight = add_times(add_times(forces->weight, spin, forces->damping), own->carry,
+                               forces->resistance - forces->damping);
+    forces->pull = add(forces->pull, turning);
+    forces->pull_before = add(forces->pull_before, turning);
 }
 
 // The springs are stepped as by Newmark with a quarter, and the drags by the trapezoid rule: both
 // are stable at any step, and add no damping of their own that would depend on it.
-INLINE void load_forces(const pack *vector, row *own, const surroundings *felt, quad body,
-                        vec3 velocity) {
-    quad air = READ(own->sources.tuning, segment_tuning, damping),
-         blend = READ(own->sources.tuning, segment_tuning, keep_shape);
+INLINE void load_forces(const pack *vector, row *own, const strand_motion *whole, quad body) {
+    const lane_set *strands = &vector->strands;
+    quad air = TUNING(strands, own->sources, damping);
+    quad blend = TUNING(strands, own->sources, keep_shape);
+    row_forces *forces = &own->forces;
     wfloat seconds = vector->step_seconds, squared = seconds * seconds, mass = body.v.x;
     own->mass = mass;
-    own->inverse_mass = 1.0f / mass;
-    own->spring = body.v.y * squared;
-    own->turn_damping = body.v.z * seconds;
-    own->impedance = 0.25f * own->spring + own->turn_damping;
-    own->damping = mass * air.v.x * seconds;
-    own->resistance = own->damping + mass * air.v.y * seconds;
-    own->inertia = mass + 0.5f * own->resistance;
     own->influence = blend.v.z;
     own->stretch = blend.w;
-    vec3 acceleration = times(sub_times(felt->gravity, felt->shaped_gravity, blend.v.x),
-                              air.v.z * pick(less(0.0f, felt->gravity_scales), own->size, 1.0f));
-    if (vector->needs & NEEDS_WIND) {
-        vec3 at = add_times(own->end, vector->travel, vector->around.substeps);
-        acceleration =
-            add_times(acceleration, wind_at(felt, times(at, 1.0f / own->size)), air.w * own->size);
+    forces->spring = body.v.y * squared;
+    forces->turn_damping = body.v.z * seconds;
+    forces->impedance = 0.25f * forces->spring + forces->turn_damping;
+    forces->damping = mass * air.v.x * seconds;
+    forces->resistance = forces->damping + mass * air.v.y * seconds;
+    forces->inertia = mass + 0.5f * forces->resistance;
+    wfloat scale = air.v.z * pick(whole->gravity_scales, own->size, 1.0f) * (mass * squared);
+    forces->weight = times(sub_times(whole->gravity, whole->shaped_gravity, blend.v.x), scale);
+    forces->pull = times(own->target, forces->spring);
+    forces->pull_before = times(own->target_before, forces->spring);
+    if (strands->needs & NEEDS_FOLLOW) {
+        // The swing is not the bone's own turning, so nothing damps it.
+        vec3 turning = times(cross(whole->swing_change, own->edge), forces->turn_damping);
+        forces->pull = add(forces->pull, turning);
+        forces->pull_before = add(forces->pull_before, turning);
     }
-    own->weight = times(acceleration, mass * squared);
-    own->pull = times(own->target, own->spring);
-    own->pull_before = times(own->target_before, own->spring);
-    own->coast = times(velocity, seconds);
-    own->carry = ZERO3;
-    if (!(vector->needs & NEEDS_CARRY)) return;
-    // Drags and damping act on what is felt, so the unfelt part is taken out of them here.
-    mat3 change = scale_columns(felt->center.change, all3(WIDE(1 / vector->around.substeps)));
-    vec3 spin = apply(change, sub(own->end, vector->rows[-1].end)),
-         turning = times(apply(change, own->edge), own->turn_damping);
-    own->carry = add(spin, unfelt_travel(vector, felt, blend.v.y));
-    own->coast = add(add(own->coast, apply(felt->center.change, own->coast)), own->carry);
-    own->weight = add_times(add_times(own->weight, spin, own->damping), own->carry,
-                            own->resistance - own->damping);
-    own->pull = add(own->pull, turning);
-    own->pull_before = add(own->pull_before, turning);
-}
-
-static void load_extras(const pack *vector, row *own) {
-    quad extras = READ(own->sources.tuning, segment_tuning, cone);
-    own->probes = extras.w;
-    own->compliance = only(less(0.0f, own->stretch),
-                           1.0f / (extras.v.z * vector->step_seconds * vector->step_seconds));
-    if (!(vector->needs & NEEDS_FRAMES)) return;
-    wmask has_cone = less(extras.v.x, FAR);
-    own->cone_cosine = pick(has_cone, cosine(only(has_cone, extras.v.x)), -2.0f);
-    own->cone_sine = sine(only(has_cone, extras.v.x));
-    own->bend = extras.v.y;
-    own->posed_before =
-        pick4(own->laid, READ(own->sources.state, segment_state, posed), own->pose.rotation);
-    find_axes(own);
+    if (strands->needs & NEEDS_CARRY) load_carry(vector, own, whole, blend.v.y);
+    if (strands->needs & NEEDS_STRETCH)
+        own->axial_compliance = only(less(0.0f, own->stretch),
+                                     1.0f / (TUNING(strands, own->sources, cone).v.z * squared));
 }
 
 // Boxes need their sides before the first substep.
 static void load_frames(pack *vector) {
-    vector->limits = GATHER(vector->def, strand, limit_x);
-    vector->parent_before = pick_matrix(vector->around.swept,
-                                        gather_columns(vector->parent, offsetof(placement, before)),
-                                        vector->parent_now);
-    if (!any(vector->box)) return;
-    mat3 parent = vector->parent_before;
-    FOR_ROWS(own, vector)
-    parent = next_frame(vector, own, parent, rest_frame_at(own, parent, WIDE(1.0f)));
+    const lane_set *strands = &vector->strands;
+    vector->axis_limits = GATHER(strands->def, strand, limit_x);
+    mat3 parent = vector->parent_before =
+        pick_matrix(vector->swept, gather_columns(strands->parent, offsetof(placement, before)),
+                    strands->parent_now);
+    FOR_ROWS(own, vector) {
+        own->posed_before = pick4(own->laid, GET_STATE(own->sources, posed), own->pose.rotation);
+        find_axes(own);
+        if (any(vector->box)) parent = next_frame(vector, own, parent, rest_frame_at(own, parent, 1));
+    }
 }
 
-static void load_pack(pack *vector, bump *memory, uint32_t substeps, unsigned disabled) {
-    load_strands(vector, memory, substeps, substeps > 0, disabled);
-    mat3 animated = gather_columns(vector->parent, offsetof(placement, animated));
-    vector->parent_now = gather_columns(vector->parent, offsetof(placement, now));
-    surroundings felt = {0};
-    load_surroundings(vector, animated, &felt);
+// A pin is a spring within the direct solve, so it is stable at any strength.
+static void load_pin(pack *vector, unsigned lane, const placed_pin *placed, float per_substep) {
+    float mass = 0, seconds = LANE(vector->step_seconds, lane);
     FOR_ROWS(own, vector) {
-        quad body = READ(own->sources.tuning, segment_tuning, mass);
-        quad pieces = READ(own->sources.tuning, segment_tuning, starts_bone);
-        own->live = less((float)(own - vector->rows), vector->length);
+        if (!vector->pinned) own->pin = (row_pin){0};
+        if (has_lane(own->live, lane)) mass += LANE(own->mass, lane);
+    }
+    vector->pinned = true;
+    row *own = &vector->rows[placed->row];
+    float share = placed->strength * placed->strength, angle = PIN_FREQUENCY * seconds;
+    float spring = share * share *
+                   (mass * angle * angle + PIN_OVER_SPRINGS * LANE(vector->rows->forces.spring, lane));
+    set_lane3(&own->pin.target, lane, load_float4(placed->target));
+    set_lane3(&own->pin.move, lane,
+              load_float4(placed->move) * (has_lane(vector->swept, lane) ? per_substep : 0));
+    LANE(own->pin.spring, lane) = spring;
+    LANE(own->pin.damping, lane) = 2 * sqrtf(spring * mass);
+    LANE(own->pin.reach, lane) = PIN_REACH * LANE(vector->strands.unit, lane) * LANE(own->size, lane);
+}
+
+static void load_pins(pack *vector, float per_substep) {
+    for (unsigned lane = 0; lane < vector->strands.lane_count; lane++) {
+        lane_source source = vector->strands.lanes[lane];
+        placed_pin placed;
+        for (uint32_t cursor = 0; has_pins(source.state) &&
+                                  sinew_next_pin(source.state, source.strand, &cursor, &placed);)
+            load_pin(vector, lane, &placed, per_substep);
+    }
+    if (vector->pinned)
+        FOR_ROWS(own, vector)
+        own->forces.inertia = own->forces.inertia + (own->pin.spring + own->pin.damping);
+}
+
+static void load_pack(pack *vector, bump *memory, uint32_t substeps) {
+    lane_set *strands = &vector->strands;
+    strand_motion whole;
+    load_anchors(vector, memory, substeps);
+    mat3 animated = load_strand_motion(vector, &whole, substeps ? 1 / (float)substeps : 1);
+    FOR_ROWS(own, vector) {
+        uint32_t index = (uint32_t)(own - vector->rows);
+        find_sources(strands, index, &vector->rows->sources, &own->sources);
+        quad body = TUNING(strands, own->sources, mass);
+        quad pieces = TUNING(strands, own->sources, starts_bone);
+        own->live = less((float)index, strands->length);
         own->starts_bone = less(0.0f, pieces.v.x);
         own->ends_bone = less(0.0f, pieces.v.y);
         animated = load_target(vector, own, animated, body.w);
-        load_forces(vector, own, &felt, body, load_motion(vector, own));
-        load_volume(vector, own, vector->unit, pieces);
-        own->probes = WIDE(0.0f);
-        if (vector->needs & (NEEDS_FRAMES | NEEDS_STRETCH | NEEDS_SHAPES)) load_extras(vector, own);
+        load_motion(vector, own);
+        load_forces(vector, own, &whole, body);
+        load_volume(vector, own, strands->unit, pieces.v.z);
     }
-    if (vector->needs & NEEDS_HEAD) load_head(vector, &felt);
-    if (vector->needs & NEEDS_FRAMES) load_frames(vector);
-    if (substeps) open_surroundings(vector, memory);
-}
-
-// Gives a sum that is finite if all that it stored is.
-INLINE wfloat store_row_state(const pack *vector, const row *own) {
-    place_set kept = own->sources.kept;
-    wfloat tiny = 1e-9f * own->length, per_second = 1.0f / vector->step_seconds;
-    vec3 velocity = times(sub(own->coast, own->carry), per_second);
-    wfloat tension = own->tension * per_second * per_second;
-    WRITE(kept, segment_state, edge, ((quad){snap3(own->edge, tiny), snap(tension, tiny)}));
-    WRITE(kept, segment_state, velocity, ((quad){snap3(velocity, tiny), own->size}));
-    WRITE(kept, segment_state, turn, snap_turn(own->turn));
-    WRITE(kept, segment_state, posed, own->pose.rotation);
-    WRITE(kept, segment_state, target, ((quad){snap3(own->target, tiny), WIDE(1.0f)}));
-    WRITE(kept, segment_state, aside,
-          ((quad){snap3(only3(vector->box, own->side), WIDE(1e-12f)), WIDE(0.0f)}));
-    return square(own->edge) + square(velocity) + absolute(tension) + own->size +
-           only(vector->box, square(own->side));
-}
-
-static wfloat store_head(pack *vector) {
-    void *kept[WIDTH];
-    for (unsigned lane = 0; lane < WIDTH; lane++) {
-        strand_state *own = &vector->lanes[lane].state->strands[vector->lanes[lane].strand];
-        kept[lane] = lane < vector->lane_count && own->plan != PLAN_SHOW ? (void *)&own->kept
-                                                                         : &vector->sink;
-    }
-    wfloat tiny = 1e-9f * vector->rows->length;
-    vec3 velocity = only3(vector->head.floats, times(sub(vector->head.coast, vector->anchor_carry),
-                                                     1.0f / vector->step_seconds));
-    SCATTER(kept, strand_memory, head_offset,
-            ((quad){snap3(vector->head.offset, tiny), WIDE(0.0f)}));
-    SCATTER(kept, strand_memory, head_velocity, ((quad){snap3(velocity, tiny), WIDE(0.0f)}));
-    return square(velocity) + square(vector->head.offset);
-}
-
-static void store_pack(pack *vector, bool advanced) {
-    wmask unaimed = ~vector->framed & lanes_if(advanced);
-    wfloat untwist = untwist_share(vector->seconds), sum = WIDE(0.0f);
-    mat3 parent = vector->parent_now;
-    vec3 chord = ZERO3;
-    FOR_ROWS(own, vector) {
-        mat3 rest_frame = product(parent, turn_matrix(own->pose.rotation));
-        chord = extend_chord(vector, own, chord, own->edge);
-        own->turn = pick4(unaimed, aim(own, rest_frame, chord, untwist), own->turn);
-        parent = next_frame(vector, own, parent, rest_frame);
-        wfloat shown = output_rotation(vector, &own->sources, own->pose.rotation, own->turn,
-                                       own->influence, own->laid);
-        sum = sum + only(own->live, shown + store_row_state(vector, own));
-    }
-    if (vector->needs & NEEDS_HEAD) sum = sum + store_head(vector);
-    close_pack(vector, ~less(sum, FAR));
+    if (strands->needs & NEEDS_HEAD) load_head(vector, &whole);
+    if (strands->needs & NEEDS_FRAMES) load_frames(vector);
+    if (substeps == 0) return;
+    apply_fields(vector);
+    load_pins(vector, whole.per_substep);
 }
 
 #endif

@@ -6,21 +6,52 @@
 
 enum { SWEEP_STEPS = 4, BISECTIONS = 7 };
 
+// A bar that lies flat has no one nearest point. It has two, at which its distance changes by this
+// much for each unit along it, one each way. They move smoothly, and meet where it does not lie flat.
+#define FLAT_SLOPE 0.01f
+
+// A bar in each lane, on its way through a substep.
+typedef struct {
+    vec3 start, edge, move_start, move_end;
+    vec3 side;                             // of a box
+    wfloat radius, far_radius, end_radius; // as in `bar`
+    wfloat margin, slack, probes;
+    wmask spheres, cylinder, box;
+    float horizon; // for how many substeps its contacts must serve
+} moving_bar;
+
+// A convex shape, at the start of a substep and with its motion in it.
+typedef struct {
+    shape start;
+    vec3 move_a, move_b, move_side, spin;
+} mover;
+
+// A plane that one point of a bar must stay above.
+typedef struct {
+    vec3 normal;
+    vec3 surface;    // how far the surface moves in the substep
+    wfloat along;    // the point, from the bar's start to its end
+    wfloat gap;      // as the substep starts; negative for an overlap
+    wfloat distance; // from the point to the surface
+    wmask live;
+} touch;
+
+typedef enum { PROBE_END, PROBE_POINT, PROBE_MIDDLE } probe_kind;
+
 typedef struct {
     wmask lanes;
-    wfloat along;  // the point; for the middle, the first that counts
-    wfloat radius; // with the margin
-    wfloat reach;  // no larger gap can close in time
-    bool middle, triangles, sweeps;
+    wfloat along; // the point; for the middle, the first that counts
+    wfloat slope; // for the middle: of the distance along the whole bar, at the point that is sought
+    probe_kind kind;
+    bool triangles, sweeps;
 } probe_request;
 
-// The distance to a convex shape is convex along a line, so its slope has one root.
-static wfloat bisect_nearest(const shape *it, vec3 start, vec3 edge, wfloat from, wmask lanes) {
-    wfloat low = from, high = WIDE(1.0f);
+// The distance to a convex shape is convex along a line, so its slope takes each value once.
+static wfloat bisect_nearest(const shape *it, vec3 start, vec3 edge, const probe_request *ask,
+                             wfloat level, wmask lanes) {
+    wfloat low = ask->along, high = WIDE(1.0f);
     wfloat at_low = dot(nearest_on_shape(it, add_times(start, edge, low)).normal, edge);
     wfloat at_high = dot(nearest_on_shape(it, add(start, edge)).normal, edge);
-    // Where the bar lies flat on a face, this finds the end of the face that it hangs over.
-    wfloat level = 0.02f * (at_low + at_high);
     wfloat at_an_end = pick(less(at_low, level), high, low);
     wmask between = lanes & less(at_low, level) & less(level, at_high);
     if (!any(between)) return at_an_end;
@@ -51,17 +82,22 @@ static wfloat nearest_to_edges(const shape *triangle, vec3 start, vec3 edge) {
     return along;
 }
 
-INLINE wfloat nearest_along(const shape *it, vec3 start, vec3 edge, const probe_request *ask) {
+INLINE wfloat nearest_along(const moving_bar *own, const shape *it, vec3 start, vec3 edge,
+                            const probe_request *ask) {
     if (ask->triangles) return greater(nearest_to_edges(it, start, edge), ask->along);
-    wfloat along =
-        greater(closest_between(sub(start, it->a), edge, sub(it->b, it->a)).first, ask->along);
-    if (it->kinds == KIND_BIT(KIND_ROUND)) return along;
-    wmask other = ~equal(it->kind, (float)KIND_ROUND);
-    return pick(other, bisect_nearest(it, start, edge, ask->along, other & ask->lanes), along);
+    // Where they touch, the two axes are about this far apart.
+    wfloat apart = greater(0.5f * ((it->radius + it->radius_b) + (own->radius + own->far_radius)), 0.0f);
+    wfloat level = ask->slope + (own->far_radius - own->radius);
+    closest_shares shares = closest_leaning(sub(start, it->a), edge, sub(it->b, it->a),
+                                            apart * level, apart * (it->radius_b - it->radius));
+    wfloat along = greater(shares.first, ask->along);
+    if (it->kinds < KIND_BIT(KIND_HOLLOW)) return along;
+    wmask other = less((float)KIND_TAPERED, it->kind);
+    return pick(other, bisect_nearest(it, start, edge, ask, level, other & ask->lanes), along);
 }
 
 // How far the volume reaches from its centre line, against a normal.
-INLINE wfloat reach_along(const bar *own, vec3 normal, wfloat radius) {
+INLINE wfloat reach_along(const moving_bar *own, vec3 normal, wfloat radius) {
     if (!any(own->cylinder | own->box)) return radius;
     vec3 forward = unit(own->edge);
     wfloat rim = norm(across(normal, forward));
@@ -79,33 +115,35 @@ INLINE vec3 surface_move(const mover *it, const shape *now, nearest found, vec3 
     return add(move, cross(it->spin, arm));
 }
 
-// The plane at `when`, 0 to 1 through the substep, with the gap at that time. `closing` receives
-// how much of it the point, and the bar's fastest point, close in a whole substep.
-INLINE touch probe_at(const bar *own, const mover *it, const shape *now, vec3 start, vec3 edge,
-                      const probe_request *ask, wfloat closing[2]) {
+// The plane of a bar and a shape that stand where the arguments say. `closing` receives how much of
+// its gap the point, and the bar's fastest point, close in a whole substep.
+INLINE touch probe_at(const moving_bar *own, const mover *it, const shape *now, vec3 start,
+                      vec3 edge, const probe_request *ask, wfloat closing[2]) {
     touch made;
-    made.along = ask->middle ? nearest_along(now, start, edge, ask) : ask->along;
+    made.along = ask->kind == PROBE_MIDDLE ? nearest_along(own, now, start, edge, ask) : ask->along;
     vec3 at = add_times(start, edge, made.along);
     nearest found = ask->triangles ? nearest_on_triangle(now, at) : nearest_on_shape(now, at);
     wmask lost = ask->lanes & less(square(found.normal), 0.25f);
     if (any(lost)) found.normal = pick3(lost, perpendicular(edge), found.normal);
+    wfloat radius = ask->kind == PROBE_END
+                        ? own->end_radius
+                        : own->radius + (own->far_radius - own->radius) * made.along;
     made.normal = found.normal;
-    made.gap = found.distance - reach_along(own, found.normal, ask->radius);
-    made.live = ask->lanes & less(made.gap, ask->reach);
-    if (!any(made.live)) return (touch){0};
-    made.source = WIDE(0.0f);
+    made.distance = found.distance;
+    made.gap = found.distance - reach_along(own, found.normal, radius);
+    made.live = ask->lanes;
     made.surface = surface_move(it, now, found, at, ask->triangles);
     wfloat rise = dot(found.normal, made.surface);
     wfloat at_start = rise - dot(found.normal, own->move_start),
            at_end = rise - dot(found.normal, own->move_end);
     closing[0] = at_start + (at_end - at_start) * made.along;
-    closing[1] = ask->middle ? greater(at_start, at_end) : closing[0];
+    closing[1] = ask->kind == PROBE_MIDDLE ? greater(at_start, at_end) : closing[0];
     return made;
 }
 
 // Conservative advancement: each step goes as far as the gap allows, so nothing is passed through.
-// `when` holds the time to start from.
-static touch sweep(const bar *own, const mover *it, probe_request ask, wfloat when,
+// `when` holds the time to start from, 0 to 1 through the substep.
+static touch sweep(const moving_bar *own, const mover *it, probe_request ask, wfloat when,
                    wfloat closing[2]) {
     for (int step = 1;; step++) {
         shape now = it->start;
@@ -120,6 +158,7 @@ static touch sweep(const bar *own, const mover *it, probe_request ask, wfloat wh
                      less(made.gap, closing[1] * (1.0f - when));
         if (step == SWEEP_STEPS || !any(hits)) {
             made.gap = made.gap + closing[0] * when;
+            made.distance = made.distance + closing[0] * when;
             return made;
         }
         when = pick(hits, when + made.gap / closing[1], when);
@@ -127,76 +166,45 @@ static touch sweep(const bar *own, const mover *it, probe_request ask, wfloat wh
 }
 
 INLINE touch pick_touch(wmask mask, const touch *a, const touch *b) {
-    return (touch){pick3(mask, a->normal, b->normal), pick3(mask, a->surface, b->surface),
-                   pick(mask, a->along, b->along),    pick(mask, a->gap, b->gap),
-                   pick(mask, a->source, b->source),  (mask & a->live) | (~mask & b->live)};
+    return (touch){pick3(mask, a->normal, b->normal),    pick3(mask, a->surface, b->surface),
+                   pick(mask, a->along, b->along),       pick(mask, a->gap, b->gap),
+                   pick(mask, a->distance, b->distance), (mask & a->live) | (~mask & b->live)};
 }
 
 // A slow bar meets the plane where it starts. A fast one meets the plane where it first arrives.
-INLINE touch probe(const bar *own, const mover *it, probe_request ask) {
-    wfloat closing[2] = {WIDE(0.0f), WIDE(0.0f)};
+INLINE touch probe(const moving_bar *own, const mover *it, probe_request ask) {
+    wfloat closing[2];
     touch made = probe_at(own, it, &it->start, own->start, own->edge, &ask, closing);
-    wmask late = ask.lanes & (own->at_end | lanes_if(!ask.sweeps));
+    // Nothing counts that is further off than the bar's fastest point can get.
+    wmask reached = ask.lanes & less(made.gap - greater(closing[1], 0.0f) * own->horizon, own->slack);
+    wmask late = reached & lanes_if(!ask.sweeps);
     if (!ask.triangles && it->start.kinds & KIND_BIT(KIND_HOLLOW))
         late |= ask.lanes & equal(it->start.kind, (float)KIND_HOLLOW);
-    wmask fast = made.live & less(0.5f * ask.radius, closing[1]) & less(made.gap, closing[1]);
+    wmask fast = reached & less(2.0f * own->slack, closing[1]) & less(made.gap, closing[1]);
     if (any(late | fast)) {
-        wfloat later[2] = {WIDE(0.0f), WIDE(0.0f)};
+        wfloat later[2];
         ask.lanes = late | fast;
-        ask.reach = WIDE(FAR);
         touch swept = sweep(own, it, ask, only(late, WIDE(1.0f)), later);
         made = pick_touch(ask.lanes, &swept, &made);
         closing[0] = pick(ask.lanes, later[0], closing[0]);
     }
-    made.live &= less(made.gap - greater(closing[0], 0.0f) * own->horizon, own->slack);
-    // The ends have probes of their own, but for a bare start, such as the near rim of a cylinder.
-    if (ask.middle)
-        made.live &= less(made.along, 1.0f) & (less(0.0f, made.along) | own->bare_start);
+    made.live = (reached | late) & less(made.gap - greater(closing[0], 0.0f) * own->horizon, own->slack);
     return made;
 }
 
-// Adds a touch to a set. Of two on the same plane the deeper stays; a full set drops its
-// shallowest.
-static void offer(contact_set *set, const touch *offered, unsigned disabled) {
-    wmask pending = offered->live;
-    unsigned most = disabled & WITHOUT_SEVERAL_CONTACTS ? 1 : MAX_CONTACTS;
-    for (unsigned i = 0; i < set->count; i++) {
-        touch *held = &set->slots[i].at;
-        wmask same = pending & held->live & less(0.995f, dot(held->normal, offered->normal)) &
-                     less(absolute(held->along - offered->along), 0.05f);
-        // Slots fill in order, so a free one has nothing behind it.
-        wmask takes = (same & less(offered->gap, held->gap)) | (pending & ~held->live);
-        if (any(takes)) *held = pick_touch(takes, offered, held);
-        pending &= held->live & ~same & ~takes;
-        if (!any(pending)) return;
-    }
-    if (set->count < most) {
-        set->slots[set->count].at = *offered;
-        set->slots[set->count++].at.live = pending;
-        return;
-    }
-    wfloat shallowest = offered->gap;
-    for (unsigned i = 0; i < most; i++) shallowest = greater(shallowest, set->slots[i].at.gap);
-    pending &= less(offered->gap, shallowest);
-    for (unsigned i = 0; i < most; i++) {
-        wmask takes = pending & equal(set->slots[i].at.gap, shallowest);
-        set->slots[i].at = pick_touch(takes, offered, &set->slots[i].at);
-        pending &= ~takes;
-    }
-}
-
-INLINE float most_of(wfloat value, wmask lanes) {
+static inline unsigned most_probes(const moving_bar *own, wmask lanes) {
     float most = 0;
-    FOR_LANES(lane, lanes) most = LANE(value, lane) > most ? LANE(value, lane) : most;
-    return most;
+    FOR_LANES(lane, lanes & own->spheres)
+    most = LANE(own->probes, lane) > most ? LANE(own->probes, lane) : most;
+    return (unsigned)most;
 }
 
 // Asks for the sphere of that number, from 1, among those between a bar's ends.
-INLINE probe_request sphere_request(const bar *own, probe_request ask, unsigned number,
-                                    wfloat from) {
-    ask.along = (float)number / (own->probes + 1.0f);
-    ask.radius = own->radius + (own->end_radius - own->radius) * ask.along;
-    ask.lanes &= own->spheres & at_most((float)number, own->probes) & at_most(from, ask.along);
+INLINE probe_request sphere_request(const moving_bar *own, probe_request ask, unsigned number) {
+    wfloat along = (float)number / (own->probes + 1.0f);
+    ask.lanes &= own->spheres & at_most((float)number, own->probes) & at_most(ask.along, along);
+    ask.along = along;
+    ask.kind = PROBE_POINT;
     return ask;
 }
 

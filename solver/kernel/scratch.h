@@ -1,245 +1,193 @@
-// What a job keeps in its thread's scratch memory while it runs.
+// What a job keeps in its thread's scratch memory while it runs: its strands, as vectors.
 #ifndef SINEW_KERNEL_SCRATCH_H
 #define SINEW_KERNEL_SCRATCH_H
 
 #include "solver/math/angle.h"
+#include "solver/math/shape.h"
 #include "solver/step/kernel.h"
-#include "solver/step/shape.h"
+#include "solver/step/surroundings.h"
 
-enum { MAX_CONTACTS = 4, LISTED_LEAVES = 118 };
-
-// A plane that one point of a bar must stay above, through one substep.
-typedef struct {
-    vec3 normal;
-    vec3 surface; // how far the surface moves
-    wfloat along; // the point, from the bar's start to its end
-    wfloat gap;   // at the start of the substep; negative for an overlap
-    wfloat source;
-    wmask live;
-} touch;
+#include <assert.h>
 
 typedef struct {
-    touch at;
-    wfloat allowance; // how far the point may close in
-    wfloat push;
-    vec3 grip;
-    wfloat vigour; // the share of its correction that one pass applies
-    // How the point yields to a push, and that along the normal.
-    sym3 give;
-    vec3 normal_give;
-    wfloat inverse_give, softening;
-} contact;
-
-typedef struct {
-    unsigned count;
-    bool weighed;
-    contact slots[MAX_CONTACTS];
-} contact_set;
-
-// The leaves of a mesh's tree within `bounds`, for one lane.
-typedef struct {
-    box bounds;
-    uint32_t count; // over LISTED_LEAVES: too many to list
-    uint32_t leaves[LISTED_LEAVES + 1];
-} leaf_list;
-
-// What lets a bar pass over colliders that it cannot have reached. Distances are taken in a frame
-// that drifts with the anchor.
-typedef struct {
-    wfloat travel;  // the bar's, so far in this frame
-    wfloat nearest; // the least of `clear`, less all the travel of its collider
-    wfloat *clear;  // for each obstacle: the last known gap, plus the travel of both up to then
-    leaf_list *lists;
-} watch;
-
-// Something that collides: a segment, or a tie with its bridges.
-typedef struct {
-    vec3 start, edge, move_start, move_end;
-    vec3 side;                 // of a box
-    wfloat radius, end_radius; // with the margin
-    wfloat margin, slack;      // slack: how near a surface counts as a contact
-    wfloat bound;              // the radius of a capsule that holds it
-    wfloat probes;             // spheres between its ends
-    wfloat row;
-    wmask live, spheres, cylinder, box;
-    wmask bare_start; // no sphere of a segment before it covers its start
-    wmask at_end;     // it is tested only where the substep ends
-    float horizon;    // for how many substeps its contacts must serve
-    bool is_tie;
-} bar;
-
-// A convex shape, at the start of a substep and with its motion in it.
-typedef struct {
-    shape start;
-    vec3 move_a, move_b, move_side, spin;
-} mover;
-
-typedef struct {
-    mat3 linear;
-    vec3 origin;
-} wide_affine;
-
-// One collider a lane.
-typedef struct {
-    mover moving;
-    vec3 end_a, end_b, end_side; // at the end of the frame
-    wfloat extent, speed;        // speed: a bound on its move in a substep, against the drift
-    vec3 axis;                   // of the capsule that bounds it
-    wfloat per_axis;
-    wfloat from;
-    uint32_t source; // its index in each lane's rig
-    float left;      // the substeps before the frame's end at which it stands
-    wmask convex, unbounded, meshed;
-    // For meshes.
-    const mesh_state *meshes[WIDTH];
-    const collider *defs[WIDTH];
-    wide_affine before, now, at[2], undo[2]; // the last two: at both ends of the substep
-} obstacle;
-
-// The colliders that one vector may meet.
-typedef struct {
-    obstacle *obstacles;
-    uint32_t count, mesh_count;
-    vec3 drift;    // the anchor's move in a substep
-    wmask swept;   // lanes for which colliders move
-    float substep; // counted from 0
-    float substeps;
-    float horizon; // substeps until all contacts are sought again, this one included
-    bool bounded;  // what lies outside `low` and `high` may be left out
-    vec3 low, high;
-    bool frozen;   // the obstacles stay where they end the frame
-    bool searches; // whether that is in this one
-    unsigned disabled;
-} scene;
-
-// An address for each lane. Rows whose data lies at even steps share their first row's addresses.
-typedef struct {
-    const void *const *at;
-    size_t offset;
-} place_set;
-
-// Where a row's data lies. A lane past its strand's end reads the last segment again.
-typedef struct {
-    place_set segment, tuning, state, local, reach, kept, output;
-    const void *own[7][WIDTH];
-} row_sources;
-
-// A bone's animated transform.
-typedef struct {
-    quad rotation;
-    vec3 scale, reach; // reach: its far end, scaled
-    mat3 riders;
-} bone_pose;
-
-// One segment of each lane. A substep solves for `move`, the far end's displacement: as a float it
-// is far more precise than the difference of two positions.
-typedef struct {
-    wmask live;
-    vec3 end, edge, coast, move, impulse; // coast: the move that inertia alone would make
-    wfloat mass, inverse_mass, inertia, damping, resistance, spring, turn_damping, impedance;
-    vec3 weight, pull, pull_before;
-    wfloat length, length_before, inverse_length, tension;
-
-    // The factors of the direct solve: see dynamics.h.
-    mat3 transfer;
-    sym3 yield;
-    vec3 free, lever;
-    wfloat free_tension;
-
-    vec3 searched; // the move for which contacts were sought
-    vec3 surprise; // how far the far end has strayed since, from going on like that
-    wmask stale;   // its contacts cannot serve another substep
-    wfloat radius, end_radius, margin, slack, bound, probes, friction, bounce;
-    watch near;
-
-    vec3 target, target_before, nudge, carry, side;
-    wfloat size, stretch, compliance, influence;
-    wmask starts_bone, ends_bone, laid;
-    bone_pose pose;
-    quad turn, posed_before;
-    vec3 axis, axis_x, axis_z;
-
-    wfloat bend, cone_cosine, cone_sine, cone_excess, local_excess;
-    mat3 rest_frame;
-    vec3 carried, trial;
-
-    sym3 mobility; // how the far end yields to a push on it
-    mat3 coupling; // and to a push on the near end
-    contact_set contacts;
-    row_sources sources;
-} row;
-
-// A vector of strands.
-typedef struct {
-    lane_source lanes[WIDTH];
-    const void *def[WIDTH], *kept[WIDTH], *rig[WIDTH], *frame[WIDTH], *parent[WIDTH];
-    uint32_t lengths[WIDTH];
-    uint32_t lane_count, row_count, needs;
-    uint32_t even_rows; // the first rows, in which all lanes are live and lie at even steps
-    wfloat length;
-    wmask live, collapsed, framed, smooths, spheres, cylinder, box;
-    wfloat unit, seconds, step_seconds;
-    vec3 anchor, travel, anchor_carry; // the anchor at the end of the frame; its move in a substep
-    mat3 parent_now, parent_before;
-    quad limits;
-    struct {
-        vec3 offset, coast;
-        wfloat spring, damping, reach;
-        wmask floats;
-    } head;
-    scene around;
-    row *rows; // rows[-1] is the anchor
-    uint32_t first_contact, end_contact, mobile_rows;
-    bool nudged;
-    bool surveyed;      // its anchors are tested too, though nothing can push them
-    segment_state sink; // takes what idle lanes write
-} pack;
-
-typedef struct {
-    char *next;
+    char *next, *end;
 } bump;
 
 static inline size_t padded(size_t bytes) { return (bytes + 63) / 64 * 64; }
 
 static inline void *bump_take(bump *memory, size_t count, size_t size) {
     void *taken = memory->next;
+    assert(padded(count * size) <= (size_t)(memory->end - memory->next));
     memory->next += padded(count * size);
     return taken;
 }
 
 #define BUMP(memory, type, count) ((type *)bump_take(memory, count, sizeof(type)))
+
+// An address for each lane. Rows whose data lies at even steps share their first row's addresses.
+typedef struct {
+    const void *const *at;
+    size_t offset;
+} address_set;
+
+// Where a row's data lies. A lane past its strand's end reads the last segment again.
+typedef struct {
+    address_set segment, tuning, output, reach;
+    float *state; // a segment_state, with each float as BLOCK_LANES of them
+    const void *listed[4][WIDTH];
+} row_sources;
+
+// A bone's animated transform.
+typedef struct {
+    quad rotation;
+    vec3 scale, reach; // reach: its far end, scaled
+    mat3 riders;       // of the bones that ride between it and the next simulated one
+} bone_pose;
+
+// What the forces on a row come to in one substep. Forces are times its square, so that a force
+// over a mass is a move.
+typedef struct {
+    vec3 weight;              // gravity, wind and zones
+    vec3 pull, pull_before;   // of the spring's rest edge, at the frame's end and start
+    wfloat spring;            // towards the animated edge
+    wfloat turn_damping;      // against the segment's own turning
+    wfloat impedance;         // what those two add to the segment's sideways stiffness
+    wfloat damping;           // against speed relative to the anchor
+    wfloat resistance;        // that and drag
+    wfloat inertia;           // the mass, with the implicit part of those and of a pin
+} row_forces;
+
+// The factors of a substep's direct solve: see dynamics.h.
+typedef struct {
+    sym3 yield;
+    vec3 along, axial_share, force;
+    wfloat stiffness, axial_mass, shortfall;
+} row_factors;
+
+// The mobility that constraints take the far end to have: see mobility.h.
+typedef struct {
+    wfloat chain_yield, chain_transfer;
+    wfloat load, inverse;
+} row_mobility;
+
+// Sizes are in the world.
+typedef struct {
+    wfloat radius, end_radius, margin; // the radii hold the margin
+    wfloat slack;                      // how near a surface counts as a contact
+    wfloat bound;                      // the radius of a capsule that holds it all
+    vec3 side;                         // of a box
+} row_volume;
+
+// How far the far end may go before the lists of candidates are stale: see broad_phase.h.
+typedef struct {
+    vec3 listed;
+    wfloat range, stride; // from there; in a substep
+    wfloat half_length;
+} row_leeway;
+
+typedef struct {
+    wfloat cone, bend;                          // radians; FAR if there is none
+    wfloat cone_cosine, cone_sine, cone_watch;  // watch: the cosine at which the limit is near
+    wfloat max_distance, backstop;              // FAR if there is none
+    vec3 inward;                                // towards the body
+    wfloat cone_excess, bend_excess, distance_excess, backstop_excess; // as the substep starts
+} row_limits;
+
+typedef struct {
+    vec3 target, move; // where it ends the frame; its move in a substep
+    wfloat spring, damping, reach;
+} row_pin;
+
+// One segment of each lane. A substep solves for `move`, the far end's displacement: as a float it
+// is far more precise than the difference of two positions.
+typedef struct {
+    wmask live;
+    vec3 end, edge;
+    vec3 coast, move; // coast: the move that inertia alone would make
+    wfloat length, length_before, tension;
+    row_forces forces;
+    row_factors factors;
+    row_mobility mobility;
+    row_leeway leeway;
+    row_volume volume;
+    vec3 nudge;    // a further move, which adds no speed
+    wfloat touch;  // 0 to 1: how near its nearest contact is
+    vec3 target, target_before; // the animated edge, at the frame's end and start
+
+    wfloat size, mass, influence, stretch, axial_compliance;
+    wmask starts_bone, ends_bone, laid;
+    vec3 carry; // the move that is handed to it unfelt
+    bone_pose pose;
+    quad turn, posed_before;
+    vec3 axis, axis_x, axis_z;
+    row_sources sources;
+    row_limits limits;
+    row_pin pin;
+} row;
+
+// A vector of strands. Idle lanes repeat the first, and have no live rows.
+typedef struct {
+    lane_source lanes[WIDTH];
+    const void *def[WIDTH], *kept[WIDTH], *frame[WIDTH], *parent[WIDTH];
+    uint32_t lane_count, row_count, needs;
+    uint32_t even_rows; // the first rows, in which all lanes lie at even steps
+    bool in_place, one_state, one_tuning, watches_calm;
+    float *state;
+    wfloat length, unit, presence;
+    wmask live, collapsed;
+    vec3 anchor; // at the end of the frame
+    mat3 parent_now;
+} lane_set;
+
+typedef struct {
+    lane_set strands;
+    row *rows; // rows[-1] is the anchor
+    wmask swept, framed, smooths, collides, box;
+    wfloat seconds, step_seconds, liveliness;
+    vec3 chord, bulge; // of the anchor's arc through the frame
+    vec3 drift;        // the move in a substep against which leeways are taken
+    vec3 anchor_carry;
+    mat3 parent_before;
+    quad axis_limits;
+    wfloat freedom; // 0 to 1: how clear of contact each lane's island is
+    struct {
+        vec3 offset, coast;
+        wfloat spring, damping, reach;
+        wmask floats;
+    } head;
+    uint32_t first_joint, first_seat;
+    bool pinned, nudged, touched;
+} pack;
+
+// The shares of the frame that are left when a substep starts, and when it ends.
+typedef struct {
+    float left, left_after;
+} moment;
+
 #define GATHER(at, type, field) gather(at, offsetof(type, field))
-#define SCATTER(at, type, field, value) scatter(at, offsetof(type, field), value)
-#define READ(places, type, field) gather((places).at, (places).offset + offsetof(type, field))
-#define WRITE(places, type, field, value) \
-    scatter((void *const *)(places).at, (places).offset + offsetof(type, field), value)
-#define ADDRESS(places, lane) ((const void *)((const char *)(places).at[lane] + (places).offset))
+#define READ(addresses, type, field) \
+    gather((addresses).at, (addresses).offset + offsetof(type, field))
+#define ADDRESS(addresses, lane) \
+    ((const void *)((const char *)(addresses).at[lane] + (addresses).offset))
 #define FOR_ROWS(own, vector) \
-    for (row *own = (vector)->rows; (own) < (vector)->rows + (vector)->row_count; (own)++)
+    for (row *own = (vector)->rows, *own##_end = own + (vector)->strands.row_count; (own) < own##_end; (own)++)
 
 INLINE mat3 gather_columns(const void *const at[WIDTH], size_t offset) {
     return (mat3){gather(at, offset).v, gather(at, offset + 16).v, gather(at, offset + 32).v};
 }
 
-INLINE wide_affine gather_affine(const void *const at[WIDTH], size_t offset) {
-    return (wide_affine){gather_columns(at, offset), gather(at, offset + 48).v};
+INLINE float4 lane_xyzw(vec3 value, wfloat w, unsigned lane) {
+    return (float4){LANE(value.x, lane), LANE(value.y, lane), LANE(value.z, lane), LANE(w, lane)};
 }
 
-INLINE wide_affine rewind_affine(wide_affine now, wide_affine before, wfloat left) {
-    return (wide_affine){rewind_matrix(now.linear, before.linear, left),
-                         rewind3(now.origin, before.origin, left)};
-}
-
-INLINE vec3 transform(wide_affine frame, vec3 at) {
-    return add(apply(frame.linear, at), frame.origin);
-}
-
-// The first `count` lanes.
-INLINE wmask first_lanes(uint32_t count) {
-    static const float numbers[MAX_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
-    wfloat lanes;
-    memcpy(&lanes, numbers, sizeof lanes);
-    return less(lanes, (float)count);
+// Round the boxes of some lanes.
+static inline box box_of_lanes(vec3 low, vec3 high, wmask lanes) {
+    float4 lows[WIDTH], highs[WIDTH];
+    store_records(lows, (quad){pick3(lanes, low, all3(WIDE(FAR))), WIDE(0.0f)});
+    store_records(highs, (quad){pick3(lanes, high, all3(WIDE(-FAR))), WIDE(0.0f)});
+    box bounds = {lows[0], highs[0]};
+    for (unsigned i = 1; i < WIDTH; i++) bounds = box_union(bounds, (box){lows[i], highs[i]});
+    return bounds;
 }
 
 #endif

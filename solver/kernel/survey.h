@@ -2,78 +2,81 @@
 #ifndef SINEW_KERNEL_SURVEY_H
 #define SINEW_KERNEL_SURVEY_H
 
-#include "solver/kernel/load.h"
+#include "solver/kernel/substep.h"
 
-typedef struct {
-    contact_listener *listen;
-    void *context;
-} audience;
+// A bone at rest on a surface lies a rounding error to either side of its margin.
+#define SURVEY_SLACK 0.1f
 
-static void load_standing(pack *vector, bump *memory, unsigned disabled) {
-    load_strands(vector, memory, 0, false, disabled);
-    vector->surveyed = true;
-    wfloat radius_unit = vector->unit;
+static void load_standing(pack *vector, bump *memory) {
+    const lane_set *strands = &vector->strands;
+    load_anchors(vector, memory, 0);
+    wfloat radius_unit = strands->unit;
     for (unsigned lane = 0; lane < WIDTH; lane++)
-        if (((const strand *)vector->def[lane])->vrm) LANE(radius_unit, lane) = 1;
+        if (def_of(strands, lane)->vrm) LANE(radius_unit, lane) = 1;
     FOR_ROWS(own, vector) {
-        own->size = READ(own->sources.state, segment_state, velocity).w;
-        own->live = less((float)(own - vector->rows), vector->length) & less(0.0f, own->size);
-        own->edge = READ(own->sources.state, segment_state, edge).v;
-        own->end = add(own[-1].end, own->edge);
-        own->move = ZERO3;
-        load_volume(vector, own, radius_unit,
-                    READ(own->sources.tuning, segment_tuning, starts_bone));
-        // A bone at rest on a surface lies a rounding error to either side of its margin.
-        own->slack = 0.1f * own->slack;
-        own->side = READ(own->sources.state, segment_state, aside).v;
-        own->probes = READ(own->sources.tuning, segment_tuning, cone).w;
-    }
-    open_surroundings(vector, memory);
-}
-
-static void report_row(const pack *vector, const row *own, audience hearing) {
-    bar standing = bar_of_row(vector, own, own[-1].end, ZERO3, ZERO3);
-    for (const contact *it = own->contacts.slots; it < own->contacts.slots + own->contacts.count;
-         it++) {
-        wfloat reach = reach_along(&standing, it->at.normal,
-                                   pick(less(it->at.along, 1.0f), own->radius, own->end_radius));
-        vec3 point = sub_times(add_times(standing.start, own->edge, it->at.along), it->at.normal,
-                               reach + it->at.gap);
-        FOR_LANES(lane, it->at.live) {
-            sinew_contact_view view = {
-                .bone = ((const segment *)ADDRESS(own->sources.segment, lane))->bone,
-                .collider = (uint32_t)LANE(it->at.source, lane),
-                .depth = -LANE(it->at.gap, lane) - LANE(own->margin, lane)};
-            store_lane3(view.point, point, lane);
-            store_lane3(view.normal, it->at.normal, lane);
-            hearing.listen(hearing.context, &view,
-                           LANE(vector->unit, lane) * LANE(own->size, lane));
+        uint32_t index = (uint32_t)(own - vector->rows);
+        row_sources *at = &own->sources;
+        for (unsigned lane = 0; lane < WIDTH; lane++) {
+            const strand *def = def_of(strands, lane);
+            at->listed[0][lane] = &def->tuning[index < def->count ? index : def->count - 1];
         }
+        at->tuning = (address_set){at->listed[0], 0};
+        at->state = strands->state + (size_t)index * ROW_STATE_FLOATS;
+        own->size = GET_STATE(*at, velocity).w;
+        own->live = less((float)index, strands->length) & less(0.0f, own->size);
+        own->edge = GET_STATE(*at, edge).v;
+        own->end = add(own[-1].end, own->edge);
+        own->length = norm(own->edge);
+        own->coast = own->move = ZERO3;
+        load_volume(vector, own, radius_unit, TUNING(strands, *at, starts_bone).v.z);
+        own->volume.slack = SURVEY_SLACK * own->volume.slack;
+        own->volume.side = GET_STATE(*at, aside).v;
     }
 }
 
-static void survey_pack(const lane_source *lanes, uint32_t count, const scratch *memory,
-                        audience hearing) {
-    bump room = {memory->memory};
-    pack *vector = BUMP(&room, pack, 1);
-    open_pack(vector, lanes, count);
-    load_standing(vector, &room, memory->disabled);
-    search_rows(vector);
-    for (uint32_t i = vector->first_contact; i < vector->end_contact; i++)
-        report_row(vector, &vector->rows[i], hearing);
+static void survey_lanes(const lane_source *lanes, uint32_t count, const scratch *memory,
+                         contact_listener *listen, void *context) {
+    bump room = {memory->memory, memory->memory + memory->bytes};
+    simulation *it = BUMP(&room, simulation, 1);
+    workspace *work = &it->work;
+    *work = (workspace){.packs = BUMP(&room, pack, 1),
+                        .pack_count = 1,
+                        .substeps = 1,
+                        .disabled = memory->disabled,
+                        .surveys = true};
+    open_lanes(&work->packs->strands, lanes, count, false, &room);
+    load_standing(work->packs, &room);
+    open_simulation(it, &room);
+    add_contacts(it);
+    for (const constraint *found = work->table; found < work->table + work->count; found++) {
+        const bar *own = found->owner;
+        const seat *place = own->seats[0];
+        float4 point = weighted_sum(found, work->positions) - found->normal * found->distance;
+        sinew_contact_view view = {
+            .bone = place->state->rig->segments[place->def->first + own->row].bone,
+            .collider = source_of(found->key),
+            .depth = -found->gap - own->margin};
+        memcpy(view.point, &point, sizeof view.point);
+        memcpy(view.normal, &found->normal, sizeof view.normal);
+        listen(context, &view, own->unit);
+    }
 }
 
 static void survey(sinew_state *state, const scratch *memory, contact_listener *listen,
                    void *context) {
     lane_source lanes[WIDTH];
-    uint32_t count = 0;
+    uint32_t count = 0, segments = 0;
     for (uint32_t i = 0; i < state->rig->strand_count; i++) {
-        if (is_shown(state, i) && state->rig->strands[i].needs & NEEDS_CONTACT)
-            lanes[count++] = (lane_source){state, i};
-        if (count < WIDTH && (count == 0 || i + 1 < state->rig->strand_count)) continue;
-        survey_pack(lanes, count, memory, (audience){listen, context});
-        count = 0;
+        const strand *def = &state->rig->strands[i];
+        if (!is_shown(state, i) || !(def->needs & NEEDS_CONTACT)) continue;
+        if (count == WIDTH || (count && segments + def->count > MOST_MIXED_SEGMENTS)) {
+            survey_lanes(lanes, count, memory, listen, context);
+            count = segments = 0;
+        }
+        lanes[count++] = (lane_source){state, i};
+        segments += def->count;
     }
+    if (count) survey_lanes(lanes, count, memory, listen, context);
 }
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
 
 INLINE void store3(float *at, vec3 value) { store_lane3(at, value, 0); }
 INLINE float4 as_float4(vec3 a) { return (float4){a.x, a.y, a.z, 0}; }
-INLINE vec3 as_vec3(float4 a) { return (vec3){a[0], a[1], a[2]}; }
+INLINE void store4(float *at, quad value) { memcpy(at, &value, sizeof value); }
 INLINE point load_point(const double *at) { return (point){at[0], at[1], at[2]}; }
 INLINE point as_point(vec3 a) { return (point){a.x, a.y, a.z}; }
 
@@ -53,11 +53,6 @@ INLINE mat3 linear_part(const sinew_transform *local) {
 
 INLINE affine child_frame(affine parent, const sinew_transform *local) {
     return (affine){product(parent.linear, linear_part(local)), place(parent, local->translation)};
-}
-
-// Columns padded to four floats, as kernels gather them.
-INLINE mat3 load_columns(const float *at) {
-    return (mat3){load3(at), load3(at + 4), load3(at + 8)};
 }
 
 INLINE void store_columns(float *at, mat3 m) {

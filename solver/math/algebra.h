@@ -28,11 +28,26 @@ typedef struct {
 INLINE vec3 load3(const float *at) { return (vec3){WIDE(at[0]), WIDE(at[1]), WIDE(at[2])}; }
 INLINE quad load4(const float *at) { return (quad){load3(at), WIDE(at[3])}; }
 
+// Columns padded to four floats, as kernels gather them.
+INLINE mat3 load_columns(const float *at) { return (mat3){load3(at), load3(at + 4), load3(at + 8)}; }
+
 INLINE void store_lane3(float *at, vec3 value, unsigned lane) {
     at[0] = LANE(value.x, lane);
     at[1] = LANE(value.y, lane);
     at[2] = LANE(value.z, lane);
 }
+
+INLINE float4 lane_float4(vec3 value, unsigned lane) {
+    return (float4){LANE(value.x, lane), LANE(value.y, lane), LANE(value.z, lane), 0};
+}
+
+INLINE void set_lane3(vec3 *value, unsigned lane, float4 to) {
+    LANE(value->x, lane) = to[0];
+    LANE(value->y, lane) = to[1];
+    LANE(value->z, lane) = to[2];
+}
+
+INLINE vec3 as_vec3(float4 a) { return (vec3){WIDE(a[0]), WIDE(a[1]), WIDE(a[2])}; }
 
 INLINE vec3 spread3(vec3 value, unsigned lane) {
     return (vec3){WIDE(LANE(value.x, lane)), WIDE(LANE(value.y, lane)), WIDE(LANE(value.z, lane))};
@@ -98,6 +113,7 @@ INLINE vec3 perpendicular(vec3 a) {
 
 INLINE wfloat quad_dot(quad a, quad b) { return dot(a.v, b.v) + a.w * b.w; }
 INLINE quad quad_times(quad a, wfloat s) { return (quad){times(a.v, s), a.w * s}; }
+INLINE quad conjugate(quad a) { return (quad){negate(a.v), a.w}; }
 INLINE quad quad_unit(quad a) { return quad_times(a, 1.0f / root(quad_dot(a, a))); }
 
 INLINE quad pick4(wmask mask, quad a, quad b) {
@@ -163,6 +179,12 @@ INLINE mat3 scale_columns(mat3 m, vec3 s) {
     return (mat3){times(m.x, s.x), times(m.y, s.y), times(m.z, s.z)};
 }
 
+INLINE mat3 unit_columns(mat3 m) { return (mat3){unit(m.x), unit(m.y), unit(m.z)}; }
+
+INLINE mat3 matrix_difference(mat3 a, mat3 b) {
+    return (mat3){sub(a.x, b.x), sub(a.y, b.y), sub(a.z, b.z)};
+}
+
 INLINE mat3 transposed(mat3 m) {
     return (mat3){{m.x.x, m.y.x, m.z.x}, {m.x.y, m.y.y, m.z.y}, {m.x.z, m.y.z, m.z.z}};
 }
@@ -201,6 +223,30 @@ INLINE mat3 rewind_matrix(mat3 now, mat3 before, wfloat left) {
                   rewind3(now.z, before.z, left)};
 }
 
+// How far an arc stands off its chord, as a share of that at its middle, with `left` of it to go.
+#define ARC_HEIGHT(left) (4.0f * (left) * (1.0f - (left)))
+
+// The point of an arc that ends at `end`, with `left` of it to go. `bulge` leads from the middle of
+// its `chord` to its own.
+INLINE vec3 rewind_arc(vec3 end, vec3 chord, vec3 bulge, wfloat left) {
+    return add_times(sub_times(end, chord, left), bulge, ARC_HEIGHT(left));
+}
+
+// Shepperd's method: from the largest of the four parts, which is the best conditioned.
+static inline quad rotation_of(mat3 m) {
+    wfloat trace = m.x.x + m.y.y + m.z.z;
+    vec3 odd = {m.y.z - m.z.y, m.z.x - m.x.z, m.x.y - m.y.x},
+         even = {m.y.z + m.z.y, m.z.x + m.x.z, m.x.y + m.y.x};
+    const quad choices[4] = {{odd, 1.0f + trace},
+                             {{1.0f + 2.0f * m.x.x - trace, even.z, even.y}, odd.x},
+                             {{even.z, 1.0f + 2.0f * m.y.y - trace, even.x}, odd.y},
+                             {{even.y, even.x, 1.0f + 2.0f * m.z.z - trace}, odd.z}};
+    quad best = choices[0];
+    for (int i = 1; i < 4; i++)
+        best = pick4(less(quad_dot(best, best), quad_dot(choices[i], choices[i])), choices[i], best);
+    return as_rotation(best);
+}
+
 INLINE vec3 sym_apply(sym3 m, vec3 a) {
     return (vec3){m.xx * a.x + m.xy * a.y + m.xz * a.z, m.xy * a.x + m.yy * a.y + m.yz * a.z,
                   m.xz * a.x + m.yz * a.y + m.zz * a.z};
@@ -225,10 +271,6 @@ INLINE sym3 sym_add_diagonal(sym3 m, wfloat value) {
 // For parallel vectors.
 INLINE sym3 sym_outer(vec3 a, vec3 b) {
     return (sym3){a.x * b.x, a.y * b.y, a.z * b.z, a.x * b.y, a.x * b.z, a.y * b.z};
-}
-
-INLINE mat3 sym_matrix(sym3 m) {
-    return (mat3){{m.xx, m.xy, m.xz}, {m.xy, m.yy, m.yz}, {m.xz, m.yz, m.zz}};
 }
 
 #endif

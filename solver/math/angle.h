@@ -36,6 +36,18 @@ INLINE quad partial_turn(quad q, wfloat share) {
     return (quad){with_length(q.v, sine(half)), cosine(half)};
 }
 
+// The rotation by an axis times its angle.
+INLINE quad turn_by(vec3 swing) {
+    wfloat half = 0.5f * norm(swing);
+    return (quad){with_length(swing, sine(half)), cosine(half)};
+}
+
+// Undoes turn_by, the short way round.
+INLINE vec3 swing_of(quad q) {
+    q = signed_like(q, NO_TURN);
+    return with_length(q.v, 2.0f * angle_of(norm(q.v), q.w));
+}
+
 // The axis of the shortest turn between two unit vectors, times its angle.
 INLINE vec3 swing_between(vec3 from, vec3 to) {
     vec3 axis = cross(from, to);

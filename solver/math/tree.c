@@ -60,17 +60,21 @@ static void build_node(builder *build, uint32_t low, uint32_t high) {
     node->end = build->built->node_count;
 }
 
-bool sinew_tree_build(tree *built, uint32_t *order, const float4 *centers, uint32_t count,
-                      sinew_arena *memory, sinew_error *error) {
-    *built = (tree){.item_count = count};
-    if (!TAKE(memory, built->nodes, ((size_t)count / LEAF_SIZE + 1) * 2, error)) return false;
+void sinew_tree_rebuild(tree *built, uint32_t *order, const float4 *centers, uint32_t count) {
+    *built = (tree){.item_count = count, .nodes = built->nodes};
     for (uint32_t i = 0; i < count; i++) order[i] = i;
     if (count) build_node(&(builder){built, order, centers, 1}, 0, count);
+}
+
+bool sinew_tree_build(tree *built, uint32_t *order, const float4 *centers, uint32_t count,
+                      sinew_arena *memory, sinew_error *error) {
+    if (!TAKE(memory, built->nodes, tree_node_room(count), error)) return false;
+    sinew_tree_rebuild(built, order, centers, count);
     return true;
 }
 
-void sinew_tree_refit(const tree *shape, box *bounds) {
-    for (uint32_t node = shape->node_count; node-- > 0;)
-        if (!is_leaf(shape, node))
-            bounds[node] = box_union(bounds[node + 1], bounds[shape->nodes[node + 1].end]);
+void sinew_tree_refit(const tree *hierarchy, box *bounds) {
+    for (uint32_t node = hierarchy->node_count; node-- > 0;)
+        if (!is_leaf(hierarchy, node))
+            bounds[node] = box_union(bounds[node + 1], bounds[hierarchy->nodes[node + 1].end]);
 }

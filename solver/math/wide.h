@@ -3,6 +3,8 @@
 #ifndef SINEW_WIDE_H
 #define SINEW_WIDE_H
 
+#include "solver/math/float4.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,16 +17,19 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// A mask is made by a comparison, and joined with &, |, ^ and ~.
 #if WIDTH == 1
 typedef float wfloat;
 typedef int32_t wmask; // all ones, or zero
 #define LANE(wide_value, lane) ((&(wide_value))[(lane)&0])
-#define AS_MASK(comparison) (-(wmask)(comparison))
 #else
 typedef float wfloat __attribute__((vector_size(4 * WIDTH)));
+#if WIDTH == 16 && defined(__AVX512F__)
+typedef uint16_t wmask; // a bit a lane
+#else
 typedef int32_t wmask __attribute__((vector_size(4 * WIDTH)));
+#endif
 #define LANE(wide_value, lane) ((wide_value)[lane])
-#define AS_MASK(comparison) (comparison)
 #endif
 
 typedef struct {
@@ -40,36 +45,34 @@ typedef struct {
 // Accepts a float or a wfloat.
 #define WIDE(value) ((value) - (wfloat){0})
 #define NO_LANES ((wmask){0})
-#define ALL_LANES (~NO_LANES)
+#define ALL_LANES ((wmask)~NO_LANES)
 
-#define less(a, b) AS_MASK(WIDE(a) < WIDE(b))
-#define at_most(a, b) AS_MASK(WIDE(a) <= WIDE(b))
-#define equal(a, b) AS_MASK(WIDE(a) == WIDE(b))
+#define less(a, b) wide_less_than(WIDE(a), WIDE(b))
+#define at_most(a, b) wide_at_most(WIDE(a), WIDE(b))
+#define equal(a, b) wide_equal(WIDE(a), WIDE(b))
 #define pick(mask, a, b) wide_pick(mask, WIDE(a), WIDE(b))
 #define lesser(a, b) wide_min(WIDE(a), WIDE(b))
 #define greater(a, b) wide_max(WIDE(a), WIDE(b))
 #define clamp(value, low, high) lesser(greater(value, low), high)
 
-// Each instruction set supplies: lane_bits, wide_pick, wide_min, wide_max, root, gather, scatter.
 #if WIDTH == 1
 #include "solver/math/wide_scalar.h"
-#elif defined(__aarch64__)
-#include "solver/math/wide_neon.h"
 #else
-#include "solver/math/wide_x86.h"
+#include "solver/math/wide_vector.h"
 #endif
 
 INLINE bool any(wmask mask) { return lane_bits(mask) != 0; }
+INLINE bool has_lane(wmask mask, unsigned lane) { return lane_bits(mask) >> lane & 1U; }
 INLINE wmask lanes_if(bool condition) { return condition ? ALL_LANES : NO_LANES; }
+INLINE wmask first_lanes(unsigned count) { return lanes_of((1U << count) - 1); }
 
-#if WIDTH == 1
-INLINE wfloat only(wmask mask, wfloat value) { return mask ? value : 0; }
-INLINE wfloat absolute(wfloat value) { return fabsf(value); }
-#else
-// `value` in the lanes of `mask`, and zero elsewhere, whatever was there.
-INLINE wfloat only(wmask mask, wfloat value) { return (wfloat)(mask & (wmask)value); }
-INLINE wfloat absolute(wfloat value) { return (wfloat)((wmask)value & 0x7fffffff); }
-#endif
+INLINE wfloat load_wide(const float *at) {
+    wfloat value;
+    memcpy(&value, at, sizeof value);
+    return value;
+}
+
+INLINE void store_wide(float *at, wfloat value) { memcpy(at, &value, sizeof value); }
 
 // For magnitudes below 2^22.
 INLINE wfloat nearest_whole(wfloat value) { return (value + 12582912.0f) - 12582912.0f; }

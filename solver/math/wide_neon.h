@@ -1,4 +1,4 @@
-// The primitives of wide.h for NEON on 64-bit ARM.
+// The primitives of wide_vector.h for NEON on 64-bit ARM.
 #ifndef SINEW_WIDE_NEON_H
 #define SINEW_WIDE_NEON_H
 
@@ -17,27 +17,16 @@ INLINE wfloat wide_min(wfloat a, wfloat b) { return wide_pick(a < b, a, b); }
 INLINE wfloat wide_max(wfloat a, wfloat b) { return wide_pick(a > b, a, b); }
 INLINE wfloat root(wfloat value) { return (wfloat)vsqrtq_f32((float32x4_t)value); }
 
-INLINE quad transpose(const float32x4_t rows[4]) {
-    float32x4x2_t even = vzipq_f32(rows[0], rows[2]), odd = vzipq_f32(rows[1], rows[3]);
+INLINE wfloat join_parts(const float4 parts[PARTS]) { return parts[0]; }
+INLINE void split_parts(float4 parts[PARTS], wfloat value) { parts[0] = value; }
+
+INLINE quad transpose(wfloat a, wfloat b, wfloat c, wfloat d) {
+    float32x4x2_t even = vzipq_f32((float32x4_t)a, (float32x4_t)c);
+    float32x4x2_t odd = vzipq_f32((float32x4_t)b, (float32x4_t)d);
     float32x4x2_t low = vzipq_f32(even.val[0], odd.val[0]);
     float32x4x2_t high = vzipq_f32(even.val[1], odd.val[1]);
     return (quad){{(wfloat)low.val[0], (wfloat)low.val[1], (wfloat)high.val[0]},
                   (wfloat)high.val[1]};
-}
-
-INLINE quad gather(const void *const at[WIDTH], size_t offset) {
-    float32x4_t rows[4];
-    for (int lane = 0; lane < 4; lane++)
-        memcpy(&rows[lane], (const char *)at[lane] + offset, sizeof *rows);
-    return transpose(rows);
-}
-
-INLINE void scatter(void *const at[WIDTH], size_t offset, quad value) {
-    quad turned = transpose((float32x4_t[]){(float32x4_t)value.v.x, (float32x4_t)value.v.y,
-                                            (float32x4_t)value.v.z, (float32x4_t)value.w});
-    const wfloat rows[4] = {turned.v.x, turned.v.y, turned.v.z, turned.w};
-    for (int lane = 0; lane < 4; lane++)
-        memcpy((char *)at[lane] + offset, &rows[lane], sizeof *rows);
 }
 
 #endif

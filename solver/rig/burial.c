@@ -1,67 +1,8 @@
-// Decides which colliders each strand meets, and lets off the part that is buried at rest.
-#include "solver/rig/compiler.h"
-#include "solver/step/obstacle.h"
-#include "solver/step/shape.h"
+// Decides which colliders each strand meets. The part of it that lies in one at rest, such as the
+// root of a hair in the scalp, ignores that collider.
+#include "solver/rig/clearance.h"
 
 enum { SAMPLES_PER_SEGMENT = 8 };
-
-// A collider in the rest pose.
-typedef struct {
-    const collider *def;
-    affine frame;
-    shape convex; // relative to the frame's origin
-} resting;
-
-// False for a triangle that is left out.
-static bool rest_triangle(const collider *def, uint32_t index, shape *triangle) {
-    const uint32_t *corner = def->mesh->triangles[index].corner;
-    for (int i = 0; def->joints && i < 3; i++)
-        if (follows_any(def->mesh, corner[i], def->simulated_joints)) return false;
-    triangle->a = as_vec3(def->mesh->vertices[corner[0]]);
-    triangle->b = as_vec3(def->mesh->vertices[corner[1]]);
-    triangle->side = as_vec3(def->mesh->vertices[corner[2]]);
-    return true;
-}
-
-static bool ray_crosses_oddly(const collider *def, vec3 from, vec3 ray) {
-    const mesh *geometry = def->mesh;
-    box query = box_with(box_with(empty_box(), as_float4(from)), as_float4(add(from, ray)));
-    bool odd = false;
-    shape triangle;
-    FOR_LEAVES(leaf, &geometry->tree, geometry->bounds, query)
-    for (uint32_t i = geometry->tree.nodes[leaf].first; i < leaf_end(&geometry->tree, leaf); i++)
-        odd ^= rest_triangle(def, i, &triangle) && crossing_of_triangle(&triangle, from, ray) >= 0;
-    return odd;
-}
-
-// A vote of six rays, since a body's mesh has holes. They lean a little, to miss its seams.
-static bool is_enclosed(const collider *def, vec3 at) {
-    box bounds = def->mesh->bounds[0];
-    if (!box_holds(bounds, (box){as_float4(at), as_float4(at)})) return false;
-    const vec3 ways[3] = {{1, 0.0137f, 0.0071f}, {0.0093f, 1, 0.0119f}, {0.0151f, 0.0059f, 1}};
-    float span = 1.1f * norm(as_vec3(bounds.high - bounds.low));
-    int votes = 0;
-    for (int i = 0; i < 6; i++)
-        votes += ray_crosses_oddly(def, at, times(ways[i / 2], i % 2 ? span : -span));
-    return votes >= 4;
-}
-
-// Exact up to `reach`. Negative inside.
-static float clearance(const resting *it, point at, float reach) {
-    vec3 offset = offset_from(at, it->frame.origin);
-    const mesh *geometry = it->def->mesh;
-    if (!geometry) return nearest_on_shape(&it->convex, offset).distance;
-    vec3 local = unapply(it->frame.linear, offset);
-    if (is_enclosed(it->def, local)) return -reach;
-    float size = size_of(it->frame.linear), least = reach / size;
-    box query = box_grown((box){as_float4(local), as_float4(local)}, as_float4(all3(least)));
-    shape triangle;
-    FOR_LEAVES(leaf, &geometry->tree, geometry->bounds, query)
-    for (uint32_t i = geometry->tree.nodes[leaf].first; i < leaf_end(&geometry->tree, leaf); i++)
-        if (rest_triangle(it->def, i, &triangle))
-            least = lesser(least, nearest_on_triangle(&triangle, local).distance);
-    return least * size;
-}
 
 // Contact begins where the volume comes clear. It begins sooner if the centre line has been outside
 // for two radii: a chain that merely lies along a collider is not buried in it.
@@ -75,7 +16,7 @@ static float buried_length(const compiler *build, uint32_t index, const resting 
         const segment_tuning *tuned = &owner->tuning[row];
         float radius = (tuned->radius + tuned->margin) * owner->unit;
         point at = rest_point(build, (tie_end){index, row, along});
-        float clear = clearance(it, at, 1.1f * radius + 1e-3f * owner->unit);
+        float clear = sinew_clearance(it, at, 1.1f * radius + 1e-3f * owner->unit);
         if (clear > -1e-3f * owner->unit) outside += norm(offset_from(at, last));
         if (clear >= radius || outside > 2 * radius) return (float)row + along;
         last = at;
@@ -88,21 +29,6 @@ static float buried_length(const compiler *build, uint32_t index, const resting 
 static bool awaits_rig(const compiler *build, uint32_t index) {
     const collider *def = &build->rig->colliders[index];
     return build->collider_bones[index] == NONE && (def->shape == SINEW_SHAPE_PLANE || def->inside);
-}
-
-static resting rest_collider(const compiler *build, uint32_t index) {
-    resting it = {.def = &build->rig->colliders[index],
-                  .frame = rest_frame(build, build->collider_bones[index])};
-    if (it.def->mesh) {
-        it.frame.origin = place(it.frame, it.def->mesh->center);
-        return it;
-    }
-    collider_frame placed = sinew_frame_collider(it.def, &it.frame, &it.frame,
-                                                 size_of(it.frame.linear), it.frame.origin);
-    it.convex = (shape){
-        load3(placed.a), load3(placed.b), load3(placed.side), load3(placed.half_extents),
-        placed.radius,   placed.radius_b, placed.kind,        KIND_BIT((unsigned)placed.kind)};
-    return it;
 }
 
 static bool answers_to(const sinew_collider_def *def, const char *name) {
@@ -146,6 +72,59 @@ static bool select_colliders(compiler *build, uint32_t chain, float *from) {
     return true;
 }
 
+// Adds a collider to a `vrm` strand's list. One that a chain names counts even on its own bones.
+static bool list_collider(const compiler *build, uint32_t index, uint32_t number, listed_collider *made) {
+    const strand *owner = &build->rig->strands[index];
+    const collider *def = &build->rig->colliders[number];
+    int32_t bone = build->collider_bones[number];
+    *made = (listed_collider){.collider = number, .row = NONE};
+    if (owner->contact_from[number] < FAR) return true;
+    if (owner->collides == 0 || bone == NONE || build->bones[bone].carrier != (int32_t)index ||
+        (def->shape != SINEW_SHAPE_SPHERE && def->shape != SINEW_SHAPE_CAPSULE))
+        return false;
+    int32_t carrying = bone;
+    while (build->bones[carrying].limb == NONE) carrying = parent_of(build, (uint32_t)carrying);
+    affine from = build->bones[bone].rest, to = build->bones[carrying].rest;
+    made->row = (int32_t)build->limbs[build->bones[carrying].limb].row;
+    store3(made->a, unapply(to.linear, offset_from(place(from, def->a), to.origin)));
+    store3(made->b, unapply(to.linear, offset_from(place(from, def->b), to.origin)));
+    return true;
+}
+
+// Gives the count; fills `list` if there is one. `plain` tells whether the order is the usual one.
+static uint32_t walk_list(const compiler *build, uint32_t index, listed_collider *list, bool *plain) {
+    sinew_names names = build->physics->chains[build->rig->strands[index].chain].colliders;
+    uint32_t count = 0, next = 0;
+    listed_collider made;
+    *plain = true;
+    for (uint32_t n = 0; n < names.count; n++)
+        for (uint32_t i = 0; i < build->rig->collider_count; i++) {
+            if (!answers_to(&build->physics->colliders[i], names.names[n]) ||
+                !list_collider(build, index, i, &made))
+                continue;
+            *plain &= i >= next && made.row == NONE;
+            next = i + 1;
+            if (list) list[count] = made;
+            count++;
+        }
+    return count;
+}
+
+// In the VRM algorithm each push starts where the last one ended, so their order shows.
+static bool order_colliders(compiler *build, uint32_t index) {
+    strand *owner = &build->rig->strands[index];
+    listed_collider *list = NULL;
+    bool plain = true;
+    uint32_t count = walk_list(build, index, NULL, &plain);
+    if (plain) return true;
+    if (!KEEP(build, list, count)) return false;
+    owner->list_count = walk_list(build, index, list, &plain);
+    owner->list = list;
+    if (count > build->rig->extent.listed) build->rig->extent.listed = count;
+    owner->needs |= NEEDS_CONTACT;
+    return true;
+}
+
 bool sinew_choose_contacts(compiler *build) {
     sinew_rig *rig = build->rig;
     size_t count = rig->collider_count;
@@ -154,19 +133,24 @@ bool sinew_choose_contacts(compiler *build) {
     if (!KEEP(build, table, rig->strand_count * count + 3)) return false;
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         rig->strands[i].contact_from = table + i * count;
-        if (!select_colliders(build, rig->strands[i].chain, table + i * count)) return false;
+        rig->strands[i].top_priority = INT32_MIN;
+        if (!select_colliders(build, rig->strands[i].chain, table + i * count) ||
+            (rig->strands[i].vrm && !order_colliders(build, i)))
+            return false;
     }
     for (uint32_t c = 0; c < count; c++) {
-        resting it = rest_collider(build, c);
-        bool has_size = !is_flat(it.frame.linear, size_of(it.frame.linear));
+        resting it = sinew_rest_collider(build, c);
         for (uint32_t i = 0; i < rig->strand_count; i++) {
+            strand *owner = &rig->strands[i];
             float *from = &table[i * count + c];
-            // The VRM algorithm lets nothing off.
-            if (*from == 0 && has_size && !rig->strands[i].vrm) {
+            // The VRM algorithm ignores nothing, and a cloth surface has its insets.
+            if (*from == 0 && it.has_size && !owner->vrm && (!owner->in_surface || it.def->mesh)) {
                 float buried = buried_length(build, i, &it);
                 if (buried < FAR || !awaits_rig(build, c)) *from = buried;
             }
-            if (*from < FAR) rig->strands[i].needs |= NEEDS_CONTACT;
+            if (*from == FAR) continue;
+            owner->needs |= NEEDS_CONTACT;
+            if (it.def->priority > owner->top_priority) owner->top_priority = it.def->priority;
         }
     }
     return true;

@@ -70,8 +70,12 @@ static bool find_center(compiler *build, uint32_t chain) {
     chain_facts *facts = &build->chains[chain];
     facts->center = name ? find_bone(build, chain, ".center", name) : NONE;
     if (facts->center == NONE) return !name;
-    return !in_subtree(build, (uint32_t)facts->center, facts->start) ||
-           REFUSE(build, "chains[%u].center: the chain itself moves bone '%s'", chain, name);
+    if (!in_subtree(build, (uint32_t)facts->center, facts->start)) return true;
+    if (build->physics->chains[chain].motion != SINEW_MOTION_VRM)
+        return REFUSE(build, "chains[%u].center: the chain itself moves bone '%s'", chain, name);
+    // VRM allows it. Before the springs turn it, such a bone moves with the chain's parent.
+    facts->center = parent_of(build, facts->start);
+    return true;
 }
 
 static bool claim_chain(compiler *build, uint32_t chain) {
@@ -83,7 +87,9 @@ static bool claim_chain(compiler *build, uint32_t chain) {
     const char **name = &build->rig->chain_names[chain];
     *name = def->name ? sinew_arena_copy_text(&build->rig->memory, def->name, build->error)
                       : bone_name(build, (uint32_t)start);
-    return *name && (def->end ? claim_path(build, chain) : claim_subtree(build, chain)) &&
+    const char **group = &build->rig->chain_groups[chain];
+    *group = def->group ? sinew_arena_copy_text(&build->rig->memory, def->group, build->error) : *name;
+    return *name && *group && (def->end ? claim_path(build, chain) : claim_subtree(build, chain)) &&
            mark_skipped(build, chain) && find_center(build, chain);
 }
 
@@ -226,7 +232,7 @@ bool sinew_trace_chains(compiler *build) {
     sinew_rig *rig = build->rig;
     rig->chain_count = build->physics->chain_count;
     if (!BORROW(build, build->chains, rig->chain_count) ||
-        !KEEP(build, rig->chain_names, rig->chain_count))
+        !KEEP(build, rig->chain_names, rig->chain_count) || !KEEP(build, rig->chain_groups, rig->chain_count))
         return false;
     for (uint32_t chain = 0; chain < rig->chain_count; chain++)
         if (!claim_chain(build, chain)) return false;

@@ -1,8 +1,6 @@
 // Compiles the colliders. Meshes are shared with the rig's last revision where they can be.
 #include "solver/rig/compiler.h"
 
-enum { MAX_COLLIDERS = 4096 };
-
 static mesh *previous_mesh(const compiler *build, const char *name) {
     for (uint32_t i = 0; name && build->previous && i < build->previous->collider_count; i++) {
         const collider *old = &build->previous->colliders[i];
@@ -76,6 +74,8 @@ static void copy_shape(collider *made, const sinew_collider_def *def) {
     }
     made->shape = def->shape;
     made->inside = def->inside;
+    made->priority = def->priority;
+    made->shared = def->shared;
     made->radius = def->radius;
     made->radius_b =
         def->shape == SINEW_SHAPE_CAPSULE && def->radius_b >= 0 ? def->radius_b : def->radius;
@@ -90,11 +90,9 @@ static bool compile_collider(compiler *build, uint32_t index, uint32_t *triangle
     collider *made = &build->rig->colliders[index];
     int32_t *bone = &build->collider_bones[index];
     copy_shape(made, def);
-    *bone = def->bone
-                ? sinew_skeleton_find(build->skeleton, def->bone,
-                                      sinew_path(build, "colliders", index, ".bone"), build->error)
-                : NONE;
-    if (def->bone && *bone == NONE) return false;
+    build->rig->shared_count += def->shared;
+    if (!sinew_find_optional_bone(build, def->bone, sinew_path(build, "colliders", index, ".bone"), bone))
+        return false;
     if (def->name) {
         made->name = sinew_arena_copy_text(&build->rig->memory, def->name, build->error);
         if (!made->name) return false;
@@ -116,9 +114,8 @@ bool sinew_compile_colliders(compiler *build) {
                           "colliders: %u; the limit is %d a rig", count, MAX_COLLIDERS);
     if (!KEEP(build, rig->colliders, count) || !BORROW(build, build->collider_bones, count))
         return false;
-    rig->collider_count = rig->extent.colliders = count;
+    rig->collider_count = count;
     for (uint32_t i = 0; i < count; i++)
         if (!compile_collider(build, i, &triangles)) return false;
-    rig->extent.meshes = rig->mesh_count;
     return true;
 }

@@ -35,10 +35,12 @@ typedef struct {
     uint32_t start, deepest;
     int32_t center, main_strand;
     float unit;
+    leader *leaders;
 } chain_facts;
 
 typedef struct {
     uint32_t first_limb, limb_count;
+    uint32_t block;
 } strand_facts;
 
 typedef struct {
@@ -54,7 +56,8 @@ typedef struct {
     strand_facts *strands;
     limb *limbs;
     uint32_t *groups; // linked strands, as in sets.h
-    int32_t *collider_bones;
+    int32_t *collider_bones, *zone_bones, *pin_targets;
+    bool is_layered; // its chains have two layers or more
     const char **warnings;
     char path[96];
 } compiler;
@@ -69,12 +72,22 @@ bool sinew_compile_forces(compiler *build);
 bool sinew_form_strands(compiler *build);
 bool sinew_tune_strands(compiler *build);
 bool sinew_compile_colliders(compiler *build);
-bool sinew_choose_contacts(compiler *build);
 bool sinew_compile_links(compiler *build);
+bool sinew_choose_contacts(compiler *build);
+bool sinew_fit_surfaces(compiler *build);
+bool sinew_compile_guides(compiler *build);
 bool sinew_schedule_strands(compiler *build);
+bool sinew_form_blocks(compiler *build);
 bool sinew_order_ties(compiler *build);
 bool sinew_track_bones(compiler *build);
 bool sinew_list_self_bodies(compiler *build);
+void sinew_fingerprint_rig(sinew_rig *rig);
+
+// Whether the strand takes part in self collision, or in a layer.
+bool sinew_meets_strands(const compiler *build, const strand *member);
+
+// The bone of that name; NONE for no name. False if it is unknown.
+bool sinew_find_optional_bone(compiler *build, const char *name, const char *path, int32_t *bone);
 
 bool sinew_warn(compiler *build, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
@@ -105,6 +118,11 @@ static inline const limb *first_limb(const compiler *build, uint32_t strand_inde
     return &build->limbs[build->strands[strand_index].first_limb];
 }
 
+// A strand's anchor is joint 0.
+static inline tie_end joint_on(uint32_t strand_index, uint32_t joint) {
+    return (tie_end){strand_index, joint ? joint - 1 : 0, joint ? 1.0f : 0.0f};
+}
+
 // Where a point on a strand lies at rest.
 static inline point rest_point(const compiler *build, tie_end at) {
     const strand *owner = &build->rig->strands[at.strand];
@@ -112,6 +130,19 @@ static inline point rest_point(const compiler *build, tie_end at) {
     const limb *own = &build->limbs[bone->limb];
     float share = ((float)(at.row - own->row) + at.along) / (float)own->pieces;
     return place_point((affine){IDENTITY, bone->rest.origin}, as_point(times(own->edge, share)));
+}
+
+// The corners of a rung's quad at rest, from the last: the tops of `a` and `b`, then their ends.
+static inline void rest_quad(const compiler *build, const tie *rung, vec3 corners[4]) {
+    const tie_end ends[4] = {joint_on(rung->a.strand, rung->top_a),
+                             joint_on(rung->b.strand, rung->top_b), rung->a, rung->b};
+    for (int i = 0; i < 4; i++)
+        corners[i] = offset_from(rest_point(build, ends[i]), rest_point(build, rung->b));
+}
+
+// The unit normal of those corners, at their middle.
+static inline vec3 quad_normal(const vec3 corners[4]) {
+    return unit(cross(sub(corners[3], corners[0]), sub(corners[2], corners[1])));
 }
 
 #endif

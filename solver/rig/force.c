@@ -1,9 +1,6 @@
-// Gravity, wind, and the other settings of a whole rig.
+// Gravity, wind, force zones, and the other settings of a whole rig.
 #include "solver/math/angle.h"
 #include "solver/rig/compiler.h"
-
-// Normalized forces are in metres a second squared on bones of this length.
-#define NOMINAL_LENGTH 0.1f
 
 // SplitMix64, from 0 to 1.
 static float next_random(uint64_t *state) {
@@ -20,27 +17,70 @@ static vec3 random_direction(uint64_t *state) {
 }
 
 // Gusts are a sum of plane waves that travel roughly downwind, the faster ones shorter and weaker.
-static void compile_wind(sinew_rig *rig, const sinew_physics_def *physics) {
-    float length = rig->info.reference_length;
-    float strength = physics->wind.strength * length / NOMINAL_LENGTH;
-    vec3 downwind = unit(load3(physics->wind.direction));
-    store3(rig->wind, times(downwind, strength));
-    rig->wind_period = physics->wind.period;
-    uint64_t random = (uint64_t)physics->wind.seed;
+static void compile_wind(wind *made, const sinew_wind_def *def, float length) {
+    float strength = def->strength * length / NOMINAL_LENGTH;
+    vec3 downwind = unit(load3(def->direction));
+    store3(made->mean, times(downwind, strength));
+    made->blows = strength != 0;
+    made->gusty = made->blows && def->turbulence != 0;
+    uint64_t random = (uint64_t)def->seed;
     float octave = 1;
-    for (int i = 0; i < GUSTS; i++) {
-        gust *made = &rig->gusts[i];
-        float hertz = 0.2f * octave * (1 + 0.4f * next_random(&random)) * physics->wind.noise_scale;
+    for (gust *own = made->gusts; own < made->gusts + GUSTS; own++) {
+        float hertz = 0.2f * octave * (1 + 0.4f * next_random(&random)) * def->noise_scale;
         vec3 heading = unit(add_times(downwind, random_direction(&random), 0.9f));
         vec3 push = add_times(times(downwind, 0.8f), random_direction(&random), 0.6f);
-        store3(made->wave_number, times(heading, -hertz / (15 * length)));
-        store3(made->amplitude, times(push, strength * physics->wind.turbulence / root(octave)));
-        made->phase = next_random(&random);
-        made->hertz = hertz;
-        if (rig->wind_period > 0)
-            made->hertz = fmax(1, floor(hertz * rig->wind_period + 0.5)) / rig->wind_period;
+        store3(own->wave_number, times(heading, -hertz / (15 * length)));
+        store3(own->amplitude, times(push, strength * def->turbulence / root(octave)));
+        own->phase = next_random(&random);
+        own->hertz = hertz;
+        if (def->period > 0)
+            own->hertz = fmax(1, floor(hertz * (double)def->period + 0.5)) / def->period;
         octave *= 1.55f;
     }
+}
+
+static bool compile_zone(compiler *build, uint32_t index) {
+    const sinew_force_def *def = &build->physics->forces[index];
+    force_zone *made = &build->rig->zones[index];
+    float length = build->rig->info.reference_length;
+    bool has_axis = def->shape == SINEW_ZONE_CAPSULE;
+    if (!(square(load3(def->direction)) > TINY) &&
+        (def->kind == SINEW_FORCE_DIRECTIONAL || def->kind == SINEW_FORCE_VORTEX))
+        return REFUSE(build, "forces[%u].direction: it has no length, so no direction", index);
+    made->shape = def->shape;
+    made->kind = def->kind;
+    made->radius = def->radius;
+    made->falloff = def->falloff;
+    made->strength = def->strength * length / NOMINAL_LENGTH;
+    store3(made->a, load3(has_axis ? def->a : def->center));
+    store3(made->b, load3(has_axis ? def->b : def->center));
+    store3(made->half_extents, load3(def->half_extents));
+    store3(made->direction, load3(def->direction));
+    store4(made->rotation, as_rotation(load4(def->rotation)));
+    if (def->kind == SINEW_FORCE_TURBULENCE)
+        compile_wind(&made->turbulence,
+                     &(sinew_wind_def){.strength = def->strength,
+                                       .turbulence = 1,
+                                       .noise_scale = def->noise_scale,
+                                       .period = build->physics->wind.period,
+                                       .seed = (int32_t)index + 1},
+                     length);
+    return sinew_find_optional_bone(build, def->bone, sinew_path(build, "forces", index, ".bone"),
+                                    &build->zone_bones[index]);
+}
+
+static bool compile_zones(compiler *build) {
+    enum { MAX_ZONES = 256 };
+    uint32_t count = build->physics->force_count;
+    if (count > MAX_ZONES)
+        return sinew_fail(build->error, SINEW_LIMIT_EXCEEDED, "forces: %u; the limit is %d", count,
+                          MAX_ZONES);
+    if (!KEEP(build, build->rig->zones, count) || !BORROW(build, build->zone_bones, count))
+        return false;
+    build->rig->zone_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        if (!compile_zone(build, i)) return false;
+    return true;
 }
 
 bool sinew_compile_forces(compiler *build) {
@@ -64,11 +104,11 @@ bool sinew_compile_forces(compiler *build) {
         store3(rig->gravity,
                times(load3(physics->gravity.vector), normalized ? length / NOMINAL_LENGTH : 1));
     rig->gravity_scales = normalized;
-    compile_wind(rig, physics);
+    compile_wind(&rig->wind, &physics->wind, length);
 
     float angle = physics->teleport.angle;
     rig->jump_distance = physics->teleport.distance * length;
     rig->jump_cosine = angle < 180 ? cosine(angle * RADIANS_PER_DEGREE) - 1e-6f : -2;
     rig->teleport_mode = physics->teleport.mode;
-    return true;
+    return compile_zones(build);
 }

@@ -13,11 +13,12 @@ typedef struct {
     const sinew_link_def *def;
     int32_t *excluded;
     size_t count;
+    uint32_t tops[2]; // the joints of the last rung between the two strands at hand
     tie *ties; // NULL while counting
 } linker;
 
 // The inverse of a spring's strength: that of 10 Hz at one half, rigid at 1.
-static float give_of(float firmness) {
+static float compliance_of(float firmness) {
     float seconds = (1 - firmness) / (2 * PI * 10 * firmness);
     return firmness >= 1 ? 0 : firmness > 1e-6f ? seconds * seconds : FAR;
 }
@@ -37,30 +38,52 @@ static bool is_excluded(const linker *link, const limb *a, const limb *b) {
     return false;
 }
 
-static void add_tie(linker *link, const limb *a, uint32_t on_a, const limb *b, uint32_t on_b) {
+// The first end is on the strand that the link names first, so that all its quads face alike.
+static void make_rung(linker *link, tie *made, bool swapped) {
+    if (swapped) {
+        tie_end held = made->a;
+        made->a = made->b;
+        made->b = held;
+    }
+    made->top_a = link->tops[0];
+    made->top_b = link->tops[1];
+    link->tops[0] = made->a.row + 1;
+    link->tops[1] = made->b.row + 1;
+    made->is_rung = true;
+    link->build->rig->strands[made->a.strand].in_surface = true;
+    link->build->rig->strands[made->b.strand].in_surface = true;
+}
+
+static void add_tie(linker *link, const limb *a, uint32_t on_a, const limb *b, uint32_t on_b, bool swapped) {
     const sinew_link_def *def = link->def;
     tie *made = &link->ties[link->count++];
     *made = (tie){
         .a = end_on(a, on_a),
         .b = end_on(b, on_b),
-        .stretch_give = give_of(def->stiffness),
-        .squeeze_give = give_of(def->compression),
+        .stretch_compliance = compliance_of(def->stiffness),
+        .squeeze_compliance = compliance_of(def->compression),
         // Pushing further than resolves the contact would ring; it keeps a wider berth instead.
-        .feedback_give = give_of(def->feedback),
+        .feedback_compliance = compliance_of(def->feedback),
         .clearance = greater(def->feedback, 1.0f),
     };
-    made->along_a = made->a.along;
-    made->along_b = made->b.along;
     made->length =
         norm(offset_from(rest_point(link->build, made->a), rest_point(link->build, made->b)));
+    bool pushes = made->feedback_compliance < FAR && !is_excluded(link, a, b);
+    if (def->surface) {
+        if (made->a.along < 1 || made->b.along < 1) return;
+        make_rung(link, made, swapped);
+        made->collides = pushes;
+        return;
+    }
     if (made->length <= a->radius + b->radius || is_excluded(link, a, b)) return;
     made->bridges = (float)def->subdivision;
-    made->pushes = def->subdivision > 0 && made->feedback_give < FAR;
+    made->collides = def->subdivision > 0 && pushes;
     link->build->rig->info.dummies.bridge += (uint32_t)def->subdivision;
 }
 
 static void tie_limbs(linker *link, const limb *a, const limb *b) {
-    if (a->dummies < b->dummies) {
+    bool swapped = a->dummies < b->dummies;
+    if (swapped) {
         const limb *held = a;
         a = b;
         b = held;
@@ -72,9 +95,9 @@ static void tie_limbs(linker *link, const limb *a, const limb *b) {
     }
     for (uint32_t on_a = 1; on_a <= dummies; on_a++) {
         uint32_t on_b = (2 * on_a * (b->dummies + 1) + a->dummies + 1) / (2 * (a->dummies + 1));
-        add_tie(link, a, on_a, b, on_b < 1 ? 1 : on_b > b->dummies ? b->dummies : on_b);
+        add_tie(link, a, on_a, b, on_b < 1 ? 1 : on_b > b->dummies ? b->dummies : on_b, swapped);
     }
-    add_tie(link, a, a->dummies + 1, b, b->dummies + 1);
+    add_tie(link, a, a->dummies + 1, b, b->dummies + 1, swapped);
 }
 
 static bool join(linker *link, uint32_t a, uint32_t b) {
@@ -126,6 +149,7 @@ static bool link_chains(linker *link) {
     for (uint32_t i = 1; a != NONE && i <= pairs; i++) {
         int32_t b = find_column(link, names.names[i % names.count]);
         if (b == NONE || !join(link, (uint32_t)a, (uint32_t)b)) return false;
+        link->tops[0] = link->tops[1] = 0;
         for (uint32_t j = 0; j < build->strands[a].limb_count && j < build->strands[b].limb_count;
              j++)
             tie_limbs(link, first_limb(build, (uint32_t)a) + j, first_limb(build, (uint32_t)b) + j);
@@ -154,8 +178,31 @@ static bool link_bones(linker *link) {
         ends[i] = &build->limbs[build->bones[bone].limb];
     }
     if (!join(link, ends[0]->strand, ends[1]->strand)) return false;
+    link->tops[0] = ends[0]->row;
+    link->tops[1] = ends[1]->row;
     tie_limbs(link, ends[0], ends[1]);
     return true;
+}
+
+// The body is where the bones that the columns hang from are, on the whole.
+static void face_outwards(const linker *link, size_t first) {
+    const compiler *build = link->build;
+    float outwards = 0;
+    for (const tie *own = link->ties + first; own < link->ties + link->count; own++) {
+        if (!own->is_rung) continue;
+        vec3 corners[4];
+        rest_quad(build, own, corners);
+        uint32_t start = build->chains[build->rig->strands[own->a.strand].chain].start;
+        point anchor = rest_point(build, joint_on(own->a.strand, 0));
+        int32_t body = parent_of(build, start);
+        // A column's own root may stand at its anchor, and says nothing.
+        while (body != NONE && norm(offset_from(build->bones[body].rest.origin, anchor)) < 0.1f * own->length)
+            body = parent_of(build, (uint32_t)body);
+        outwards += dot(quad_normal(corners),
+                        offset_from(rest_point(build, own->b), rest_frame(build, body).origin));
+    }
+    for (tie *own = link->ties + first; own < link->ties + link->count; own++)
+        own->facing = outwards < 0 ? -1 : 1;
 }
 
 static bool walk_links(linker *link) {
@@ -171,7 +218,9 @@ static bool walk_links(linker *link) {
             link->excluded[i] = find_limb_bone(link, ".exclude", def->exclude.names[i]);
             if (link->excluded[i] == NONE) return false;
         }
+        size_t first = link->count;
         if (!(def->bones.count ? link_bones(link) : link_chains(link))) return false;
+        if (link->ties && def->surface) face_outwards(link, first);
     }
     return true;
 }
@@ -196,7 +245,7 @@ bool sinew_compile_links(compiler *build) {
 }
 
 typedef struct {
-    uint64_t key; // island, then colour, then the order of definition
+    uint64_t key; // block, then colour, then the order of definition
     tie made;
 } keyed_tie;
 
@@ -210,8 +259,10 @@ static uint32_t joint_of(const sinew_rig *rig, tie_end end) {
     return rig->strands[end.strand].first + end.strand + end.row;
 }
 
-// Greedy colouring brings together ties that share no joint.
-static void colour_ties(const sinew_rig *rig, uint64_t *colours, keyed_tie *keyed) {
+// Greedy colouring brings together ties that share no joint. The processor overlaps those, and the
+// solver favours no direction round a skirt.
+static void colour_ties(const compiler *build, uint64_t *colours, keyed_tie *keyed) {
+    const sinew_rig *rig = build->rig;
     for (uint32_t i = 0; i < rig->tie_count; i++) {
         const tie *own = &rig->ties[i];
         uint64_t *a = colours + joint_of(rig, own->a), *b = colours + joint_of(rig, own->b);
@@ -222,7 +273,7 @@ static void colour_ties(const sinew_rig *rig, uint64_t *colours, keyed_tie *keye
             b[j] |= lowest;
         }
         keyed[i] = (keyed_tie){
-            (uint64_t)rig->strands[own->a.strand].island << 40 | colour << 32 | i, *own};
+            (uint64_t)build->strands[own->a.strand].block << 40 | colour << 32 | i, *own};
     }
 }
 
@@ -234,21 +285,15 @@ bool sinew_order_ties(compiler *build) {
     if (!BORROW(build, colours, rig->segment_count + rig->strand_count) ||
         !BORROW(build, keyed, rig->tie_count))
         return false;
-    colour_ties(rig, colours, keyed);
+    colour_ties(build, colours, keyed);
     qsort(keyed, rig->tie_count, sizeof *keyed, compare_keys);
-    for (uint32_t i = 0, runs = 0; i < rig->tie_count; i++) {
-        tie *own = &rig->ties[i];
-        *own = keyed[i].made;
-        island *home = &rig->islands[rig->strands[own->a.strand].island];
-        if (home->tie_count++ == 0) {
-            home->first_tie = i;
-            runs = 0;
-        }
-        bool uncoloured = (keyed[i].key >> 32 & 0xff) == 64;
-        own->starts_run = i == 0 || uncoloured || keyed[i].key >> 32 != keyed[i - 1].key >> 32;
-        runs += own->starts_run;
+    for (uint32_t i = 0; i < rig->tie_count; i++) {
+        rig->ties[i] = keyed[i].made;
+        rig->tie_layout = sinew_hash_words(rig->tie_layout, &rig->ties[i].a,
+ 2 * sizeof(tie_end) / sizeof(uint32_t));
+        block *home = &rig->blocks[build->strands[rig->ties[i].a.strand].block];
+        if (home->tie_count++ == 0) home->first_tie = i;
         if (home->tie_count > rig->extent.ties) rig->extent.ties = home->tie_count;
-        if (runs > rig->extent.tie_runs) rig->extent.tie_runs = runs;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "solver/rig/mesh.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MAX_INFLUENCES = 8 };
 
@@ -70,6 +71,33 @@ static bool copy_vertices(mesh *geometry, const sinew_mesh_def *def, sinew_error
     return true;
 }
 
+static bool list_leaf_vertices(mesh *geometry, sinew_arena *temporary, sinew_error *error) {
+    const tree *shape = &geometry->tree;
+    uint32_t *listed_in = NULL, *vertices = NULL, count = 0;
+    if (!TAKE(temporary, listed_in, geometry->vertex_count, error) ||
+        !TAKE(temporary, vertices, 3 * (size_t)shape->item_count, error) ||
+        !TAKE(&geometry->memory, geometry->leaf_starts, shape->node_count + 1, error))
+        return false;
+    for (uint32_t node = 0; node < shape->node_count; geometry->leaf_starts[++node] = count) {
+        if (!is_leaf(shape, node)) continue;
+        for (uint32_t i = 3 * shape->nodes[node].first; i < 3 * leaf_end(shape, node); i++) {
+            uint32_t vertex = geometry->triangles[i / 3].corner[i % 3];
+            if (listed_in[vertex] != node + 1) vertices[count++] = vertex;
+            listed_in[vertex] = node + 1;
+        }
+    }
+    if (!TAKE(&geometry->memory, geometry->leaf_vertices, count, error)) return false;
+    memcpy(geometry->leaf_vertices, vertices, count * sizeof *vertices);
+    return true;
+}
+
+static uint64_t hash_definition(const sinew_mesh_def *def) {
+    uint64_t hash = sinew_hash_words(HASH_START, def->vertices, def->vertices_count);
+    hash = sinew_hash_words(hash, def->triangles, def->triangles_count);
+    hash = sinew_hash_words(hash, def->joints, def->joints_count);
+    return sinew_hash_words(hash, def->weights, def->weights_count);
+}
+
 static bool sort_triangles(mesh *geometry, const sinew_mesh_def *def, sinew_arena *temporary,
                            sinew_error *error) {
     uint32_t count = def->triangles_count / 3, *order = NULL;
@@ -84,8 +112,10 @@ static bool sort_triangles(mesh *geometry, const sinew_mesh_def *def, sinew_aren
         return false;
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t *corner = def->triangles + 3 * (size_t)order[i];
-        geometry->triangles[i] = (mesh_triangle){{corner[0], corner[1], corner[2]}, false};
+        geometry->triangles[i] = (mesh_triangle){.corner = {corner[0], corner[1], corner[2]}};
     }
+    if (!list_leaf_vertices(geometry, temporary, error)) return false;
+    geometry->hash = hash_definition(def);
     sinew_mesh_refit(geometry, geometry->vertices, geometry->vertices, geometry->bounds);
     return true;
 }
@@ -103,14 +133,15 @@ static bool copy_skin(mesh *geometry, const sinew_mesh_def *def, uint32_t bone_c
     for (uint32_t first = 0; first < def->joints_count; first += each) {
         float sum = 0;
         for (uint32_t i = first; i < first + each; i++) sum += def->weights[i];
-        for (uint32_t i = first; i < first + each; i++) {
-            if (def->weights[i] == 0) continue;
+        // Those of no weight are left at the end, where skinning stops.
+        for (uint32_t i = first, next = first; i < first + each; i++) {
+            if (!(def->weights[i] / sum > 0)) continue;
             uint32_t bone = def->joints[i];
             if (!joint_after[bone]) {
                 geometry->joints[geometry->joint_count] = bone;
                 joint_after[bone] = ++geometry->joint_count;
             }
-            geometry->influences[i] =
+            geometry->influences[next++] =
                 (mesh_influence){joint_after[bone] - 1, def->weights[i] / sum};
         }
     }
@@ -147,11 +178,10 @@ void sinew_mesh_refit(const mesh *geometry, const float4 *before, const float4 *
         if (!is_leaf(shape, node)) continue;
         // Two boxes, for two chains of dependent steps that the processor overlaps.
         box from = empty_box(), to = from;
-        for (uint32_t i = shape->nodes[node].first; i < leaf_end(shape, node); i++)
-            for (int corner = 0; corner < 3; corner++) {
-                from = box_with(from, before[geometry->triangles[i].corner[corner]]);
-                to = box_with(to, now[geometry->triangles[i].corner[corner]]);
-            }
+        for (uint32_t i = geometry->leaf_starts[node]; i < geometry->leaf_starts[node + 1]; i++) {
+            from = box_with(from, before[geometry->leaf_vertices[i]]);
+            to = box_with(to, now[geometry->leaf_vertices[i]]);
+        }
         bounds[node] = box_union(from, to);
     }
     sinew_tree_refit(shape, bounds);

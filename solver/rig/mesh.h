@@ -7,7 +7,8 @@
 
 typedef struct {
     uint32_t corner[3];
-    uint32_t solid; // part of a closed surface, and wound outwards
+    uint32_t surface : 31; // the connected part that it belongs to
+    uint32_t solid : 1;    // that part is closed, and wound outwards
 } mesh_triangle;
 
 typedef struct {
@@ -24,6 +25,9 @@ typedef struct {
     mesh_triangle *triangles; // in the order of the tree's leaves
     tree tree;
     box *bounds;
+    // The vertices of each node that is a leaf, each once: from leaf_starts[node] to the next.
+    uint32_t *leaf_starts, *leaf_vertices;
+    uint64_t hash; // of its definition
     uint32_t *joints; // bones; none unless it is skinned
     mesh_influence *influences;
 } mesh;

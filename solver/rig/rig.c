@@ -1,6 +1,5 @@
 // Compiles a definition into a rig, stage by stage.
 #include "solver/rig/compiler.h"
-#include "solver/step/kernel.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,6 +27,11 @@ bool sinew_warn(compiler *build, const char *format, ...) {
 const char *sinew_path(compiler *build, const char *list, uint32_t index, const char *suffix) {
     (void)snprintf(build->path, sizeof build->path, "%s[%u]%s", list, index, suffix);
     return build->path;
+}
+
+bool sinew_find_optional_bone(compiler *build, const char *name, const char *path, int32_t *bone) {
+    *bone = name ? sinew_skeleton_find(build->skeleton, name, path, build->error) : NONE;
+    return !name || *bone != NONE;
 }
 
 static bool study_skeleton(compiler *build) {
@@ -59,24 +63,28 @@ static bool study_skeleton(compiler *build) {
     return true;
 }
 
-static bool weigh_rig(compiler *build) {
-    sinew_rig *rig = build->rig;
-    for (uint32_t i = 0; i < rig->strand_count; i++) {
-        const strand *member = &rig->strands[i];
-        float each = member->vrm ? 20e-9f / (float)rig->substeps : 20e-9f;
-        rig->substep_cost += (float)member->count * each;
+static bool has_layers(const sinew_physics_def *physics) {
+    int32_t seen = 0;
+    for (uint32_t i = 0; i < physics->chain_count; i++) {
+        int32_t layer = physics->chains[i].layer;
+        if (layer > 0 && seen > 0 && layer != seen) return true;
+        if (layer > 0) seen = layer;
     }
-    rig->substep_cost += 20e-9f * (float)(rig->tie_count + 2 * rig->self_count) +
-                         10e-9f * (float)rig->info.dummies.bridge;
-    if (!sinew_arena_charge(&rig->memory, sinew_state_bytes(rig), build->error)) return false;
-    rig->info.bytes = rig->memory.used;
-    // Scratch memory belongs to a team, but a rig that could never be stepped is refused here.
-    return sinew_arena_charge(&rig->memory, sinew_best_kernel()->scratch_bytes(&rig->extent),
-                              build->error);
+    return false;
 }
 
-// Takes over one reference to `bones`.
-static sinew_rig *compile(skeleton *bones, const sinew_rig *previous,
+// Guesses in seconds, good enough to share out work.
+#define SEGMENT_COST 12e-9f
+#define TIE_COST 25e-9f
+
+static void estimate_cost(sinew_rig *rig) {
+    for (const strand *own = rig->strands; own < rig->strands + rig->strand_count; own++)
+        rig->substep_cost +=
+            (float)own->count * SEGMENT_COST / (own->vrm ? (float)rig->substeps : 1);
+    rig->substep_cost += TIE_COST * (float)(rig->tie_count + 2 * rig->self_count);
+}
+
+sinew_rig *sinew_compile(skeleton *bones, const sinew_rig *previous,
                           const sinew_physics_def *physics, sinew_limits limits,
                           sinew_error *error) {
     sinew_arena memory = sinew_arena_within(limits.bytes, "the rig");
@@ -94,28 +102,33 @@ static sinew_rig *compile(skeleton *bones, const sinew_rig *previous,
                       .skeleton = bones,
                       .limits = limits,
                       .error = error,
+.is_layered = has_layers(physics),
                       .temporary = sinew_arena_within(limits.bytes, "the rig")};
     bool compiled =
         study_skeleton(&build) && sinew_trace_chains(&build) && sinew_compile_forces(&build) &&
         sinew_form_strands(&build) && sinew_tune_strands(&build) &&
-        sinew_compile_colliders(&build) && sinew_choose_contacts(&build) &&
-        sinew_compile_links(&build) && sinew_schedule_strands(&build) && sinew_order_ties(&build) &&
-        sinew_track_bones(&build) && sinew_list_self_bodies(&build) && weigh_rig(&build);
+        sinew_compile_colliders(&build) && sinew_compile_links(&build) &&
+        sinew_choose_contacts(&build) && sinew_fit_surfaces(&build) && sinew_compile_guides(&build) &&
+        sinew_schedule_strands(&build) && sinew_form_blocks(&build) && sinew_order_ties(&build) &&
+        sinew_track_bones(&build) && sinew_list_self_bodies(&build);
     sinew_arena_release(&build.temporary);
-    if (compiled) return rig;
-    sinew_rig_destroy(rig);
-    return NULL;
+    if (!compiled) {
+        sinew_rig_destroy(rig);
+        return NULL;
+    }
+    estimate_cost(rig);
+    sinew_fingerprint_rig(rig);
+    return rig;
 }
 
-sinew_rig *sinew_rig_create(const sinew_rig_def *def, sinew_error *error) {
-    skeleton *bones = sinew_skeleton_create(def, error);
-    return bones ? compile(bones, NULL, &def->physics, def->limits, error) : NULL;
-}
-
-sinew_rig *sinew_rig_revise(const sinew_rig *rig, const sinew_physics_def *physics,
-                            sinew_limits limits, sinew_error *error) {
-    atomic_fetch_add(&rig->skeleton->owners, 1);
-    return compile(rig->skeleton, rig, physics, limits, error);
+bool sinew_find_segment(const sinew_rig *rig, uint32_t bone, tie_end *found) {
+    for (uint32_t index = 0; index < rig->strand_count; index++)
+        for (uint32_t row = rig->strands[index].count; row-- > 0;)
+            if (rig->segments[rig->strands[index].first + row].bone == bone) {
+                *found = (tie_end){index, row, 1};
+                return true;
+            }
+    return false;
 }
 
 void sinew_rig_destroy(sinew_rig *rig) {

@@ -9,6 +9,30 @@ uint64_t sinew_hash(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
+static uint64_t mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+// In several streams, whose multiplications the processor overlaps.
+uint64_t sinew_hash_words(uint64_t hash, const void *words, size_t count) {
+    enum { STREAMS = 4 };
+    uint64_t streams[STREAMS] = {1, 2, 3, 4}, pair = 0;
+    size_t at = 0;
+    for (; at + 2 * STREAMS <= count; at += 2 * STREAMS)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < STREAMS; i++) {
+            memcpy(&pair, (const char *)words + 4 * at + 8 * i, sizeof pair);
+            streams[i] = mix(streams[i], pair);
+        }
+    for (size_t i = 0; at && i < STREAMS; i++) hash = mix(hash, streams[i]);
+    for (uint32_t word = 0; at < count; at++) {
+        memcpy(&word, (const char *)words + 4 * at, sizeof word);
+        hash = mix(hash, word);
+    }
+    return hash;
+}
+
 // Adding one to an exponent of all ones carries into the sign bit.
 static uint32_t overflowed_exponent(const char *floats, size_t index) {
     uint32_t bits = 0;

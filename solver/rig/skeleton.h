@@ -47,6 +47,9 @@ static inline const void *local_transform(const skeleton *bones, uint32_t bone, 
 // FNV-1a.
 uint64_t sinew_hash(uint64_t hash, const void *bytes, size_t size);
 
+// Much faster, for `count` words of four bytes at any alignment.
+uint64_t sinew_hash_words(uint64_t hash, const void *words, size_t count);
+
 // The index of the first of `count` floats that is NaN or infinite, or `count`. Any alignment.
 size_t sinew_first_not_finite(const void *floats, size_t count);
 

@@ -90,7 +90,8 @@ bool sinew_mesh_find_solids(mesh *geometry, sinew_arena *temporary, sinew_error 
             six_volumes(geometry, &triangles[i]);
     for (size_t i = 0; i < count; i++) {
         uint32_t *corner = triangles[i].corner, second = corner[1];
-        const surface *own = &surfaces[set_leader(sets, welded[corner[0]])];
+        triangles[i].surface = set_leader(sets, welded[corner[0]]);
+        const surface *own = &surfaces[triangles[i].surface];
         triangles[i].solid = !own->open;
         if (own->open || own->volume >= 0) continue;
         corner[1] = corner[2];

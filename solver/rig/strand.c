@@ -52,8 +52,7 @@ static bool form_strand(compiler *build, uint32_t index, uint32_t first_bone,
     sinew_rig *rig = build->rig;
     strand *made = &rig->strands[index];
     *made = (strand){.chain = (uint32_t)build->bones[first_bone].chain,
-                     .first = rig->segment_count,
-                     .island = NONE};
+                     .first = rig->segment_count};
     build->strands[index].first_limb = *limb_count;
     for (int32_t bone = (int32_t)first_bone; bone != NONE;
          bone = with_a_length(build, build->bones[bone].next)) {
@@ -84,8 +83,9 @@ static segment make_segment(const compiler *build, uint32_t bone) {
         .bone = bone,
         .output = (uint32_t)facts->output,
         .next_output = facts->next == NONE ? 0 : (uint32_t)build->bones[facts->next].output,
-        .pose_slot = build->skeleton->bones[bone].pose_slot,
         .reach_slot = far == NONE || has_riders ? NONE : build->skeleton->bones[far].pose_slot,
+        .reach_output = far == NONE || has_riders ? NONE : build->bones[far].output,
+        .trail = NONE,
         .rider_of = has_riders ? far : NONE,
     };
     store3(made.reach, facts->reach);
@@ -109,11 +109,9 @@ static bool fill_segments(compiler *build, uint32_t limb_count) {
 static void count_even_rows(const sinew_rig *rig, strand *own) {
     const segment *first = rig->segments + own->first;
     for (const segment *next = first; next < first + own->count; next++, own->even_rows++) {
-        int32_t slot = first->pose_slot + (int32_t)own->even_rows;
-        if (first->pose_slot == NONE || next->pose_slot != slot ||
-            next->output != first->output + own->even_rows)
+        uint32_t output = first->output + own->even_rows;
+        if (next->output != output || (next > first && next[-1].reach_output != (int32_t)output))
             return;
-        if (next > first && next[-1].reach_slot != slot) return;
     }
 }
 

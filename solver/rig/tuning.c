@@ -20,12 +20,35 @@ float sinew_curve_at(sinew_curve curve, float place) {
     return curve.count ? blend_list(curve.values, curve.count, 1, place) : curve.value;
 }
 
+static vec3 vector_at(sinew_vector_curve curve, float place) {
+    if (!curve.count) return load3(curve.value);
+    return (vec3){blend_list(curve.values, curve.count, 3, place),
+                  blend_list(curve.values + 1, curve.count, 3, place),
+                  blend_list(curve.values + 2, curve.count, 3, place)};
+}
+
+static float or_none(float limit) { return limit >= 0 ? limit : FAR; }
+
+static void tune_vrm_limits(segment_tuning *tuned, const sinew_chain_def *def, float place) {
+    float cone = sinew_curve_at(def->vrm.limit_angle, place);
+    float pitch = sinew_curve_at(def->vrm.limit_pitch, place);
+    float yaw = sinew_curve_at(def->vrm.limit_yaw, place);
+    tuned->vrm_limited = cone < 180 || pitch < 180 || yaw < 90;
+    tuned->vrm_cone = cone * RADIANS_PER_DEGREE;
+    tuned->vrm_pitch = pitch * RADIANS_PER_DEGREE;
+    tuned->vrm_yaw = yaw * RADIANS_PER_DEGREE;
+    store4(tuned->vrm_limit_rotation,
+           turn_by(times(vector_at(def->vrm.limit_rotation, place), RADIANS_PER_DEGREE)));
+}
+
 static segment_tuning tune_vrm(const sinew_chain_def *def, float place) {
     segment_tuning tuned = {
         .mass = 1,
         .share = 1,
         .cone = FAR,
         .bend = FAR,
+        .max_distance = FAR,
+        .backstop = FAR,
         .starts_bone = 1,
         .ends_bone = 1,
         .vrm_stiffness = sinew_curve_at(def->vrm.stiffness, place),
@@ -35,12 +58,9 @@ static segment_tuning tune_vrm(const sinew_chain_def *def, float place) {
     };
     tuned.influence = tuned.vrm_influence;
     tuned.radius = tuned.joint_radius = tuned.vrm_radius;
-    sinew_vector_curve direction = def->vrm.gravity_dir;
-    for (int axis = 0; axis < 3; axis++)
-        tuned.vrm_gravity[axis] =
-            sinew_curve_at(def->vrm.gravity_power, place) *
-            (direction.count ? blend_list(direction.values + axis, direction.count, 3, place)
-                             : direction.value[axis]);
+    store3(tuned.vrm_gravity, times(vector_at(def->vrm.gravity_dir, place),
+                                    sinew_curve_at(def->vrm.gravity_power, place)));
+    tune_vrm_limits(&tuned, def, place);
     return tuned;
 }
 
@@ -49,7 +69,7 @@ static float limit_angle(sinew_curve degrees, float place) {
     return value < 180 ? value * RADIANS_PER_DEGREE : FAR;
 }
 
-// The springs are those of a unit mass; bear_loads scales them.
+// The springs are those of a unit mass; scale_by_load scales them.
 static segment_tuning tune_piece(const sinew_chain_def *def, const limb *own, uint32_t piece) {
     float place = own->place, pieces = (float)own->pieces;
     float mass = greater(sinew_curve_at(def->mass, place), 1e-4f);
@@ -79,6 +99,8 @@ static segment_tuning tune_piece(const sinew_chain_def *def, const limb *own, ui
         // Its own weight takes a hanging bone about to the end of its range.
         .axial_spring = USUAL_GRAVITY * pieces / greater(stretch, 1e-4f),
         .probes = (float)(own->dummies + 1 - own->pieces),
+        .max_distance = or_none(sinew_curve_at(def->max_distance, place)),
+        .backstop = or_none(sinew_curve_at(def->backstop, place)),
         .starts_bone = piece == 0,
         .ends_bone = piece + 1 == own->pieces,
     };
@@ -89,7 +111,7 @@ static segment_tuning tune_piece(const sinew_chain_def *def, const limb *own, ui
 // A spring acts on both its ends, which keeps a chain stable, so it must be as strong as all that
 // hangs from it: each bone then sags as a lone one would. The slowest sway of n bones is slower by
 // about the root of n, and needs that much more damping not to overshoot.
-static void bear_loads(segment_tuning *tuning, uint32_t count, bool capsule) {
+static void scale_by_load(segment_tuning *tuning, uint32_t count, bool capsule) {
     float load = 0, bones = 0;
     for (uint32_t row = count; row-- > 0;) {
         segment_tuning *tuned = &tuning[row];
@@ -106,7 +128,7 @@ static void bear_loads(segment_tuning *tuning, uint32_t count, bool capsule) {
 
 // The fastest wobbles of a spring of several bones outrun the substeps. They would rattle against a
 // collider, and in a long one feed on each other for ever. This damps those, and hardly its sway.
-static void calm_spring(segment_tuning *tuning, uint32_t count) {
+static void damp_fast_modes(segment_tuning *tuning, uint32_t count) {
     enum { SHORT_SPRING = 10 };
     float load = 0, share = greater(0.3f * (1 - SHORT_SPRING / (float)count), 0.05f);
     for (uint32_t row = count; count > 1 && row-- > 0;) {
@@ -122,7 +144,8 @@ static bool can_show_stretch(const compiler *build, const limb *own) {
 }
 
 static uint32_t needs_of_segment(const segment *own, const segment_tuning *tuned) {
-    return (tuned->cone < FAR || tuned->bend < FAR ? NEEDS_LIMITS : 0U) |
+    return (tuned->cone < FAR ? NEEDS_CONE : 0U) | (tuned->bend < FAR ? NEEDS_BEND : 0U) |
+(tuned->max_distance < FAR || tuned->backstop < FAR ? NEEDS_TETHER : 0U) | (tuned->vrm_limited != 0 ? NEEDS_VRM_LIMITS : 0U) |
            (tuned->stretch > 0 ? NEEDS_STRETCH : 0U) | (tuned->influence < 1 ? NEEDS_BLEND : 0U) |
            (tuned->unfelt != 0 ? NEEDS_CARRY : 0U) | (tuned->share < 1 ? NEEDS_PIECES : 0U) |
            (own->rider_of != NONE ? NEEDS_RIDERS : 0U);
@@ -140,8 +163,8 @@ static void tune_segments(const compiler *build, uint32_t index, segment_tuning 
             owner->needs |=
                 needs_of_segment(&build->rig->segments[owner->first + row], &tuning[row]);
         }
-    if (!owner->vrm) bear_loads(tuning, owner->count, def->shape == SINEW_VOLUME_CAPSULE);
-    if (def->motion == SINEW_MOTION_SPRING) calm_spring(tuning, owner->count);
+    if (!owner->vrm) scale_by_load(tuning, owner->count, def->shape == SINEW_VOLUME_CAPSULE);
+    if (def->motion == SINEW_MOTION_SPRING) damp_fast_modes(tuning, owner->count);
 }
 
 static void set_axis_limit(float range[2], sinew_axis_limit limit) {
@@ -159,10 +182,11 @@ static void tune_dynamics(const compiler *build, strand *owner, const sinew_chai
     owner->head_damping = owner->tuning[0].damping;
     set_axis_limit(owner->limit_x, def->limit_x);
     set_axis_limit(owner->limit_z, def->limit_z);
-    if (def->limit_x.enabled || def->limit_z.enabled) owner->needs |= NEEDS_LIMITS;
-    if (owner->needs & NEEDS_LIMITS || def->shape == SINEW_VOLUME_BOX) owner->needs |= NEEDS_FRAMES;
-    if (def->shape != SINEW_VOLUME_CAPSULE) owner->needs |= NEEDS_SHAPES;
-    if (build->physics->wind.strength != 0) owner->needs |= NEEDS_WIND;
+    if (def->limit_x.enabled || def->limit_z.enabled) owner->needs |= NEEDS_BEND;
+    if (owner->needs & NEEDS_BEND || def->shape == SINEW_VOLUME_BOX) owner->needs |= NEEDS_FRAMES;
+    owner->max_speed = or_none(def->max_speed * build->rig->info.reference_length);
+    owner->max_turn = or_none(def->max_turn * RADIANS_PER_DEGREE);
+    if (owner->max_speed < FAR || owner->max_turn < FAR) owner->needs |= NEEDS_CARRY;
     owner->framed = (owner->needs & NEEDS_FRAMES) != 0;
 }
 
@@ -173,6 +197,9 @@ static void tune_strand(const compiler *build, uint32_t index) {
     mat3 parent = rest_frame(build, parent_of(build, first_limb(build, index)->bone)).linear;
     owner->unit = chain->unit;
     owner->collides = def->collide;
+    owner->meets_world = def->collide && def->world;
+    owner->max_speed = owner->max_turn = FAR;
+    if (owner->meets_world) owner->needs |= NEEDS_CONTACT;
     owner->rest_parent_size = size_of(parent);
     owner->switched = !def->enabled || !build->physics->enabled ? STRAND_OFF
                       : def->mute                               ? STRAND_MUTED

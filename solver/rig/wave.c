@@ -1,9 +1,7 @@
-// Sorts strands into waves and islands. A strand runs after those that it hangs from, and after
-// those that carry its colliders, unless they wait for it in turn.
+// Sorts strands into waves. A strand runs after those that it hangs from, and after those that carry
+// a collider within its reach, unless they wait for it in turn.
 #include "solver/math/sets.h"
 #include "solver/rig/compiler.h"
-
-#include <stdlib.h>
 
 #define UNSCHEDULED UINT32_MAX
 
@@ -11,13 +9,20 @@ typedef struct {
     bool hangs, waits; // on a group that has not run
     bool awaited;      // for a collider or a centre
     uint32_t size;
-    int32_t island;
 } group_facts;
+
+// Where a strand, and what it carries, can get to while the pose is near its rest.
+typedef struct {
+    point center;
+    float radius;
+} ball;
 
 typedef struct {
     compiler *build;
     group_facts *groups;
     uint32_t *pending, pending_count;
+    uint32_t *carried, carried_count; // the colliders on simulated bones
+    ball *ranges;                     // of each strand
 } scheduler;
 
 static group_facts *group_of(const scheduler *plan, uint32_t index) {
@@ -34,6 +39,19 @@ static group_facts *pending_carrier(const scheduler *plan, int32_t bone) {
 static void await_bone(const scheduler *plan, group_facts *own, int32_t bone) {
     group_facts *other = pending_carrier(plan, bone);
     if (other && other != own) own->waits = other->awaited = true;
+}
+
+// A collider beyond this is met all the same, but in the last frame's pose.
+static bool is_within_reach(const scheduler *plan, uint32_t index, uint32_t collider_index) {
+    const compiler *build = plan->build;
+    const collider *def = &build->rig->colliders[collider_index];
+    const bone_facts *bone = &build->bones[build->collider_bones[collider_index]];
+    if (def->mesh || def->shape == SINEW_SHAPE_PLANE || def->inside) return true;
+    float size = greater(norm(load3(def->a)), norm(load3(def->b))) + norm(load3(def->half_extents)) +
+                 greater(def->radius, def->radius_b);
+    ball own = plan->ranges[index], other = plan->ranges[bone->carrier];
+    return norm(offset_from(own.center, other.center)) <
+           own.radius + other.radius + size * size_of(bone->rest.linear);
 }
 
 static void find_waits(const scheduler *plan) {
@@ -53,8 +71,9 @@ static void find_waits(const scheduler *plan) {
             continue;
         }
         await_bone(plan, own, build->chains[member->chain].center);
-        for (uint32_t c = 0; c < build->rig->collider_count; c++)
-            if (member->contact_from[c] < FAR) await_bone(plan, own, build->collider_bones[c]);
+        for (const uint32_t *c = plan->carried; c < plan->carried + plan->carried_count; c++)
+            if (member->contact_from[*c] < FAR && is_within_reach(plan, index, *c))
+                await_bone(plan, own, build->collider_bones[*c]);
     }
 }
 
@@ -105,119 +124,53 @@ static bool assign_waves(scheduler *plan) {
     return true;
 }
 
-static bool self_collides(const compiler *build, const strand *member) {
-    return build->physics->self_collision && member->collides != 0 && !member->vrm &&
-           member->switched == STRAND_ON;
+static int32_t strand_above(const compiler *build, uint32_t index) {
+    int32_t parent = parent_of(build, first_limb(build, index)->bone);
+    return parent == NONE ? NONE : build->bones[parent].carrier;
 }
 
-// Under self collision, a wave's colliding strands are one island.
-static bool form_islands(scheduler *plan) {
-    compiler *build = plan->build;
-    sinew_rig *rig = build->rig;
-    uint32_t *first_of_wave = NULL;
-    if (!BORROW(build, first_of_wave, rig->wave_count)) return false;
-    for (uint32_t i = rig->strand_count; i-- > 0;)
-        if (self_collides(build, &rig->strands[i])) first_of_wave[rig->strands[i].wave] = i;
-    for (uint32_t i = 0; i < rig->strand_count; i++) {
-        if (!self_collides(build, &rig->strands[i])) continue;
-        join_sets(build->groups, i, first_of_wave[rig->strands[i].wave]);
-        group_of(plan, i)->size++;
+static float own_reach(const compiler *build, uint32_t index) {
+    const strand *owner = &build->rig->strands[index];
+    const limb *limbs = first_limb(build, index);
+    float length = 0, girth = 0;
+    for (const limb *own = limbs; own < limbs + build->strands[index].limb_count; own++) {
+        const segment_tuning *tuned = &owner->tuning[own->row];
+        length += norm(own->edge) * (1 + tuned->stretch);
+        girth = greater(girth, (tuned->radius + tuned->margin) * (owner->vrm ? 1 : owner->unit));
     }
-    for (uint32_t i = 0; i < rig->strand_count; i++) {
-        group_facts *own = group_of(plan, i);
-        if (own->size > 1 && own->island == NONE) own->island = (int32_t)rig->island_count++;
-        rig->strands[i].island = own->island;
-    }
-    return KEEP(build, rig->islands, rig->island_count);
+    return length + 2 * girth + (owner->head_floats != 0 ? lesser(owner->head_reach, length) : 0);
 }
 
-static int compare_keys(const void *a, const void *b) {
-    const uint64_t *left = a, *right = b;
-    int word = left[0] == right[0];
-    return (left[word] > right[word]) - (left[word] < right[word]);
-}
-
-// Strands of one length lie together, so that few lanes idle. Islands come first: they are the
-// longest jobs.
-static bool sort_schedule(compiler *build) {
-    sinew_rig *rig = build->rig;
-    uint64_t(*keys)[2] = NULL;
-    if (!BORROW(build, keys, rig->strand_count) || !KEEP(build, rig->schedule, rig->strand_count) ||
-        !KEEP(build, rig->waves, rig->wave_count + 2))
-        return false;
-    for (uint32_t i = 0; i < rig->strand_count; i++) {
-        const strand *member = &rig->strands[i];
-        keys[i][0] = (uint64_t)member->wave << 32 | (uint32_t)member->island;
-        keys[i][1] = (uint64_t)member->vrm << 63 | (uint64_t)(INT32_MAX - member->count) << 32 | i;
+// A strand's range is about the anchor of the topmost strand that it hangs from.
+static void measure_ranges(const scheduler *plan) {
+    const compiler *build = plan->build;
+    for (uint32_t rank = 0; rank < build->skeleton->count; rank++) {
+        const bone_facts *bone = &build->bones[build->skeleton->order[rank]];
+        if (!bone->starts_strand) continue;
+        uint32_t index = (uint32_t)bone->carrier;
+        int32_t above = strand_above(build, index);
+        ball *range = &plan->ranges[index];
+        *range = above == NONE ? (ball){bone->rest.origin, 0} : plan->ranges[above];
+        range->radius += build->rig->strands[index].reach = own_reach(build, index);
     }
-    qsort(keys, rig->strand_count, sizeof *keys, compare_keys);
-    for (uint32_t at = 0, segments = 0; at < rig->strand_count; at++) {
-        rig->schedule[at] = (uint32_t)keys[at][1];
-        const strand *member = &rig->strands[rig->schedule[at]];
-        rig->waves[member->wave + 1].first_scheduled = at + 1;
-        if (member->island == NONE) continue;
-        island *home = &rig->islands[member->island];
-        if (home->count++ == 0) {
-            home->first = at;
-            segments = 0;
-        }
-        home->self_collides |= self_collides(build, member);
-        segments += member->count;
-        if (home->count > rig->extent.island_strands) rig->extent.island_strands = home->count;
-        if (segments > rig->extent.island_segments) rig->extent.island_segments = segments;
-    }
-    rig->waves[rig->wave_count + 1].first_scheduled = rig->strand_count;
-    return true;
 }
 
 bool sinew_schedule_strands(compiler *build) {
     sinew_rig *rig = build->rig;
     scheduler plan = {.build = build, .pending_count = rig->strand_count};
     if (!BORROW(build, plan.groups, rig->strand_count) ||
-        !BORROW(build, plan.pending, rig->strand_count))
+        !BORROW(build, plan.pending, rig->strand_count) ||
+        !BORROW(build, plan.ranges, rig->strand_count) ||
+        !BORROW(build, plan.carried, rig->collider_count))
         return false;
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         rig->strands[i].wave = UNSCHEDULED;
         plan.pending[i] = i;
-        plan.groups[i].island = NONE;
         group_of(&plan, i)->size++;
     }
-    rig->extent.strands = rig->strand_count;
-    return assign_waves(&plan) && form_islands(&plan) && sort_schedule(build);
-}
-
-bool sinew_list_self_bodies(compiler *build) {
-    sinew_rig *rig = build->rig;
-    uint32_t count = 0, *order = NULL;
-    for (uint32_t i = 0; i < rig->strand_count; i++)
-        if (self_collides(build, &rig->strands[i])) count += rig->strands[i].count;
-    if (count == 0) return true;
-    self_body *bodies = NULL;
-    float4 *centers = NULL;
-    if (!BORROW(build, bodies, count) || !BORROW(build, centers, count) ||
-        !BORROW(build, order, count) || !KEEP(build, rig->self_bodies, count))
-        return false;
-    point base = rest_point(build, (tie_end){0, 0, 0});
-    for (uint32_t i = 0; i < rig->strand_count; i++) {
-        const strand *member = &rig->strands[i];
-        for (uint32_t row = 0; self_collides(build, member) && row < member->count; row++) {
-            const segment_tuning *tuned = &member->tuning[row];
-            vec3 start = offset_from(rest_point(build, (tie_end){i, row, 0}), base);
-            vec3 end = offset_from(rest_point(build, (tie_end){i, row, 1}), base);
-            self_body *body = &bodies[rig->self_count];
-            *body =
-                (self_body){.radius = (tuned->radius + tuned->margin) * member->unit,
-                            .is_ball = member->volume == SINEW_VOLUME_SPHERE && tuned->probes == 0,
-                            .strand = i,
-                            .row = row};
-            store3(body->start, body->is_ball != 0 ? end : start);
-            store3(body->end, end);
-            centers[rig->self_count++] = as_float4(lerp(start, end, 0.5f));
-        }
-    }
-    if (!sinew_tree_build(&rig->self_tree, order, centers, count, &rig->memory, build->error))
-        return false;
-    for (uint32_t i = 0; i < count; i++) rig->self_bodies[i] = bodies[order[i]];
-    rig->extent.self_bodies = count;
-    return true;
+    for (uint32_t c = 0; c < rig->collider_count; c++)
+        if (build->collider_bones[c] != NONE && build->bones[build->collider_bones[c]].carrier != NONE)
+            plan.carried[plan.carried_count++] = c;
+    measure_ranges(&plan);
+    return assign_waves(&plan);
 }

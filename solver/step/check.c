@@ -1,5 +1,7 @@
 // Refuses a bad step before any of it runs.
-#include "solver/step/obstacle.h"
+#include "solver/step/deform.h"
+
+#include <math.h>
 
 enum { TRANSFORM_FLOATS = sizeof(sinew_transform) / sizeof(float) };
 
@@ -62,11 +64,42 @@ static bool check_mesh(const sinew_rig *rig, const sinew_mesh_frames *given, uin
                                       bad / each, bad % each / 3, def->name);
 }
 
+static bool check_pin(const sinew_rig *rig, const sinew_pin *pin, uint32_t index,
+                      sinew_error *error) {
+    tie_end found;
+    if (pin->bone >= rig->info.bone_count)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "pins[%u].bone: %u; the rig has %u bones",
+                          index, pin->bone, rig->info.bone_count);
+    if (!sinew_find_segment(rig, pin->bone, &found))
+        return sinew_fail(error, SINEW_INVALID_PARAMS,
+                          "pins[%u].bone: bone '%s' is in no chain, or has no length", index,
+                          rig->skeleton->bones[pin->bone].name);
+    if (!(pin->strength >= 0 && pin->strength <= 1))
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "pins[%u].strength: %g; allowed is 0 to 1",
+                          index, pin->strength);
+    return isfinite(pin->target[0] + pin->target[1] + pin->target[2]) ||
+           sinew_fail(error, SINEW_INVALID_PARAMS, "pins[%u].target: it is not finite", index);
+}
+
+static bool check_gameplay(const sinew_rig *rig, const sinew_step *step, sinew_error *error) {
+    if ((unsigned)step->teleport > SINEW_JUMP_RESET)
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "teleport: allowed is keep or reset");
+    if (step->sets_detail && !(step->detail >= 0 && step->detail <= 1))
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "detail: %g; allowed is 0 to 1",
+                          step->detail);
+    if (step->sets_pins && step->pin_count > SINEW_MAX_PINS)
+        return sinew_fail(error, SINEW_LIMIT_EXCEEDED, "pins: %u; the limit is %d a rig",
+                          step->pin_count, SINEW_MAX_PINS);
+    for (uint32_t i = 0; step->sets_pins && i < step->pin_count; i++)
+        if (!check_pin(rig, &step->pins[i], i, error)) return false;
+    return true;
+}
+
 bool sinew_step_check(const sinew_rig *rig, const sinew_step *step, sinew_error *error) {
     if (!(step->dt >= 0))
         return sinew_fail(error, SINEW_INVALID_PARAMS, "dt: %g; allowed is 0 or more seconds",
                           step->dt);
     for (uint32_t i = 0; i < step->mesh_count; i++)
         if (!check_mesh(rig, &step->meshes[i], step->frame_count, error)) return false;
-    return check_origins(step, error) && check_pose(rig, step, error);
+    return check_gameplay(rig, step, error) && check_origins(step, error) && check_pose(rig, step, error);
 }

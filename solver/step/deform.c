@@ -1,5 +1,6 @@
-// Moves mesh colliders: rigidly, by skinning, or by streamed vertices.
-#include "solver/step/obstacle.h"
+#include "solver/step/deform.h"
+
+#include "solver/step/frame.h"
 
 int32_t sinew_find_mesh(const sinew_rig *rig, const char *name) {
     for (uint32_t i = 0; i < rig->collider_count; i++) {
@@ -7,11 +8,6 @@ int32_t sinew_find_mesh(const sinew_rig *rig, const char *name) {
         if (def->mesh && def->name && strcmp(def->name, name) == 0) return (int32_t)i;
     }
     return NONE;
-}
-
-static void store_frame(float *at, affine frame, point base) {
-    store_columns(at, frame.linear);
-    store3(at + 12, offset_from(frame.origin, base));
 }
 
 // The buffer that does not hold the past.
@@ -27,49 +23,55 @@ void sinew_stream_mesh(sinew_state *state, const collider *def, const void *vert
         memcpy(at, (const char *)vertices + i * sizeof at, sizeof at);
         now[i] = as_float4(load3(at)) - center;
     }
-    moving->vertices_now = now;
+    moving->view.vertices = now;
     moving->streamed = moving->changed = true;
 }
 
-// The first joint that no chain moves: the others have no final place yet when a mesh is skinned.
+// The joint nearest the root that no chain moves: the others have no final place yet when a mesh is
+// skinned.
 static const skin_joint *leading_joint(const collider *def) {
-    uint32_t i = 0;
-    while (i + 1 < def->mesh->joint_count && def->simulated_joints[i]) i++;
-    return &def->joints[i];
+    const skin_joint *found = def->joints;
+    for (uint32_t i = 1; i < def->mesh->joint_count; i++)
+        if (def->joints[i].placement < found->placement) found = &def->joints[i];
+    return found;
 }
 
-// Skins into a space that has the world's axes and moves with the leading joint. Gives its origin.
-static point skin(const sinew_state *state, const collider *def,
-                  affine (*placed)(const placement *), float4 *skinned) {
+// Skins into the space of the leading joint, so that the whole body travels on that joint's arc.
+static void skin(const sinew_state *state, const collider *def,
+                 affine (*placed)(const placement *), float4 *skinned) {
     const mesh *geometry = def->mesh;
     float4 *palette = state->meshes[def->mesh_index].palette;
-    const skin_joint *leader = leading_joint(def);
-    point pivot = place(placed(&state->placements[leader->placement]), leader->origin);
+    const skin_joint *lead = leading_joint(def);
+    affine space = placed(&state->placements[lead->placement]);
+    point pivot = place(space, lead->origin);
+    mat3 undo = inverse(space.linear);
     for (size_t i = 0; i < geometry->joint_count; i++) {
         affine joint = placed(&state->placements[def->joints[i].placement]);
-        mat3 m = product(joint.linear, load_columns(def->joints[i].columns));
+        mat3 m = product(undo, product(joint.linear, load_columns(def->joints[i].columns)));
         point origin = place(joint, def->joints[i].origin);
         palette[4 * i] = as_float4(m.x);
         palette[4 * i + 1] = as_float4(m.y);
         palette[4 * i + 2] = as_float4(m.z);
-        palette[4 * i + 3] = as_float4(offset_from(origin, pivot));
+        palette[4 * i + 3] = as_float4(apply(undo, offset_from(origin, pivot)));
         // A vertex that a simulated bone moves at all gets a fourth float above zero.
         palette[4 * i + 3][3] = def->simulated_joints[i];
     }
-    const mesh_influence *influence = geometry->influences;
-    for (uint32_t i = 0; i < geometry->vertex_count; i++) {
+    size_t each = geometry->influences_per_vertex;
+    for (size_t i = 0; i < geometry->vertex_count; i++) {
+        const mesh_influence *influence = geometry->influences + i * each, *end = influence + each;
         float4 at = geometry->vertices[i], sum = {0, 0, 0, 0};
-        for (uint32_t j = 0; j < geometry->influences_per_vertex; j++, influence++) {
+        for (; influence < end && influence->weight > 0; influence++) {
             const float4 *m = palette + 4 * (size_t)influence->joint;
             sum += (m[0] * at[0] + m[1] * at[1] + (m[2] * at[2] + m[3])) * influence->weight;
         }
         skinned[i] = sum;
     }
-    return pivot;
 }
 
-static void frame_skinned(sinew_state *state, const collider *def, mesh_state *moving) {
+static bool frame_skinned(sinew_state *state, const collider *def, mesh_state *moving) {
+    const skin_joint *lead = leading_joint(def);
     bool jumped = false, has_past = moving->has_past;
+    if (state->placements[lead->placement].flat) return false;
     for (uint32_t i = 0; i < def->mesh->joint_count; i++) {
         if (def->simulated_joints[i]) continue;
         jumped |= state->placements[def->joints[i].placement].jumped;
@@ -78,60 +80,56 @@ static void frame_skinned(sinew_state *state, const collider *def, mesh_state *m
     }
     if (!has_past) {
         moving->vertices_before = moving->buffers[0];
-        store_point(moving->pivot_before, skin(state, def, placed_before, moving->buffers[0]));
+        skin(state, def, placed_before, moving->buffers[0]);
     }
     float4 *now = spare_buffer(moving);
-    point base = load_point(state->clock.base), pivot = skin(state, def, placed_now, now);
-    store_point(moving->pivot_now, pivot);
-    moving->vertices_now = now;
-    moving->swept_from = jumped ? now : moving->vertices_before;
+    skin(state, def, placed_now, now);
+    moving->view.vertices = now;
+    moving->view.swept_from = jumped ? now : moving->vertices_before;
     moving->changed = true;
-    store_frame(moving->now, (affine){IDENTITY, pivot}, base);
-    store_frame(moving->before,
-                (affine){IDENTITY, jumped ? pivot : load_point(moving->pivot_before)}, base);
-    const skin_joint *leader = leading_joint(def);
-    mat3 posed = load_columns(state->placements[leader->placement].now);
-    moving->facing = determinant(posed) * determinant(load_columns(leader->columns)) < 0 ? -1 : 1;
+    bone_path path = path_of(&state->placements[lead->placement]);
+    if (jumped) path = (bone_path){.before = path.now, .now = path.now};
+    sinew_frame_view(&moving->view, &path, load3(lead->origin), load_point(state->clock.base));
+    if (determinant(load_columns(lead->columns)) < 0) moving->view.facing *= -1;
+    return true;
 }
 
 static bool vertices_jumped(const mesh_state *moving, uint32_t count, float reach) {
-    for (uint32_t i = 0; i < count; i++) {
-        float4 move = moving->vertices_now[i] - moving->vertices_before[i];
-        if (square(as_vec3(move)) > reach * reach) return true;
-    }
+    for (uint32_t i = 0; i < count; i++)
+        if (square_float4(moving->view.vertices[i] - moving->vertices_before[i]) > reach * reach)
+            return true;
     return false;
 }
 
 static void frame_unskinned(sinew_state *state, const collider *def, mesh_state *moving) {
     const placement *on = &state->placements[def->placement];
-    affine before = placed_before(on), now = placed_now(on);
-    before.origin = place(before, def->mesh->center);
-    now.origin = place(now, def->mesh->center);
-    store_frame(moving->before, before, load_point(state->clock.base));
-    store_frame(moving->now, now, load_point(state->clock.base));
-    moving->facing = determinant(now.linear) < 0 ? -1 : 1;
+    bone_path path = path_of(on);
+    sinew_frame_view(&moving->view, &path, load3(def->mesh->center), load_point(state->clock.base));
     bool sweeps =
-        moving->has_past && moving->vertices_now != moving->vertices_before &&
+        moving->has_past && moving->view.vertices != moving->vertices_before &&
+        state->frame.mark == SINEW_JUMP_NONE &&
         !vertices_jumped(moving, def->mesh->vertex_count, state->rig->jump_distance / on->size);
-    moving->swept_from = sweeps ? moving->vertices_before : moving->vertices_now;
+    moving->view.swept_from = sweeps ? moving->vertices_before : moving->view.vertices;
 }
 
-void sinew_frame_mesh(sinew_state *state, const collider *def) {
+bool sinew_frame_mesh(sinew_state *state, const collider *def) {
     mesh_state *moving = &state->meshes[def->mesh_index];
-    if (def->joints)
-        frame_skinned(state, def, moving);
-    else
+    if (!def->joints)
         frame_unskinned(state, def, moving);
-    if (!moving->changed) return;
-    sinew_mesh_refit(def->mesh, moving->swept_from, moving->vertices_now, moving->refitted);
-    moving->bounds = moving->refitted;
+    else if (!frame_skinned(state, def, moving))
+        return false;
+    if (!moving->changed) return true;
+    sinew_mesh_refit(def->mesh, moving->view.swept_from, moving->view.vertices, moving->refitted);
+    moving->view.bounds = moving->refitted;
+    moving->changed = false;
+    moving->bounds_sweep = moving->view.swept_from != moving->view.vertices;
+    return true;
 }
 
 void sinew_commit_mesh(sinew_state *state, const collider *def) {
     mesh_state *moving = &state->meshes[def->mesh_index];
     // Bounds round a sweep are fitted once more, when the vertices have come to rest.
-    moving->changed = moving->swept_from != moving->vertices_now;
-    moving->swept_from = moving->vertices_before = moving->vertices_now;
-    memcpy(moving->pivot_before, moving->pivot_now, sizeof moving->pivot_now);
+    moving->changed |= moving->bounds_sweep;
+    moving->view.swept_from = moving->vertices_before = moving->view.vertices;
     moving->has_past = true;
 }

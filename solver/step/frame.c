@@ -1,6 +1,8 @@
 #include "solver/step/frame.h"
 
-#include "solver/step/obstacle.h"
+#include "solver/base/minmax.h"
+#include "solver/step/deform.h"
+#include "solver/step/world.h"
 
 #define LONGEST_FRAME 0.5f
 
@@ -9,6 +11,9 @@
 
 // A count of steps this near to a whole one is that one: 1/60 is no float.
 #define STEP_SLACK 1e-4
+
+// How long the physics takes to fade out or in, as `detail` goes to 0 or leaves it.
+#define FADE_SECONDS 0.25f
 
 static void plan_vrm_steps(sinew_state *state, double steps) {
     state_clock *clock = &state->clock;
@@ -26,15 +31,6 @@ static void plan_vrm_steps(sinew_state *state, double steps) {
     state->frame.vrm_lag = (float)clock->vrm_lag;
 }
 
-static void plan_gusts(sinew_state *state) {
-    const sinew_rig *rig = state->rig;
-    double middle = state->clock.time + 0.5 * state->frame.seconds;
-    for (int i = 0; i < GUSTS; i++) {
-        double turns = rig->gusts[i].phase + rig->gusts[i].hertz * middle;
-        state->frame.gust_phases[i][0] = (float)(turns - floor(turns));
-    }
-}
-
 static void plan_time(sinew_state *state, float dt) {
     frame_plan *frame = &state->frame;
     frame->moves_on = dt > 0;
@@ -43,131 +39,120 @@ static void plan_time(sinew_state *state, float dt) {
     if (frame->seconds < 1e-7f) frame->seconds = 0;
     double steps = (double)frame->seconds * STEPS_PER_SECOND;
     uint32_t least = (uint32_t)(steps + 1 - STEP_SLACK);
-    frame->substeps = least > state->rig->substeps ? least : state->rig->substeps;
+    uint32_t wanted = (uint32_t)((float)state->rig->substeps * state->clock.detail + 0.999f);
+    frame->substeps = MAX(MAX(least, wanted), 1);
     frame->step_seconds = frame->seconds / (float)frame->substeps;
     plan_vrm_steps(state, steps);
-    if (square(load3(state->rig->gusts[0].amplitude)) > 0) plan_gusts(state);
     state->clock.time += frame->seconds;
 }
 
-static void take_inputs(const sinew_step *step) {
+static void fade(sinew_state *state, float dt) {
+    state_clock *clock = &state->clock;
+    float change = clock->frame == 0 ? 1 : dt / FADE_SECONDS;
+    float linear = clock->presence =
+        clamp(clock->presence + (clock->detail > 0 ? change : -change), 0.0f, 1.0f);
+    state->frame.presence = linear * linear * (3 - 2 * linear);
+}
+
+// Tells whether the frame brings vertices.
+static bool take_meshes(const sinew_step *step) {
+    const sinew_rig *rig = step->state->rig;
+    bool streams = false;
+    for (uint32_t i = 0; i < step->mesh_count; i++) {
+        const sinew_mesh_frames *given = &step->meshes[i];
+        if (step->done >= given->frame_count) continue;
+        sinew_stream_mesh(step->state, &rig->colliders[sinew_find_mesh(rig, given->name)],
+                          (const char *)given->vertices +
+                              step->done * (given->size / given->frame_count));
+        streams = true;
+    }
+    return streams;
+}
+
+void sinew_copy_animation(const sinew_step *step) {
     sinew_state *state = step->state;
     const sinew_rig *rig = state->rig;
     size_t frame = step->done, size = sizeof(sinew_transform);
     state->frame.pose = (const char *)step->pose + frame * rig->info.pose_count * size;
     if (rig->info.output_count)
         state->frame.transforms = (char *)step->transforms + frame * rig->info.output_count * size;
+    for (const output_run *run = rig->runs; run < rig->runs + rig->run_count; run++)
+        memcpy(output_of(state, run->output),
+               local_transform(rig->skeleton, rig->info.outputs[run->output], state->frame.pose),
+               run->count * size);
+}
+
+static void take_inputs(const sinew_step *step) {
+    sinew_state *state = step->state;
+    size_t frame = step->done;
+    sinew_copy_animation(step);
     if (frame < step->origin_count)
         memcpy(state->clock.origin, step->origins + 3 * frame, sizeof state->clock.origin);
-    for (const sinew_mesh_frames *given = step->meshes;
-         given && given < step->meshes + step->mesh_count; given++)
-        if (frame < given->frame_count)
-            sinew_stream_mesh(state, &rig->colliders[sinew_find_mesh(rig, given->name)],
-                              (const char *)given->vertices +
-                                  frame * (given->size / given->frame_count));
+    state->frame.mark = frame == 0 ? step->teleport : SINEW_JUMP_NONE;
+    state->frame.jumped = state->frame.repeats = false;
+    if (frame == 0 && step->sets_pins) sinew_set_pins(state, step->pins, step->pin_count);
+    if (frame == 0 && step->sets_detail) state->clock.detail = step->detail;
+}
+
+// When the physics comes back, it starts from the pose.
+static void forget_motion(sinew_state *state) {
+    const sinew_rig *rig = state->rig;
+    for (uint32_t i = 0; i < rig->strand_count; i++) {
+        sinew_forget_strand(state, i);
+        state->strands[i].plan = PLAN_PASS;
+    }
+    memset(state->impulse_counts + rig->segment_count, 0, rig->tie_count);
+    sinew_wake(state);
+    if (rig->shared_count) return;
+    for (uint32_t i = 0; i < FIRST_BONE_PLACEMENT + rig->tracked_count; i++)
+        state->placements[i].has_past = false;
+    for (uint32_t i = 0; i < rig->mesh_count; i++) state->meshes[i].has_past = false;
+    state->stale = true;
+}
+
+// Other rigs still meet the shared colliders of one whose physics is skipped.
+static bool places_bones(const sinew_state *state) {
+    return state->frame.kind == FRAME_RUNS ||
+           (state->frame.kind == FRAME_SKIPPED && state->rig->shared_count);
 }
 
 void sinew_begin_frame(const sinew_step *step) {
     sinew_state *state = step->state;
-    const sinew_rig *rig = state->rig;
+    frame_plan *frame = &state->frame;
+    bool was_present = state->clock.presence > 0, streams = take_meshes(step);
     take_inputs(step);
     plan_time(state, step->dt);
-    state->frame.jumped = state->stale = false;
-    // The output starts as the animation; kernels write only what they change.
-    for (const output_run *run = rig->runs; run < rig->runs + rig->run_count; run++)
-        memcpy(output_of(state, run->output),
-               local_transform(rig->skeleton, rig->info.outputs[run->output], state->frame.pose),
-               run->count * sizeof(sinew_transform));
-}
-
-// Takes a strand along with its parent, as it is.
-static void carry(sinew_state *state, uint32_t index) {
-    const strand *def = &state->rig->strands[index];
-    const placement *parent = &state->placements[def->parent];
-    if (memcmp((const char *)parent->before, (const char *)parent->now, sizeof parent->animated) ==
-        0)
-        return;
-    mat3 change = product(load_columns(parent->now), inverse(load_columns(parent->before)));
-    strand_memory *kept = &state->strands[index].kept;
-    if (def->head_floats != 0) {
-        store3(kept->head_offset, apply(change, load3(kept->head_offset)));
-        store3(kept->head_velocity, apply(change, load3(kept->head_velocity)));
-    }
-    for (uint32_t i = def->first; i < def->first + def->count; i++) {
-        segment_state *own = &state->segments[i];
-        store3(own->edge, apply(change, load3(own->edge)));
-        store3(own->velocity, apply(change, load3(own->velocity)));
-        store3(own->target, apply(change, load3(own->target)));
-    }
-}
-
-static bool has_jumped(const sinew_state *state, const strand *def, vec3 travel) {
-    const placement *parent = &state->placements[def->parent];
-    float most = state->rig->jump_distance * parent->size, rest = def->rest_parent_size;
-    return parent->turned || state->placements[def->center].jumped ||
-           !(square(travel) * rest * rest <= most * most);
-}
-
-static strand_plan plan_running(sinew_state *state, uint32_t index, point anchor) {
-    const strand *def = &state->rig->strands[index];
-    strand_state *own = &state->strands[index];
-    if (!state->frame.moves_on) return PLAN_SHOW;
-    point before = load_point(own->kept.anchor);
-    bool jumped = has_jumped(state, def, offset_from(anchor, before));
-    bool rides = jumped || def->switched == STRAND_MUTED || state->frame.seconds == 0;
-    state->frame.jumped |= jumped;
-    if (jumped && state->rig->teleport_mode == SINEW_TELEPORT_RESET)
-        sinew_forget_strand(state, index);
-    else if (rides)
-        carry(state, index);
-    store3(own->anchor_before, offset_from(rides ? anchor : before, load_point(state->clock.base)));
-    own->swept = !rides;
-    own->kept.anchored = true;
-    store_point(own->kept.anchor, anchor);
-    return rides ? PLAN_HOLD : PLAN_ADVANCE;
-}
-
-static strand_plan plan_strand(sinew_state *state, uint32_t index) {
-    const sinew_rig *rig = state->rig;
-    const strand *def = &rig->strands[index];
-    const placement *parent = &state->placements[def->parent];
-    strand_state *own = &state->strands[index];
-    float translation[3];
-    memcpy(translation, output_of(state, rig->segments[def->first].output), sizeof translation);
-    point anchor = place(placed_now(parent), translation);
-    if (def->switched == STRAND_OFF || parent->flat || !isfinite(anchor.x + anchor.y + anchor.z)) {
-        if (own->kept.anchored && state->frame.moves_on) sinew_forget_strand(state, index);
-        return PLAN_PASS;
-    }
-    vec3 now = offset_from(anchor, load_point(state->clock.base));
-    store3(own->anchor_now, now);
-    store3(own->anchor_before, now);
-    own->swept = 0;
-    own->abandoned = false;
-    if (own->kept.anchored) {
-        strand_plan plan = plan_running(state, index, anchor);
-        return def->switched == STRAND_MUTED ? PLAN_PASS : plan;
-    }
-    if (def->switched == STRAND_MUTED) return PLAN_PASS;
-    own->kept.anchored = true;
-    store_point(own->kept.anchor, anchor);
-    return state->frame.seconds > 0 ? PLAN_ADVANCE : PLAN_HOLD;
+    fade(state, step->dt);
+    if (state->clock.presence == 0 && was_present) forget_motion(state);
+    frame->kind = state->clock.presence == 0        ? FRAME_SKIPPED
+                  : sinew_try_sleep(state, streams) ? FRAME_SLEEPS
+                                                    : FRAME_RUNS;
+    if (places_bones(state)) sinew_place_bones(state, 0);
+    if (frame->kind == FRAME_RUNS) sinew_note_stillness(state, streams);
+    if (frame->meets_neighbours)
+        sinew_share_obstacles(state);
+    else
+        sinew_heed_neighbours(state);
 }
 
 void sinew_begin_wave(sinew_state *state, uint32_t wave_index) {
     const sinew_rig *rig = state->rig;
-    sinew_place_bones(state, wave_index);
+    if (wave_index > 0) sinew_place_bones(state, wave_index);
     const wave *own = &rig->waves[wave_index];
     for (uint32_t at = own[0].first_scheduled; at < own[1].first_scheduled; at++)
-        state->strands[rig->schedule[at]].plan = plan_strand(state, rig->schedule[at]);
+        state->strands[rig->schedule[at]].plan = sinew_plan_strand(state, rig->schedule[at]);
 }
 
 void sinew_end_frame(sinew_step *step) {
     sinew_state *state = step->state;
-    sinew_commit_places(state);
+    if (places_bones(state)) sinew_commit_places(state);
+    if (state->frame.kind == FRAME_RUNS) sinew_note_calm(state);
+    if (state->frame.kind == FRAME_SLEEPS) sinew_show_sleeper(state);
+    if (state->frame.moves_on) sinew_commit_pins(state);
     step->teleports += state->frame.jumped;
     if (atomic_load_explicit(&state->recoveries, memory_order_relaxed))
         step->recoveries += atomic_exchange(&state->recoveries, 0);
+    state->frame.meets_neighbours = false;
     state->clock.frame++;
     step->done++;
 }

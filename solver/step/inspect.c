@@ -1,13 +1,10 @@
 #include "sinew/inspect.h"
 
+#include "solver/math/shape.h"
 #include "solver/step/frame.h"
-#include "solver/step/obstacle.h"
 #include "solver/step/team.h"
 
 #include <stdlib.h>
-
-// The most that the kernels keep for one segment.
-enum { CONTACTS_PER_SEGMENT = 4 };
 
 typedef struct {
     sinew_inspection shown;
@@ -19,14 +16,15 @@ typedef struct {
 } inspector;
 
 static vec3 point_on(const inspector *look, tie_end at) {
-    uint32_t index = look->state->rig->strands[at.strand].first + at.row;
-    return add_times(look->joints[index], load3(look->state->segments[index].edge), at.along);
+    const strand *def = &look->state->rig->strands[at.strand];
+    return add_times(look->joints[def->first + at.row],
+                     field3(SEGMENT_FIELD(look->state, def, at.row, edge), def->stride), at.along);
 }
 
 static float radius_at(const sinew_state *state, uint32_t index, uint32_t row) {
     const strand *def = &state->rig->strands[index];
     return def->tuning[row].radius * (def->vrm ? 1 : def->unit) *
-           state->segments[def->first + row].size;
+           *SEGMENT_FIELD(state, def, row, size);
 }
 
 static void add_particle(inspector *look, sinew_particle_kind kind, tie_end on, vec3 at,
@@ -51,7 +49,7 @@ static void add_volume(inspector *look, tie_end end, vec3 head) {
     store3(made->a, head);
     store3(made->b, tail);
     store3(made->side, made->shape == SINEW_VOLUME_BOX
-                           ? load3(state->segments[def->first + end.row].aside)
+                           ? field3(SEGMENT_FIELD(state, def, end.row, aside), def->stride)
                            : perpendicular(sub(tail, head)));
 }
 
@@ -100,36 +98,15 @@ static void show_tie(inspector *look, const tie *def) {
     }
 }
 
-// Shepperd's method: from the largest of the four parts, which is the best conditioned.
-static quad rotation_of(mat3 m) {
-    float trace = m.x.x + m.y.y + m.z.z;
-    vec3 odd = {m.y.z - m.z.y, m.z.x - m.x.z, m.x.y - m.y.x},
-         even = {m.y.z + m.z.y, m.z.x + m.x.z, m.x.y + m.y.x};
-    const quad choices[4] = {{odd, 1 + trace},
-                             {{1 + 2 * m.x.x - trace, even.z, even.y}, odd.x},
-                             {{even.z, 1 + 2 * m.y.y - trace, even.x}, odd.y},
-                             {{even.y, even.x, 1 + 2 * m.z.z - trace}, odd.z}};
-    quad best = choices[0];
-    for (int i = 1; i < 4; i++)
-        if (quad_dot(choices[i], choices[i]) > quad_dot(best, best)) best = choices[i];
-    return as_rotation(best);
-}
-
-static void show_mesh(const inspector *look, const mesh_state *moving, sinew_collider_view *made) {
-    box own = moving->bounds[0], bounds = empty_box();
-    for (int corner = 0; corner < 8; corner++) {
-        float4 at = pick_float4((int4){-(corner & 1), -(corner >> 1 & 1), -(corner >> 2), 0},
-                                own.high, own.low);
-        bounds = box_with(bounds, as_float4(add(apply(load_columns(moving->now), as_vec3(at)),
-                                                load3(moving->now + 12))));
-    }
+static void show_mesh(const inspector *look, const mesh_view *view, sinew_collider_view *made) {
+    box bounds = box_in_frame(view->bounds[0], view->now);
     store3(made->a, add(look->base, as_vec3(bounds.low)));
     store3(made->b, add(look->base, as_vec3(bounds.high)));
 }
 
 static sinew_collider_view show_collider(const inspector *look, uint32_t index) {
     const collider *def = &look->state->rig->colliders[index];
-    const collider_frame *placed = &look->state->colliders[index];
+    const obstacle *placed = &look->state->obstacles[index];
     sinew_collider_view made = {
         .shape = def->shape, .inside = def->inside, .rotation = {0, 0, 0, 1}};
     if (placed->kind == KIND_ABSENT) return made;
@@ -138,12 +115,10 @@ static sinew_collider_view show_collider(const inspector *look, uint32_t index) 
     store3(made.a, add(look->base, load3(placed->a)));
     store3(made.b,
            def->shape == SINEW_SHAPE_PLANE ? load3(placed->b) : add(look->base, load3(placed->b)));
-    if (def->mesh) show_mesh(look, &look->state->meshes[def->mesh_index], &made);
+    if (def->mesh) show_mesh(look, placed->mesh, &made);
     if (def->shape != SINEW_SHAPE_BOX) return made;
     vec3 x = load3(placed->b), y = unit(across(load3(placed->side), x));
-    quad rotation = rotation_of((mat3){x, y, cross(x, y)});
-    store3(made.rotation, rotation.v);
-    made.rotation[3] = rotation.w;
+    store4(made.rotation, rotation_of((mat3){x, y, cross(x, y)}));
     memcpy(made.b, made.a, sizeof made.b);
     memcpy(made.half_extents, placed->half_extents, sizeof made.half_extents);
     return made;
@@ -152,6 +127,7 @@ static sinew_collider_view show_collider(const inspector *look, uint32_t index) 
 static void show_contact(void *context, const sinew_contact_view *contact, float unit_length) {
     (void)unit_length;
     inspector *look = context;
+    if (contact->collider >= look->shown.collider_count) return; // the world's
     sinew_contact_view *made = &look->shown.contacts[look->shown.contact_count++];
     *made = *contact;
     store3(made->point, add(look->base, load3(contact->point)));
@@ -165,7 +141,7 @@ static bool take_room(inspector *look, const sinew_rig *rig, sinew_error *error)
            TAKE(&look->memory, shown->volumes, rig->info.output_count, error) &&
            TAKE(&look->memory, shown->ties, rig->tie_count, error) &&
            TAKE(&look->memory, shown->colliders, rig->collider_count, error) &&
-           TAKE(&look->memory, shown->contacts, CONTACTS_PER_SEGMENT * (size_t)rig->segment_count,
+           TAKE(&look->memory, shown->contacts, MAX_CONTACTS * (size_t)rig->segment_count,
                 error) &&
            TAKE(&look->memory, shown->chains, rig->chain_count, error) &&
            TAKE(&look->memory, look->pose, rig->info.pose_count, error) &&
@@ -218,9 +194,6 @@ sinew_inspection *sinew_inspect(sinew_state *state, sinew_error *error) {
         shown = show_rest(look, state->rig, team, error);
     } else if (shown) {
         if (state->stale) sinew_refresh_places(state);
-        // A survey works out addresses in a step's buffers, and no step lends any now.
-        state->frame.pose = (const char *)look->pose;
-        state->frame.transforms = (char *)look->outputs;
         show_state(look, state, &team->workers->memory);
     }
     sinew_team_destroy(team);

@@ -1,28 +1,33 @@
 // The kernels of one instruction set. kernel/kernel.c is built once for each.
-#ifndef SINEW_KERNEL_H
-#define SINEW_KERNEL_H
+#ifndef SINEW_STEP_KERNEL_H
+#define SINEW_STEP_KERNEL_H
 
 #include "sinew/inspect.h"
 #include "solver/step/state.h"
 
-enum { MAX_WIDTH = 8 };
+enum { MAX_WIDTH = BLOCK_LANES };
+
+// Strands of several blocks share a job only up to this many segments, which bounds its memory.
+enum { MOST_MIXED_SEGMENTS = 512 };
 
 typedef struct {
     sinew_state *state;
     uint32_t strand;
 } lane_source;
 
-// One vector of strands, perhaps of several rigs; or one island. All its strands have one kind of
-// motion, and take the same number of substeps and passes.
+// One vector of lone strands, perhaps of several rigs; or a block that holds islands. All its
+// strands have one kind of motion, and take the same number of substeps and passes.
 typedef struct {
     lane_source lanes[MAX_WIDTH];
     uint32_t count;
     uint32_t steps;
-    const island *island; // of the first lane's state
+    const block *block; // of the first lane's state; then the job is its strands that advance
+    bool in_place;      // its lanes are those of an interleaved block, and no other job has any
 } job;
 
 typedef struct {
-    void *memory; // of scratch_bytes, aligned to 64
+    char *memory; // aligned to 64
+    size_t bytes;
     unsigned disabled;
 } scratch;
 
@@ -35,12 +40,16 @@ enum {
     WITHOUT_FOLD_GUARD = 1 << 4,
     WITHOUT_SMOOTHING = 1 << 5,
     WITHOUT_RECHECK = 1 << 6,
+    WITHOUT_WARM_START = 1 << 7,
 };
 
 void sinew_team_disable(sinew_team *team, unsigned parts);
 
 // Hears of each contact of a bone's volume, within its margin. `unit` is U, scaled.
 typedef void contact_listener(void *context, const sinew_contact_view *contact, float unit);
+
+// The most contacts that a segment or a tie has at once. It keeps the deepest.
+enum { MAX_CONTACTS = 8 };
 
 typedef struct {
     sinew_simd simd;

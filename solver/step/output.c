@@ -14,20 +14,19 @@ static void output_stretch(sinew_state *state, const strand *def) {
     float length = 0, rest = 0;
     for (uint32_t row = 0; row < def->count; row++) {
         const segment_tuning *tuned = &def->tuning[row];
-        const segment_state *own = &state->segments[def->first + row];
         if (tuned->starts_bone != 0) length = rest = 0;
-        length += norm(load3(own->edge));
-        rest += norm(load3(own->target));
+        length += norm(field3(SEGMENT_FIELD(state, def, row, edge), def->stride));
+        rest += norm(field3(SEGMENT_FIELD(state, def, row, target), def->stride));
         if (tuned->ends_bone == 0 || tuned->stretch == 0 || tuned->influence == 0 || rest == 0)
             continue;
         change_translation(output_of(state, state->rig->segments[def->first + row].next_output),
-                           1 + (length / rest - 1) * tuned->influence, ZERO3);
+                           1 + (length / rest - 1) * (tuned->influence * state->frame.presence), ZERO3);
     }
 }
 
 void sinew_output_translations(sinew_state *state, uint32_t index) {
     const strand *def = &state->rig->strands[index];
-    float influence = def->tuning[0].influence;
+    float influence = def->tuning[0].influence * state->frame.presence;
     if (def->needs & NEEDS_STRETCH) output_stretch(state, def);
     if (!(def->needs & NEEDS_HEAD) || influence == 0) return;
     vec3 offset = unapply(load_columns(state->placements[def->parent].now),

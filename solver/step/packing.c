@@ -1,32 +1,38 @@
 // Packs the strands of several steps into jobs, frame by frame and wave by wave.
+#include "solver/base/minmax.h"
 #include "solver/step/frame.h"
 #include "solver/step/team.h"
 
 // Reading the clock costs as much as a light job, so only some frames are timed.
-enum { OPEN_JOBS = 4, TIMED_EVERY = 16 };
+enum { OPEN_JOBS = 4, TIMED_EVERY = 64 };
+
+// A vector that still has free lanes, for one kind of job.
+typedef struct {
+    job work;
+    uint32_t kind, segments;
+} open_job;
 
 typedef struct {
     sinew_team *team;
     worker *self;
     uint32_t queued;
-    // Vectors that still have free lanes, each for one kind of job.
-    job open[OPEN_JOBS];
-    uint32_t kinds[OPEN_JOBS];
+    open_job open[OPEN_JOBS];
 } packer;
 
-static void run_job(const kernel *code, const job *work, worker *self) {
+static void run_job(const sinew_team *team, const job *work, worker *self) {
     sinew_state *first = work->lanes[0].state;
+    uint32_t count = work->block ? work->block->count : work->count;
+    const kernel *code = count <= team->narrow->width ? team->narrow : team->kernel;
     if (first->clock.frame % TIMED_EVERY > 1 || work->steps == 0) {
         code->run(work, &self->memory);
         return;
     }
     double start = sinew_seconds();
     code->run(work, &self->memory);
-    uint32_t count = work->island ? work->island->count : work->count;
     float each = (float)(sinew_seconds() - start) / (float)count;
     for (uint32_t i = 0; i < count; i++) {
-        lane_source lane = work->island
-                               ? (lane_source){first, first->rig->schedule[work->island->first + i]}
+        lane_source lane = work->block
+                               ? (lane_source){first, first->rig->schedule[work->block->first + i]}
                                : work->lanes[i];
         strand_state *own = &lane.state->strands[lane.strand];
         if (own->plan == PLAN_ADVANCE) own->solve_seconds = each;
@@ -36,7 +42,7 @@ static void run_job(const kernel *code, const job *work, worker *self) {
 static void run_queued(void *context, uint32_t index, worker *self) {
     sinew_team *team = context;
     double start = sinew_seconds();
-    run_job(team->kernel, &team->jobs[index], self);
+    run_job(team, &team->jobs[index], self);
     if (self != team->workers) self->seconds += sinew_seconds() - start;
 }
 
@@ -45,52 +51,74 @@ static void drain(packer *pack) {
     pack->queued = 0;
 }
 
-static void submit(packer *pack, job *work) {
+static void submit(packer *pack, const job *work) {
     if (pack->self) {
-        run_job(pack->team->kernel, work, pack->self);
-    } else {
-        pack->team->jobs[pack->queued++] = *work;
-        if (pack->queued == QUEUED_JOBS) drain(pack);
+        run_job(pack->team, work, pack->self);
+        return;
     }
-    work->count = 0;
+    pack->team->jobs[pack->queued++] = *work;
+    if (pack->queued == QUEUED_JOBS) drain(pack);
 }
 
-static void enlist(packer *pack, lane_source lane, uint32_t steps, uint32_t kind) {
-    uint32_t slot = 0;
-    while (slot < OPEN_JOBS && pack->kinds[slot] != kind) slot++;
-    if (slot == OPEN_JOBS) {
-        slot = 0;
-        while (slot + 1 < OPEN_JOBS && pack->open[slot].count) slot++;
-        if (pack->open[slot].count) submit(pack, &pack->open[slot]);
-        pack->kinds[slot] = kind;
-    }
-    job *work = &pack->open[slot];
-    work->steps = steps;
-    work->lanes[work->count++] = lane;
-    if (work->count == pack->team->kernel->width) submit(pack, work);
+static void close_job(packer *pack, open_job *open) {
+    if (open->work.count) submit(pack, &open->work);
+    open->work.count = open->segments = 0;
 }
 
-static void enlist_wave(packer *pack, sinew_state *state, uint32_t wave_index) {
-    const sinew_rig *rig = state->rig;
-    int32_t last_island = NONE;
-    for (uint32_t at = rig->waves[wave_index].first_scheduled;
-         at < rig->waves[wave_index + 1].first_scheduled; at++) {
-        lane_source lane = {state, rig->schedule[at]};
-        const strand *def = &rig->strands[lane.strand];
-        strand_plan plan = state->strands[lane.strand].plan;
-        if (plan == PLAN_PASS) continue;
-        uint32_t steps = plan != PLAN_ADVANCE ? 0
-                         : def->vrm           ? state->frame.vrm_steps
-                                              : state->frame.substeps;
-        if (def->island == NONE || plan != PLAN_ADVANCE) {
-            enlist(pack, lane, steps, steps << 8 | (def->vrm ? 0 : rig->iterations) | 1U << 31);
-        } else if (def->island != last_island) {
-            last_island = def->island;
-            submit(pack, &(job){.lanes = {lane},
-                                .count = 1,
-                                .steps = steps,
-                                .island = &rig->islands[def->island]});
-        }
+static uint32_t steps_of(const sinew_state *state, const strand *def) {
+    return def->vrm ? state->frame.vrm_steps : state->frame.substeps;
+}
+
+// Puts a strand in a vector with others of its kind, of any rig.
+static void enlist_lane(packer *pack, lane_source lane) {
+    const sinew_rig *rig = lane.state->rig;
+    const strand *def = &rig->strands[lane.strand];
+    bool advances = lane.state->strands[lane.strand].plan == PLAN_ADVANCE;
+    uint32_t steps = advances ? steps_of(lane.state, def) : 0;
+    uint32_t kind = steps << 8 | (def->vrm ? 0 : rig->iterations) | 1U << 31;
+    open_job *open = pack->open, *last = pack->open + OPEN_JOBS - 1;
+    while (open < last && open->kind != kind) open++;
+    if (open->kind != kind) {
+        for (open = pack->open; open < last && open->work.count;) open++;
+        close_job(pack, open);
+        open->kind = kind;
+    }
+    if (open->segments + def->count > MOST_MIXED_SEGMENTS) close_job(pack, open);
+    open->work.steps = steps;
+    open->work.lanes[open->work.count++] = lane;
+    open->segments += def->count;
+    if (open->work.count == pack->team->kernel->width) close_job(pack, open);
+}
+
+// Lone strands are a job for each vector of them.
+static void submit_vectors(packer *pack, sinew_state *state, const block *own, uint32_t steps) {
+    job work;
+    work.block = NULL;
+    work.steps = steps;
+    work.in_place = true;
+    for (uint32_t first = 0; first < own->count; first += work.count) {
+        work.count = MIN(own->count - first, pack->team->kernel->width);
+        for (uint32_t i = 0; i < work.count; i++)
+            work.lanes[i] = (lane_source){state, state->rig->schedule[own->first + first + i]};
+        submit(pack, &work);
+    }
+}
+
+static void enlist_block(packer *pack, sinew_state *state, const block *own) {
+    const uint32_t *members = state->rig->schedule + own->first;
+    uint32_t advancing = 0, steps = steps_of(state, &state->rig->strands[*members]);
+    for (uint32_t i = 0; i < own->count; i++)
+        advancing += state->strands[members[i]].plan == PLAN_ADVANCE;
+    bool has_islands = own->tie_count || own->self_collides;
+    bool in_place = !own->loose && advancing == own->count;
+    if (has_islands && advancing)
+        submit(pack, &(job){{{state, *members}}, 1, steps, own, in_place});
+    else if (in_place)
+        submit_vectors(pack, state, own, steps);
+    for (uint32_t i = 0; !in_place && i < own->count; i++) {
+        strand_plan plan = state->strands[members[i]].plan;
+        if (plan != PLAN_PASS && !(has_islands && plan == PLAN_ADVANCE))
+            enlist_lane(pack, (lane_source){state, members[i]});
     }
 }
 
@@ -102,15 +130,12 @@ static void note_deepest(void *context, const sinew_contact_view *contact, float
         *deepest = (sinew_penetration){depth, (int32_t)contact->bone};
 }
 
-static void end_frame(packer *pack, sinew_step *step) {
-    if (step->penetration) {
-        sinew_penetration *deepest = &step->penetration[step->done];
-        *deepest = (sinew_penetration){0, NONE};
-        pack->team->kernel->survey(step->state,
-                                   &(pack->self ? pack->self : pack->team->workers)->memory,
-                                   note_deepest, deepest);
-    }
-    sinew_end_frame(step);
+static void measure(const packer *pack, const sinew_step *step) {
+    sinew_penetration *deepest = &step->penetration[step->done];
+    *deepest = (sinew_penetration){0, NONE};
+    if (step->state->frame.kind == FRAME_SKIPPED) return;
+    pack->team->kernel->survey(step->state, &(pack->self ? pack->self : pack->team->workers)->memory,
+                               note_deepest, deepest);
 }
 
 static bool has_frame(const sinew_step *step, uint32_t frame) {
@@ -123,24 +148,53 @@ static bool run_wave(packer *pack, sinew_step *const *steps, uint32_t count, uin
     bool ran = false;
     for (uint32_t i = 0; i < count; i++) {
         sinew_state *state = steps[i]->state;
-        if (!has_frame(steps[i], frame) || wave_index > state->rig->wave_count) continue;
-        if (wave_index == 0) sinew_begin_frame(steps[i]);
+        const sinew_rig *rig = state->rig;
+        if (!has_frame(steps[i], frame) || state->frame.kind != FRAME_RUNS ||
+            wave_index > rig->wave_count)
+            continue;
         sinew_begin_wave(state, wave_index);
-        enlist_wave(pack, state, wave_index);
+        for (uint32_t at = rig->waves[wave_index].first_block;
+             at < rig->waves[wave_index + 1].first_block; at++)
+            enlist_block(pack, state, &rig->blocks[at]);
         ran = true;
     }
-    for (int slot = 0; slot < OPEN_JOBS; slot++)
-        if (pack->open[slot].count) submit(pack, &pack->open[slot]);
+    for (int slot = 0; slot < OPEN_JOBS; slot++) close_job(pack, &pack->open[slot]);
     if (pack->queued) drain(pack);
     return ran;
 }
 
-void sinew_run_together(sinew_team *team, worker *self, sinew_step *const *steps, uint32_t count) {
-    packer pack = {.team = team, .self = self};
-    for (uint32_t frame = 0; run_wave(&pack, steps, count, frame, 0); frame++) {
-        for (uint32_t wave_index = 1; run_wave(&pack, steps, count, frame, wave_index);)
-            wave_index++;
-        for (uint32_t i = 0; i < count; i++)
-            if (has_frame(steps[i], frame)) end_frame(&pack, steps[i]);
+// False if no step had that frame.
+static bool run_frame(packer *pack, sinew_step *const *steps, uint32_t count, uint32_t frame,
+                      frame_stages stages) {
+    bool ran = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!has_frame(steps[i], frame)) continue;
+        if (stages & STAGE_BEGIN) sinew_begin_frame(steps[i]);
+        ran = true;
     }
+    if (!ran) return false;
+    for (uint32_t wave_index = 0;
+         stages & STAGE_WAVES && run_wave(pack, steps, count, frame, wave_index);)
+        wave_index++;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!has_frame(steps[i], frame)) continue;
+        if (stages & STAGE_WAVES && steps[i]->penetration) measure(pack, steps[i]);
+        if (stages & STAGE_END) sinew_end_frame(steps[i]);
+    }
+    return true;
+}
+
+void sinew_run_together(sinew_team *team, worker *self, sinew_step *const *steps, uint32_t count,
+                        frame_stages stages) {
+    packer pack;
+    pack.team = team;
+    pack.self = self;
+    pack.queued = 0;
+    for (open_job *open = pack.open; open < pack.open + OPEN_JOBS; open++) {
+        open->kind = open->segments = open->work.count = 0;
+        open->work.block = NULL;
+        open->work.in_place = false;
+    }
+    for (uint32_t frame = 0; run_frame(&pack, steps, count, frame, stages) && stages == WHOLE_FRAMES;)
+        frame++;
 }

@@ -1,10 +1,10 @@
 // Carries a state over to a revision of its rig, bone by bone.
-#include "solver/math/affine.h"
+#include "solver/base/minmax.h"
 #include "solver/step/frame.h"
 
 // Where a bone's state was.
 typedef struct {
-    uint32_t strand, first, count; // no count: it was not simulated
+    uint32_t strand, row, count; // no count: it was not simulated
     vec3 head, head_velocity;      // the head is relative to the strand's anchor
     uint32_t placement;            // 0 if it had none
 } former_bone;
@@ -16,64 +16,79 @@ static void index_bones(const sinew_state *old, former_bone *former) {
     for (uint32_t index = 0; index < rig->strand_count; index++) {
         const strand *def = &rig->strands[index];
         vec3 head = load3(old->strands[index].kept.head_offset);
-        for (uint32_t i = def->first;
-             old->strands[index].kept.anchored && i < def->first + def->count; i++) {
-            former_bone *bone = &former[rig->segments[i].bone];
+        for (uint32_t row = 0; old->strands[index].kept.anchored && row < def->count; row++) {
+            former_bone *bone = &former[rig->segments[def->first + row].bone];
             if (bone->count++ == 0) {
                 // The anchor's own speed is not kept; that of the first joint is the best guess.
-                vec3 velocity = load3(old->segments[i - (i > def->first)].velocity);
-                *bone = (former_bone){index, i, 1, head, velocity, bone->placement};
+                vec3 velocity = load3(sinew_get_segment(old, def, row - (row > 0)).velocity);
+                *bone = (former_bone){index, row, 1, head, velocity, bone->placement};
             }
-            head = add(head, load3(old->segments[i].edge));
+            head = add(head, load3(sinew_get_segment(old, def, row).edge));
         }
     }
 }
 
 // Straight pieces along the old chord, so that the real joints stay where they are.
-static void recut_bone(segment_state *pieces, uint32_t count, const segment_state *old,
-                       const former_bone *former) {
-    const segment_state *last = &old[former->count - 1];
+static void recut_bone(sinew_state *state, const strand *def, uint32_t first, uint32_t count,
+                       const sinew_state *old, const former_bone *former) {
+    segment_state last = {0};
     vec3 chord = ZERO3, target = ZERO3;
     for (uint32_t i = 0; i < former->count; i++) {
-        chord = add(chord, load3(old[i].edge));
-        target = add(target, load3(old[i].target));
+        last = sinew_get_segment(old, &old->rig->strands[former->strand], former->row + i);
+        chord = add(chord, load3(last.edge));
+        target = add(target, load3(last.target));
     }
-    float share = 1 / (float)count, length = last->aimed != 0 ? norm(target) : norm(chord);
+    float share = 1 / (float)count, length = last.aimed != 0 ? norm(target) : norm(chord);
     for (uint32_t i = 0; i < count; i++) {
-        pieces[i] = *last;
-        store3(pieces[i].edge, with_length(chord, length * share));
-        store3(pieces[i].target, times(target, share));
-        store3(pieces[i].velocity,
-               lerp(former->head_velocity, load3(last->velocity), (float)(i + 1) * share));
+        segment_state piece = last;
+        store3(piece.edge, with_length(chord, length * share));
+        store3(piece.target, times(target, share));
+        store3(piece.velocity,
+               lerp(former->head_velocity, load3(last.velocity), (float)(i + 1) * share));
+        sinew_put_segment(state, def, first + i, &piece);
+    }
+}
+
+static void copy_impulses(sinew_state *state, size_t bar, const sinew_state *old, size_t old_bar) {
+    uint32_t count = MIN(old->impulse_counts[old_bar], state->rig->slots);
+    state->impulse_counts[bar] = (uint8_t)count;
+    memcpy(state->impulses + bar * state->rig->slots, old->impulses + old_bar * old->rig->slots,
+           count * sizeof(cached_impulse));
+}
+
+static void copy_bone(sinew_state *state, const strand *def, uint32_t first, const sinew_state *old,
+                      const former_bone *former) {
+    const strand *was = &old->rig->strands[former->strand];
+    for (uint32_t i = 0; i < former->count; i++) {
+        segment_state piece = sinew_get_segment(old, was, former->row + i);
+        sinew_put_segment(state, def, first + i, &piece);
+        copy_impulses(state, def->first + first + i, old, was->first + former->row + i);
     }
 }
 
 static void carry_strand(sinew_state *state, uint32_t index, const sinew_state *old,
                          const former_bone *former) {
-    const sinew_rig *rig = state->rig;
-    const strand *def = &rig->strands[index];
+    const strand *def = &state->rig->strands[index];
+    const segment *segments = state->rig->segments + def->first;
     strand_state *own = &state->strands[index];
     bool was_vrm = def->vrm;
-    for (uint32_t first = def->first, end = first; first < def->first + def->count; first = end) {
-        const former_bone *bone = &former[rig->segments[first].bone];
-        while (end < def->first + def->count &&
-               rig->segments[end].bone == rig->segments[first].bone)
-            end++;
+    for (uint32_t first = 0, end = 0; first < def->count; first = end) {
+        const former_bone *bone = &former[segments[first].bone];
+        while (end < def->count && segments[end].bone == segments[first].bone) end++;
         if (bone->count == 0) continue;
         was_vrm = old->rig->strands[bone->strand].vrm;
         if (bone->count == end - first)
-            memcpy(state->segments + first, old->segments + bone->first,
-                   bone->count * sizeof(segment_state));
+            copy_bone(state, def, first, old, bone);
         else
-            recut_bone(state->segments + first, end - first, old->segments + bone->first, bone);
+            recut_bone(state, def, first, end - first, old, bone);
     }
-    const former_bone *top = &former[rig->segments[def->first].bone];
+    const former_bone *top = &former[segments->bone];
     if (top->count) {
         const strand_state *source = &old->strands[top->strand];
         own->solve_seconds = source->solve_seconds;
-        if (top->first == old->rig->strands[top->strand].first)
+        if (top->row == 0) {
             own->kept = source->kept;
-        else {
+        } else {
             store_point(own->kept.anchor,
                         place_point((affine){IDENTITY, load_point(source->kept.anchor)},
                                     as_point(top->head)));
@@ -86,10 +101,10 @@ static void carry_strand(sinew_state *state, uint32_t index, const sinew_state *
 
 static void carry_stream(mesh_state *moving, const mesh_state *old, uint32_t vertex_count) {
     size_t bytes = vertex_count * sizeof(float4);
-    moving->vertices_now = moving->vertices_before =
+    moving->view.vertices = moving->vertices_before =
         memcpy(moving->buffers[0], old->vertices_before, bytes);
-    if (old->vertices_now != old->vertices_before)
-        moving->vertices_now = memcpy(moving->buffers[1], old->vertices_now, bytes);
+    if (old->view.vertices != old->vertices_before)
+        moving->view.vertices = memcpy(moving->buffers[1], old->view.vertices, bytes);
     moving->streamed = moving->changed = true;
 }
 
@@ -118,8 +133,15 @@ static bool same_colliders(const sinew_rig *a, const sinew_rig *b) {
 // Whether the state's arrays fit the revision as they are.
 static bool same_topology(const sinew_rig *a, const sinew_rig *b) {
     if (a->layout != b->layout || a->segment_count != b->segment_count ||
-        a->strand_count != b->strand_count || a->tracked_count != b->tracked_count)
+        a->strand_count != b->strand_count || a->tracked_count != b->tracked_count ||
+        a->state_floats != b->state_floats || a->tie_count != b->tie_count ||
+        a->tie_layout != b->tie_layout || a->slots != b->slots ||
+        a->trail_count != b->trail_count || a->shared_count != b->shared_count)
         return false;
+    for (uint32_t i = 0; i < a->strand_count; i++)
+        if (a->strands[i].storage != b->strands[i].storage ||
+            a->strands[i].stride != b->strands[i].stride)
+            return false;
     for (uint32_t i = 0; i < a->tracked_count; i++)
         if (a->tracked[i].bone != b->tracked[i].bone) return false;
     return same_colliders(a, b);
@@ -139,7 +161,14 @@ static bool rebuild(sinew_state *state, const sinew_rig *revision, sinew_error *
             if (was) made->placements[FIRST_BONE_PLACEMENT + i] = state->placements[was];
         }
         for (uint32_t i = 0; i < revision->strand_count; i++) carry_strand(made, i, state, former);
+        for (size_t i = 0; revision->tie_layout == state->rig->tie_layout &&
+                           i < MIN(revision->tie_count, state->rig->tie_count); i++)
+            copy_impulses(made, revision->segment_count + i, state, state->rig->segment_count + i);
         carry_meshes(made, state);
+        memcpy(made->pins, state->pins, sizeof made->pins);
+        made->world = state->world;
+        made->world_slot = state->world_slot;
+        state->world = NULL;
         // The caller's pointer stays good: it is the old contents that are destroyed.
         sinew_state old = *state;
         *state = *made;
@@ -153,12 +182,15 @@ static bool rebuild(sinew_state *state, const sinew_rig *revision, sinew_error *
 bool sinew_state_rebind(sinew_state *state, const sinew_rig *revision, sinew_error *error) {
     if (revision->skeleton != state->rig->skeleton)
         return sinew_fail(error, SINEW_INVALID_PARAMS, "the rig is no revision of the state's own");
+    bool changes = revision->fingerprint != state->rig->fingerprint;
     if (same_topology(state->rig, revision)) {
         state->rig = revision;
         for (uint32_t i = 0; i < revision->strand_count; i++) sinew_adapt_motion(state, i);
     } else if (!rebuild(state, revision, error)) {
         return false;
     }
+    if (changes) sinew_wake(state);
+    sinew_locate_pins(state);
     state->stale = true;
     return true;
 }

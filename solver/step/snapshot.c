@@ -1,26 +1,35 @@
-// Snapshots, version 1, little-endian throughout:
+// Snapshots, version 2, little-endian throughout:
 //
 //     "SINS", version u32, layout u64, the clock
 //     each strand by its first bone: its memory, then its segments
 //     a count u32, then for each placed bone: a key u32, 9 floats, 3 doubles
 //     a count u32, then for each streamed mesh: its name's hash u64, a vertex count u32, flags u32,
 //         the vertices before, and the newer ones if there are any
+//     the pins that the clock counts
+//     the ties' layout u64, and their count u32
+//     each segment, then each tie: a count u8, and as many impulses
 //     a checksum u64 (FNV-1a) of all the above
-#include "solver/math/affine.h"
+//
+// Version 1 ends its body after the meshes, and has only the start of the clock and of a strand's
+// memory. What it lacks is as in a new state.
+#include "solver/base/minmax.h"
 #include "solver/step/frame.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "snapshots and poses are little-endian");
-_Static_assert(sizeof(state_clock) == 80 && sizeof(strand_memory) == 64 &&
-                   sizeof(segment_state) == 112,
-               "a change to these is a new version of the snapshot");
+enum { VERSION = 2, MESH_HAS_PAST = 1, MESH_HAS_NEWER = 2 };
+enum { FIRST_CLOCK_BYTES = 80, FIRST_MEMORY_BYTES = 64 };
 
-enum { VERSION = 1, MESH_HAS_PAST = 1, MESH_HAS_NEWER = 2 };
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "snapshots and poses are little-endian");
+_Static_assert(sizeof(state_clock) == 128 && sizeof(strand_memory) == 96 &&
+                   sizeof(segment_state) == 112 && sizeof(held_pin) == 56 &&
+                   sizeof(cached_impulse) == 32 &&
+                   offsetof(state_clock, sample_hash) == FIRST_CLOCK_BYTES &&
+                   offsetof(strand_memory, swing) == FIRST_MEMORY_BYTES,
+               "a change to these is a new version of the snapshot");
 
 typedef struct {
     char magic[4];
     uint32_t version;
     uint64_t layout;
-    state_clock clock;
 } header;
 
 typedef struct {
@@ -78,27 +87,44 @@ static void put_meshes(writer *out, const sinew_state *state) {
     for (const collider *def = rig->colliders; def < rig->colliders + rig->collider_count; def++) {
         if (!def->mesh || !state->meshes[def->mesh_index].streamed) continue;
         const mesh_state *moving = &state->meshes[def->mesh_index];
-        bool newer = moving->vertices_now != moving->vertices_before;
+        bool newer = moving->view.vertices != moving->vertices_before;
         saved_mesh saved = {name_hash(def), def->mesh->vertex_count,
                             (moving->has_past ? MESH_HAS_PAST : 0U) |
                                 (newer ? MESH_HAS_NEWER : 0U)};
         put(out, &saved, sizeof saved);
         put(out, moving->vertices_before, saved.vertex_count * sizeof(float4));
-        if (newer) put(out, moving->vertices_now, saved.vertex_count * sizeof(float4));
+        if (newer) put(out, moving->view.vertices, saved.vertex_count * sizeof(float4));
+    }
+}
+
+static void put_impulses(writer *out, const sinew_state *state) {
+    const sinew_rig *rig = state->rig;
+    put(out, &rig->tie_layout, sizeof rig->tie_layout);
+    put(out, &rig->tie_count, sizeof rig->tie_count);
+    for (size_t bar = 0; bar < (size_t)rig->segment_count + rig->tie_count; bar++) {
+        put(out, &state->impulse_counts[bar], 1);
+        put(out, state->impulses + bar * rig->slots,
+            state->impulse_counts[bar] * sizeof(cached_impulse));
     }
 }
 
 static size_t write_snapshot(const sinew_state *state, char *bytes) {
     const sinew_rig *rig = state->rig;
     writer out = {bytes, 0};
-    put(&out, &(header){{'S', 'I', 'N', 'S'}, VERSION, rig->layout, state->clock}, sizeof(header));
+    put(&out, &(header){{'S', 'I', 'N', 'S'}, VERSION, rig->layout}, sizeof(header));
+    put(&out, &state->clock, sizeof state->clock);
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         put(&out, &state->strands[i].kept, sizeof(strand_memory));
-        put(&out, state->segments + rig->strands[i].first,
-            rig->strands[i].count * sizeof(segment_state));
+        for (uint32_t row = 0; row < rig->strands[i].count; row++) {
+            segment_state own;
+            if (bytes) own = sinew_get_segment(state, &rig->strands[i], row);
+            put(&out, &own, sizeof own);
+        }
     }
     put_placements(&out, state);
     put_meshes(&out, state);
+    put(&out, state->pins, state->clock.pin_count * sizeof(held_pin));
+    put_impulses(&out, state);
     uint64_t checksum = bytes ? sinew_hash(HASH_START, bytes, out.size) : 0;
     put(&out, &checksum, sizeof checksum);
     return out.size;
@@ -111,6 +137,8 @@ void sinew_state_save(const sinew_state *state, void *snapshot) { write_snapshot
 typedef struct {
     const char *at, *end;
     sinew_state *state;
+    uint32_t version;
+    state_clock clock;
     bool applies;
     uint32_t *placement_after; // by key: one more than its index
 } reader;
@@ -140,12 +168,16 @@ static bool is_point(const double *at) {
 static bool get_strands(reader *in) {
     const sinew_rig *rig = in->state->rig;
     for (uint32_t i = 0; i < rig->strand_count; i++) {
-        strand_memory kept;
-        if (!get(in, &kept, sizeof kept) || sinew_first_not_finite(&kept, 8) < 8 ||
-            !is_point(kept.anchor) ||
-            !get_floats(in, in->state->segments + rig->strands[i].first,
-                        rig->strands[i].count * sizeof(segment_state)))
+        strand_memory kept = {0};
+        if (!get(in, &kept, in->version == 1 ? FIRST_MEMORY_BYTES : sizeof kept) ||
+            sinew_first_not_finite(&kept, 8) < 8 || sinew_first_not_finite(kept.swing, 3) < 3 ||
+            !is_point(kept.anchor))
             return false;
+        for (uint32_t row = 0; row < rig->strands[i].count; row++) {
+            segment_state own;
+            if (!get_floats(in, &own, sizeof own)) return false;
+            if (in->applies) sinew_put_segment(in->state, &rig->strands[i], row, &own);
+        }
         if (!in->applies) continue;
         in->state->strands[i].kept = kept;
         sinew_adapt_motion(in->state, i);
@@ -196,44 +228,92 @@ static bool get_meshes(reader *in) {
                 return false;
         if (!in->applies || !moving) continue;
         moving->vertices_before = moving->buffers[0];
-        moving->vertices_now = moving->buffers[newer];
+        moving->view.vertices = moving->buffers[newer];
         moving->streamed = moving->changed = true;
         moving->has_past = saved.flags & MESH_HAS_PAST;
     }
     return true;
 }
 
-static bool is_clock(const state_clock *clock) {
-    return clock->time >= 0 && clock->time < 1e15 && clock->vrm_leftover >= 0 &&
+static bool get_pins(reader *in) {
+    for (uint32_t i = 0; i < in->clock.pin_count; i++) {
+        held_pin saved;
+        if (!get(in, &saved, sizeof saved) || !(saved.strength >= 0 && saved.strength <= 1) ||
+            !is_point(saved.target) || !is_point(saved.target_before))
+            return false;
+        if (in->applies) in->state->pins[i] = saved;
+    }
+    return true;
+}
+
+static bool get_impulses_of(reader *in, size_t bar, bool keeps) {
+    sinew_state *state = in->state;
+    uint8_t count = 0;
+    if (!get(in, &count, sizeof count)) return false;
+    for (uint32_t i = 0; i < count; i++) {
+        cached_impulse saved;
+        if (!get(in, &saved, sizeof saved) || sinew_first_not_finite(saved.force, 3) < 3 ||
+            sinew_first_not_finite(saved.normal, 3) < 3 || !isfinite(saved.rebound))
+            return false;
+        if (keeps && i < state->rig->slots)
+            state->impulses[bar * state->rig->slots + state->impulse_counts[bar]++] = saved;
+    }
+    return true;
+}
+
+// Tuning may have changed the links. Their ties then start afresh.
+static bool get_impulses(reader *in) {
+    const sinew_rig *rig = in->state->rig;
+    uint64_t tie_layout = 0;
+    uint32_t tie_count = 0;
+    if (!get(in, &tie_layout, sizeof tie_layout) || !get(in, &tie_count, sizeof tie_count))
+        return false;
+    bool same_ties = tie_layout == rig->tie_layout && tie_count == rig->tie_count;
+    for (uint64_t bar = 0; bar < (uint64_t)rig->segment_count + tie_count; bar++)
+        if (!get_impulses_of(in, (size_t)bar, in->applies && (bar < rig->segment_count || same_ties)))
+            return false;
+    return true;
+}
+
+static bool get_clock(reader *in) {
+    state_clock *clock = &in->clock;
+    *clock = (state_clock){.detail = 1, .presence = 1};
+    return get(in, clock, in->version == 1 ? FIRST_CLOCK_BYTES : sizeof *clock) &&
+           clock->time >= 0 && clock->time < 1e15 && clock->vrm_leftover >= 0 &&
            clock->vrm_leftover < 1 && clock->vrm_lag >= 0 && clock->vrm_lag <= 1 &&
-           is_point(clock->origin) && is_point(clock->base);
+           is_point(clock->origin) && is_point(clock->base) && isfinite(clock->calm_seconds + clock->still_seconds) &&
+           clock->detail >= 0 && clock->detail <= 1 && clock->presence >= 0 &&
+           clock->presence <= 1 && clock->pin_count <= SINEW_MAX_PINS;
 }
 
 static bool get_body(reader in) {
-    return get_strands(&in) && get_placements(&in) && get_meshes(&in) && in.at == in.end;
+    return get_strands(&in) && get_placements(&in) && get_meshes(&in) &&
+           (in.version == 1 || (get_pins(&in) && get_impulses(&in))) && in.at == in.end;
 }
 
-static bool check_header(reader *in, header *found, sinew_error *error) {
+static bool check_header(reader *in, sinew_error *error) {
     const char *start = in->at;
     uint64_t checksum = 0;
-    if (!get(in, found, sizeof *found) || memcmp(found->magic, "SINS", 4) != 0 ||
+    header found;
+    if (!get(in, &found, sizeof found) || memcmp(found.magic, "SINS", 4) != 0 ||
         in->end - in->at < 8)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "state: it is not a snapshot, or is cut short");
-    if (found->version != VERSION)
+    if (found.version < 1 || found.version > VERSION)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
-                          "state: the snapshot has version %u; this Sinew reads %d", found->version,
-                          VERSION);
+                          "state: the snapshot has version %u; this Sinew reads 1 to %d",
+                          found.version, VERSION);
+    in->version = found.version;
     in->end -= sizeof checksum;
     memcpy(&checksum, in->end, sizeof checksum);
     if (checksum != sinew_hash(HASH_START, start, (size_t)(in->end - start)))
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "state: the snapshot is cut or damaged: its checksum is wrong");
-    if (found->layout != in->state->rig->layout)
+    if (found.layout != in->state->rig->layout)
         return sinew_fail(
             error, SINEW_INVALID_PARAMS,
             "state: the snapshot is of another rig: its bones, chains or dummy counts differ");
-    return (is_clock(&found->clock) && get_body(*in)) ||
+    return (get_clock(in) && get_body(*in)) ||
            sinew_fail(error, SINEW_INVALID_PARAMS,
                       "state: the snapshot is damaged: it holds what no rig can");
 }
@@ -244,8 +324,7 @@ bool sinew_state_restore(sinew_state *state, const void *snapshot, size_t size,
     if (size == 0) return sinew_fail(error, SINEW_INVALID_PARAMS, "state: it is empty");
     reader in = {.at = snapshot, .end = (const char *)snapshot + size, .state = state};
     sinew_arena temporary = {0};
-    header found;
-    if (!check_header(&in, &found, error) ||
+    if (!check_header(&in, error) ||
         !TAKE(&temporary, in.placement_after, FIRST_BONE_PLACEMENT + rig->skeleton->count, error))
         return false;
     for (uint32_t i = 0; i < FIRST_BONE_PLACEMENT + rig->tracked_count; i++)
@@ -254,10 +333,11 @@ bool sinew_state_restore(sinew_state *state, const void *snapshot, size_t size,
     // A mesh that was never streamed had its own vertices all along.
     for (const collider *def = rig->colliders; def < rig->colliders + rig->collider_count; def++)
         if (def->mesh && !def->joints)
-            state->meshes[def->mesh_index].has_past = found.clock.frame > 0;
-    state->clock = found.clock;
+            state->meshes[def->mesh_index].has_past = in.clock.frame > 0 && in.clock.presence > 0;
+    state->clock = in.clock;
     state->stale = in.applies = true;
     get_body(in);
+    sinew_locate_pins(state);
     sinew_arena_release(&temporary);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "solver/step/state.h"
 
+#include "sinew/world.h"
 #include "solver/math/affine.h"
 
 #include <stdlib.h>
@@ -15,18 +16,45 @@ static bool take_mesh(sinew_arena *memory, mesh_state *moving, const collider *d
            TAKE(memory, moving->palette, 4 * (size_t)geometry->joint_count, error);
 }
 
+// Vectors of state start on a cache line.
+enum { LINE_FLOATS = 16 };
+
+static size_t bar_count(const sinew_rig *rig) { return (size_t)rig->segment_count + rig->tie_count; }
+
 size_t sinew_state_bytes(const sinew_rig *rig) {
-    size_t bytes = sizeof(sinew_state) + rig->segment_count * sizeof(segment_state) +
+    size_t bytes = sizeof(sinew_state) + ((size_t)rig->state_floats + LINE_FLOATS) * sizeof(float) +
                    rig->strand_count * sizeof(strand_state) +
+                   bar_count(rig) * (rig->slots * sizeof(cached_impulse) + 1) +
                    (FIRST_BONE_PLACEMENT + rig->tracked_count) * sizeof(placement) +
-                   rig->collider_count * sizeof(collider_frame) +
-                   rig->mesh_count * sizeof(mesh_state);
+                   rig->collider_count * sizeof(obstacle) +
+                   rig->shared_count * sizeof(shared_obstacle) +
+                   rig->trail_count * sizeof(vrm_trail) + rig->mesh_count * sizeof(mesh_state);
     for (const collider *def = rig->colliders; def < rig->colliders + rig->collider_count; def++)
         if (def->mesh && (def->joints || def->name))
             bytes += (2 * (size_t)def->mesh->vertex_count + 4 * (size_t)def->mesh->joint_count) *
                          sizeof(float4) +
                      def->mesh->tree.node_count * sizeof(box);
     return bytes;
+}
+
+static bool take_arrays(sinew_state *state, sinew_error *error) {
+    const sinew_rig *rig = state->rig;
+    sinew_arena *memory = &state->memory;
+    bool taken =
+        TAKE(memory, state->segments, (size_t)rig->state_floats + LINE_FLOATS, error) &&
+        TAKE(memory, state->strands, rig->strand_count, error) &&
+        TAKE(memory, state->impulses, bar_count(rig) * rig->slots, error) &&
+        TAKE(memory, state->impulse_counts, bar_count(rig), error) &&
+        TAKE(memory, state->placements, FIRST_BONE_PLACEMENT + rig->tracked_count, error) &&
+        TAKE(memory, state->obstacles, rig->collider_count, error) &&
+        TAKE(memory, state->shared, rig->shared_count, error) &&
+        TAKE(memory, state->trails, rig->trail_count, error) &&
+        TAKE(memory, state->meshes, rig->mesh_count, error);
+    for (const collider *def = rig->colliders; taken && def < rig->colliders + rig->collider_count;
+         def++)
+        taken = !def->mesh || take_mesh(memory, &state->meshes[def->mesh_index], def, error);
+    if (taken) state->segments += -((uintptr_t)state->segments / sizeof(float)) % LINE_FLOATS;
+    return taken;
 }
 
 sinew_state *sinew_state_create(const sinew_rig *rig, sinew_error *error) {
@@ -36,17 +64,7 @@ sinew_state *sinew_state_create(const sinew_rig *rig, sinew_error *error) {
         return NULL;
     }
     state->rig = rig;
-    sinew_arena *memory = &state->memory;
-    bool taken =
-        TAKE(memory, state->segments, rig->segment_count, error) &&
-        TAKE(memory, state->strands, rig->strand_count, error) &&
-        TAKE(memory, state->placements, FIRST_BONE_PLACEMENT + rig->tracked_count, error) &&
-        TAKE(memory, state->colliders, rig->collider_count, error) &&
-        TAKE(memory, state->meshes, rig->mesh_count, error);
-    for (const collider *def = rig->colliders; taken && def < rig->colliders + rig->collider_count;
-         def++)
-        taken = !def->mesh || take_mesh(memory, &state->meshes[def->mesh_index], def, error);
-    if (!taken) {
+    if (!take_arrays(state, error)) {
         sinew_state_destroy(state);
         return NULL;
     }
@@ -55,14 +73,34 @@ sinew_state *sinew_state_create(const sinew_rig *rig, sinew_error *error) {
 }
 
 void sinew_state_destroy(sinew_state *state) {
-    if (state) sinew_arena_release(&state->memory);
+    if (!state) return;
+    sinew_state_join(state, NULL, NULL);
+    sinew_arena_release(&state->memory);
     free(state);
+}
+
+segment_state sinew_get_segment(const sinew_state *state, const strand *def, uint32_t row) {
+    const float *from = SEGMENT_FIELD(state, def, row, edge);
+    float floats[SEGMENT_STATE_FLOATS];
+    for (size_t i = 0; i < SEGMENT_STATE_FLOATS; i++) floats[i] = from[i * def->stride];
+    segment_state value;
+    memcpy(&value, floats, sizeof value);
+    return value;
+}
+
+void sinew_put_segment(sinew_state *state, const strand *def, uint32_t row,
+                       const segment_state *value) {
+    float floats[SEGMENT_STATE_FLOATS], *to = SEGMENT_FIELD(state, def, row, edge);
+    memcpy(floats, value, sizeof floats);
+    for (size_t i = 0; i < SEGMENT_STATE_FLOATS; i++) to[i * def->stride] = floats[i];
 }
 
 void sinew_forget_strand(sinew_state *state, uint32_t index) {
     const strand *def = &state->rig->strands[index];
     state->strands[index].kept = (strand_memory){.vrm = def->vrm};
-    memset(state->segments + def->first, 0, def->count * sizeof *state->segments);
+    for (uint32_t row = 0; row < def->count; row++)
+        sinew_put_segment(state, def, row, &(segment_state){0});
+    memset(state->impulse_counts + def->first, 0, def->count);
 }
 
 void sinew_adapt_motion(sinew_state *state, uint32_t index) {
@@ -72,51 +110,35 @@ void sinew_adapt_motion(sinew_state *state, uint32_t index) {
         store3(kept->head_offset, ZERO3);
         store3(kept->head_velocity, ZERO3);
     }
+    if (def->leader_count == 0) store3(kept->swing, ZERO3);
     if ((kept->vrm != 0) == def->vrm) return;
     kept->vrm = def->vrm;
-    for (segment_state *own = state->segments + def->first;
-         own < state->segments + def->first + def->count; own++) {
-        memcpy(own->aside, own->turn, sizeof own->aside);
-        own->aimed = own->tension = 0;
+    memset(state->impulse_counts + def->first, 0, def->count);
+    for (uint32_t row = 0; row < def->count; row++) {
+        segment_state own = sinew_get_segment(state, def, row);
+        memcpy(own.aside, own.turn, sizeof own.aside);
+        own.aimed = own.tension = 0;
+        sinew_put_segment(state, def, row, &own);
     }
 }
 
 void sinew_state_reset(sinew_state *state) {
     const sinew_rig *rig = state->rig;
-    state->clock = (state_clock){0};
-    for (uint32_t i = 0; i < rig->strand_count; i++) {
-        state->strands[i] = (strand_state){0};
-        sinew_forget_strand(state, i);
-    }
+    state->clock = (state_clock){.detail = 1, .presence = 1};
+    state->frame.presence = 1;
+    memset(state->segments, 0, rig->state_floats * sizeof(float));
+    memset(state->impulse_counts, 0, bar_count(rig));
+    for (uint32_t i = 0; i < rig->strand_count; i++)
+        state->strands[i] = (strand_state){.kept.vrm = rig->strands[i].vrm};
     memset(state->placements, 0,
            (FIRST_BONE_PLACEMENT + rig->tracked_count) * sizeof *state->placements);
     for (const collider *def = rig->colliders; def < rig->colliders + rig->collider_count; def++) {
         if (!def->mesh) continue;
         mesh_state *moving = &state->meshes[def->mesh_index];
-        moving->swept_from = moving->vertices_before = moving->vertices_now = def->mesh->vertices;
-        moving->bounds = def->mesh->bounds;
-        moving->streamed = moving->changed = moving->has_past = false;
-    }
-}
-
-// Sideways to the strand, whichever way it hangs, and the same way for all that hang alike.
-static vec3 visible_kick(const sinew_state *state, const strand *def) {
-    const vec3 slant = {0.8f, 0.25f, 0.55f};
-    const segment_state *first = &state->segments[def->first];
-    vec3 along = unit(load3(first->edge)), aside = across(slant, along);
-    if (square(aside) < 0.1f) aside = perpendicular(along);
-    return with_length(aside, 20 * def->unit * (first->size != 0 ? first->size : 1));
-}
-
-void sinew_state_kick(sinew_state *state, const float velocity[3]) {
-    if (velocity && !(square(load3(velocity)) < FAR)) return;
-    for (const strand *def = state->rig->strands;
-         def < state->rig->strands + state->rig->strand_count; def++) {
-        if (def->switched != STRAND_ON) continue;
-        vec3 kick = velocity ? load3(velocity) : visible_kick(state, def);
-        for (segment_state *own = state->segments + def->first;
-             own < state->segments + def->first + def->count; own++)
-            store3(own->velocity, add(load3(own->velocity), kick));
+        moving->view.swept_from = moving->view.vertices = def->mesh->vertices;
+        moving->vertices_before = def->mesh->vertices;
+        moving->view.bounds = def->mesh->bounds;
+        moving->streamed = moving->changed = moving->bounds_sweep = moving->has_past = false;
     }
 }
 

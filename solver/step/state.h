@@ -1,10 +1,12 @@
 // The mutable side of a rig. Vectors are in the world's axes. Floats that stand for a position are
 // relative to `base`, which moves with the rig.
-#ifndef SINEW_STATE_H
-#define SINEW_STATE_H
+#ifndef SINEW_STEP_STATE_H
+#define SINEW_STEP_STATE_H
 
+#include "solver/rig/obstacle_record.h"
 #include "solver/rig/rig.h"
 
+// A state holds these field by field, as its rig's blocks say: see sinew_get_segment.
 typedef struct {
     float edge[3], tension;  // from the near end to the far end
     float velocity[3], size; // of the far end; size: the animated scale, 0 until it is laid
@@ -15,6 +17,16 @@ typedef struct {
     float aside[4];          // a box's side; for `vrm` motion, the turn of the step before
 } segment_state;
 
+_Static_assert(sizeof(segment_state) == SEGMENT_STATE_FLOATS * sizeof(float), "blocks lay it out");
+
+// What a constraint leaves for the next substep to start from.
+typedef struct {
+    float force[3]; // normal and friction together
+    uint32_t key;
+    float normal[3];
+    float rebound; // the speed at which the next substep must part them
+} cached_impulse;
+
 // What a strand does in the frame at hand.
 typedef enum {
     PLAN_PASS,    // returns the animation
@@ -23,67 +35,74 @@ typedef enum {
     PLAN_ADVANCE, // simulates
 } strand_plan;
 
+enum { MAX_RELEASED = 4 };
+
 // The part of a strand that lasts from frame to frame.
 typedef struct {
     float head_offset[3], unused, head_velocity[3], unused_too;
     double anchor[3];
     uint32_t anchored, vrm;
+    float swing[3];                  // of `follow`: an axis times its angle
+    float unused_last;
+    uint32_t released[MAX_RELEASED]; // colliders of low priority that have let go: source + 1
 } strand_memory;
 
 typedef struct {
     strand_memory kept;
     float anchor_before[3], swept; // swept: 0 if colliders have no past for this strand
     float anchor_now[3], solve_seconds;
+    float bulge[4]; // of the anchor's arc
+    float swing_change[4];
+    // What the strand does not feel of the frame's motion: an offset from the anchor changes by
+    // `carry_change` times itself, and the anchor moves by `carry_travel`.
+    float carry_change[12], carry_travel[4];
     strand_plan plan;
     bool abandoned; // its kernel gave up in this frame, and it shows the animation
+    bool calm;      // it hardly moved in this frame
 } strand_state;
 
-// Three padded columns, then the origin.
+// Matrices are three padded columns, then the origin.
 typedef struct {
     float before[16], now[16];
     float animated[12]; // without any physics
     double origin_before[3], origin_now[3];
-    float spin[3], size; // the axis times the angle of its turn in this frame; its scale
+    float arc[4], bulge[4]; // see bone_path
+    float size;
     bool has_past, flat;
     bool turned, jumped; // by more than a teleport's angle; by that or its distance
 } placement;
 
-typedef enum {
-    KIND_ROUND, // a sphere or a capsule
-    KIND_TAPERED,
-    KIND_HOLLOW, // round, and keeps bones in
-    KIND_CYLINDER,
-    KIND_BOX,
-    KIND_PLANE,
-    KIND_MESH,
-    KIND_ABSENT,
-} collider_kind;
-
-// A collider at the end of the frame, and how it moved during it. For a plane, `b` is the normal;
-// for a box, `b` and `side` are two of its unit axes.
-typedef struct {
-    float a[3], radius, b[3], radius_b;
-    float move_a[3], kind, move_b[3], extent; // extent: the radius of a bounding capsule
-    float spin[3], unused;
-    float half_extents[3], unused_too;
-    float side[4], move_side[4];
-    box bounds; // round all its way, where it has any
-} collider_frame;
+// Where a bone on a `vrm` strand was at the frame's last steps, for the strands that hang from it.
+enum { TRAIL_STEPS = 8 };
 
 typedef struct {
-    float before[16], now[16]; // from the mesh's space
-    float facing;              // -1 if mirrored
-    // A vertex's fourth float is above zero if its triangles are left out.
-    const float4 *vertices_before, *vertices_now;
-    const float4 *swept_from; // the vertices before, unless they jumped
-    const box *bounds;
+    float frames[TRAIL_STEPS][16]; // the last step first
+    uint32_t count;
+} vrm_trail;
+
+typedef struct {
+    mesh_view view;
+    const float4 *vertices_before;
     // Its own copies, for when it deforms.
     float4 *buffers[2];
     box *refitted;
     float4 *palette;
-    double pivot_before[3], pivot_now[3];
-    bool streamed, changed, has_past;
+    bool streamed, has_past;
+    bool changed, bounds_sweep; // its bounds are out of date; they hold the vertices before too
 } mesh_state;
+
+// A shared collider as the other rigs of a world see it, which no later wave changes.
+typedef struct {
+    obstacle placed;
+    mesh_view view;
+} shared_obstacle;
+
+// A pin that came with a step.
+typedef struct {
+    uint32_t bone;
+    float strength;
+    double target[3], target_before[3];
+} held_pin;
 
 // The part of a whole state that lasts from frame to frame.
 typedef struct {
@@ -92,18 +111,36 @@ typedef struct {
     double vrm_leftover; // in steps
     double vrm_lag;      // how far the output lies from the last step back to the one before
     double origin[3], base[3];
+    uint64_t sample_hash, input_hash, neighbour_hash; // of the last frame's input: see sleep.c
+    double still_seconds; // of the pose
+    float calm_seconds;   // of the chains
+    float detail;
+    float presence; // the share of the physics that shows: it fades with a detail of 0
+    uint32_t pin_count;
 } state_clock;
 
+typedef enum {
+    FRAME_RUNS,
+    FRAME_SLEEPS,  // it shows what it showed
+    FRAME_SKIPPED, // it shows the animation
+} frame_kind;
+
+// Set for each frame, and read by kernels.
 typedef struct {
-    // Set for each frame, and read by kernels.
-    float step_seconds, seconds, unused[2];
+    float step_seconds, seconds, presence;
+    // 1 while the pose moves, and 0 once it has been still for a while. It scales the corrections
+    // that bypass the forces, so that what is left in the end can only lose energy.
+    float liveliness;
     float vrm_leftover, vrm_stride, vrm_lag, unused_too; // stride: a step as a share of the frame
-    float gust_phases[GUSTS][4];
     uint32_t substeps, vrm_steps;
     const char *pose;
     char *transforms;
     float cost; // a guess in seconds, of all the frames at hand
+    frame_kind kind;
+    sinew_jump mark;
     bool moves_on, jumped;
+    bool repeats;          // its input is that of the frame before
+    bool meets_neighbours; // it is part of a world's step
 } frame_plan;
 
 struct sinew_state {
@@ -113,11 +150,20 @@ struct sinew_state {
     frame_plan frame;
     atomic_uint recoveries; // in the frame at hand
     bool stale;             // it changed since its last frame: see sinew_refresh_places
-    segment_state *segments;
+    struct sinew_world *world;
+    uint32_t world_slot;
+    float *segments;
     strand_state *strands;
+    // For each segment, then each tie: the rig's number of slots, and how many are in use.
+    cached_impulse *impulses;
+    uint8_t *impulse_counts;
     placement *placements;
-    collider_frame *colliders;
+    obstacle *obstacles;
+    shared_obstacle *shared;
     mesh_state *meshes;
+    vrm_trail *trails;
+    held_pin pins[SINEW_MAX_PINS];
+    tie_end pinned[SINEW_MAX_PINS]; // `along` is 0 if the bone is not simulated
 };
 
 // Whether the strand's state is what the last frame showed.
@@ -125,6 +171,16 @@ static inline bool is_shown(const sinew_state *state, uint32_t index) {
     const strand_state *own = &state->strands[index];
     return own->plan != PLAN_PASS && !own->abandoned;
 }
+
+// The first float of a field of a segment's state. The others follow at the strand's stride.
+#define SEGMENT_FIELD(state, def, row, field)                                                  \
+    ((state)->segments + (def)->storage +                                                      \
+     ((size_t)(row) * SEGMENT_STATE_FLOATS + offsetof(segment_state, field) / sizeof(float)) * \
+         (def)->stride)
+
+segment_state sinew_get_segment(const sinew_state *state, const strand *def, uint32_t row);
+void sinew_put_segment(sinew_state *state, const strand *def, uint32_t row,
+                       const segment_state *value);
 
 size_t sinew_state_bytes(const sinew_rig *rig);
 

@@ -1,28 +1,18 @@
-// The threads, and how steps are shared out among them.
+// The threads, and their scratch memory.
 #include "solver/step/team.h"
 
+#include "solver/base/minmax.h"
+
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 
 #ifdef _OPENMP
 #include <omp.h>
 #else
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
-#define omp_get_thread_num() 0
-#define omp_get_num_threads() 1
+#include <time.h>
 #endif
 
-#ifdef _WIN32
-#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
-#define aligned_free _aligned_free
-#else
-#define aligned_free free
-#endif
-
-enum { MAX_THREADS = 1024, BUNDLES = 512, BUNDLE_STRANDS = 32 };
-
-// Waking the team costs about this many seconds, so less work than that stays on the caller.
-#define WORTH_SHARING 100e-6f
+enum { MAX_THREADS = 1024 };
 
 sinew_team *sinew_team_create(uint32_t threads, sinew_simd simd, sinew_error *error) {
     const kernel *found = sinew_find_kernel(simd);
@@ -35,65 +25,75 @@ sinew_team *sinew_team_create(uint32_t threads, sinew_simd simd, sinew_error *er
                        sinew_simd_name(simd) ? sinew_simd_name(simd) : "it");
         return NULL;
     }
+#ifndef _OPENMP
+    threads = 1;
+#endif
     sinew_team *team = calloc(1, sizeof *team);
-    worker *workers = aligned_alloc(_Alignof(worker), threads * sizeof *workers);
-    if (!team || !workers) {
-        free(team);
-        aligned_free(workers);
-        sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory for a team");
-        return NULL;
+    if (team) {
+        *team = (sinew_team){.threads = threads,
+                             .kernel = found,
+                             .narrow = simd == SINEW_SIMD_AUTO && found->simd == SINEW_SIMD_AVX512
+                                           ? sinew_find_kernel(SINEW_SIMD_AVX2)
+                                           : found,
+                             .workers = calloc(threads, sizeof(worker)),
+                             .jobs = threads > 1 ? calloc(QUEUED_JOBS, sizeof(job)) : NULL};
+        if (team->workers && (team->jobs || threads == 1)) return team;
     }
-    for (uint32_t i = 0; i < threads; i++) workers[i] = (worker){0};
-    team->threads = threads;
-    team->kernel = found;
-    team->workers = workers;
-    return team;
+    sinew_team_destroy(team);
+    sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory for a team");
+    return NULL;
 }
 
 void sinew_team_destroy(sinew_team *team) {
     if (!team) return;
-    aligned_free(team->workers[0].memory.memory);
-    aligned_free(team->workers);
+    free(team->scratch_block);
+    free(team->workers);
+    free(team->jobs);
     free(team);
 }
 
 sinew_simd sinew_team_simd(const sinew_team *team) { return team->kernel->simd; }
+
 size_t sinew_team_bytes(const sinew_team *team) {
-    return sizeof *team + team->threads * team->scratch_bytes;
-}
-double sinew_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return sizeof *team + (team->jobs ? QUEUED_JOBS * sizeof(job) : 0) +
+           team->threads * (sizeof(worker) + team->workers->memory.bytes);
 }
 
 void sinew_team_disable(sinew_team *team, unsigned parts) {
     for (uint32_t i = 0; i < team->threads; i++) team->workers[i].memory.disabled = parts;
 }
 
-static uint32_t larger(uint32_t a, uint32_t b) { return a > b ? a : b; }
-
+// A vector may pair one rig's longest strand with another's colliders, so each count is the most of
+// any rig.
 bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *error) {
-    // A vector may pair one rig's longest strand with another's colliders.
-    job_extent mixed = {.longest = larger(team->mixed.longest, rig->extent.longest),
-                        .colliders = larger(team->mixed.colliders, rig->extent.colliders),
-                        .meshes = larger(team->mixed.meshes, rig->extent.meshes)};
-    size_t bytes = team->kernel->scratch_bytes(&rig->extent),
-           shared = team->kernel->scratch_bytes(&mixed);
-    if (shared > bytes) bytes = shared;
-    if (bytes > team->scratch_bytes) {
-        char *memory = aligned_alloc(64, bytes * team->threads);
-        if (!memory)
+    uint32_t counts[sizeof(job_extent) / sizeof(uint32_t)], wanted[sizeof counts / sizeof *counts];
+    memcpy(counts, &team->reserved, sizeof counts);
+    memcpy(wanted, &rig->extent, sizeof wanted);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) wanted[i] = MAX(wanted[i], counts[i]);
+    if (team->scratch_block && memcmp(wanted, counts, sizeof counts) == 0) return true;
+    job_extent extent;
+    memcpy(&extent, wanted, sizeof extent);
+    size_t bytes = MAX(team->kernel->scratch_bytes(&extent), team->narrow->scratch_bytes(&extent));
+    if (bytes > team->workers->memory.bytes) {
+        char *taken = bytes < SIZE_MAX / 2 / team->threads
+                          ? malloc(bytes * team->threads + CACHE_LINE)
+                          : NULL;
+        if (!taken)
             return sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory for %zu bytes a thread",
                               bytes);
-        aligned_free(team->workers[0].memory.memory);
-        for (uint32_t i = 0; i < team->threads; i++)
-            team->workers[i].memory.memory = memory + i * bytes;
-        team->scratch_bytes = bytes;
+        free(team->scratch_block);
+        team->scratch_block = taken;
+        for (uint32_t i = 0; i < team->threads; i++) {
+            team->workers[i].memory.memory = taken + -(uintptr_t)taken % CACHE_LINE + i * bytes;
+            team->workers[i].memory.bytes = bytes;
+        }
     }
-    team->mixed = mixed;
+    team->reserved = extent;
     return true;
 }
+
+#ifdef _OPENMP
+double sinew_seconds(void) { return omp_get_wtime(); }
 
 // The others are mostly within one job of done. Waiting passively, the caller would go to sleep at
 // the barrier, and take longer than that to wake.
@@ -103,6 +103,13 @@ static void await_others(atomic_int *finished, int others) {
            sinew_seconds() < deadline)
         continue;
 }
+#else
+double sinew_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+#endif
 
 void sinew_share_out(sinew_team *team, uint32_t count,
                      void (*work)(void *context, uint32_t index, worker *self), void *context) {
@@ -110,6 +117,7 @@ void sinew_share_out(sinew_team *team, uint32_t count,
         for (uint32_t i = 0; i < count; i++) work(context, i, team->workers);
         return;
     }
+#ifdef _OPENMP
     atomic_int finished = 0;
 #pragma omp parallel num_threads((int)team->threads)
     {
@@ -120,6 +128,7 @@ void sinew_share_out(sinew_team *team, uint32_t count,
         else
             atomic_fetch_add_explicit(&finished, 1, memory_order_relaxed);
     }
+#endif
 }
 
 typedef struct {
@@ -138,77 +147,3 @@ void sinew_team_for(sinew_team *team, uint32_t count, void (*work)(void *context
     sinew_share_out(team, count, run_plain, &(plain_work){work, context});
 }
 
-static float frame_cost(const sinew_step *step) {
-    const sinew_rig *rig = step->state->rig;
-    return 1e-7f + rig->substep_cost * (float)rig->substeps;
-}
-
-static float step_cost(const sinew_step *step) {
-    uint32_t left = step->frame_count - step->done;
-    return frame_cost(step) * (float)(step->slice && step->slice < left ? step->slice : left);
-}
-
-// A bundle is a stretch of steps with enough strands to fill vectors. One thread takes it through
-// all its frames, with no barrier and with its state in the cache.
-typedef struct {
-    sinew_team *team;
-    sinew_step *const *steps;
-    uint32_t count, starts[BUNDLES + 1];
-    float total, heaviest, one_frame;
-} bundles;
-
-static void form_bundles(bundles *formed, uint32_t step_count) {
-    uint32_t at = 0;
-    for (; at < step_count && formed->count < BUNDLES; formed->starts[++formed->count] = at) {
-        float cost = 0;
-        for (uint32_t strands = 0; at < step_count && strands < BUNDLE_STRANDS; at++) {
-            strands += larger(formed->steps[at]->state->rig->strand_count, 1);
-            cost += step_cost(formed->steps[at]);
-            formed->one_frame += frame_cost(formed->steps[at]);
-        }
-        formed->total += cost;
-        if (cost > formed->heaviest) formed->heaviest = cost;
-    }
-}
-
-// The time of a run is put down to its steps by their estimated cost.
-static void run_timed(sinew_team *team, worker *self, sinew_step *const *steps, uint32_t count) {
-    float total = 1e-30f;
-    for (uint32_t i = 0; i < count; i++) total += steps[i]->state->frame.cost = step_cost(steps[i]);
-    double start = sinew_seconds();
-    sinew_run_together(team, self, steps, count);
-    double seconds = sinew_seconds() - start;
-    for (uint32_t i = 1; !self && i < team->threads; i++) {
-        seconds += team->workers[i].seconds;
-        team->workers[i].seconds = 0;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        steps[i]->seconds += seconds * (steps[i]->state->frame.cost / total);
-}
-
-static void run_bundle(void *context, uint32_t index, worker *self) {
-    const bundles *formed = context;
-    run_timed(formed->team, self, formed->steps + formed->starts[index],
-              formed->starts[index + 1] - formed->starts[index]);
-}
-
-void sinew_team_step(sinew_team *team, sinew_step *const *steps, uint32_t count) {
-    while (count) {
-        bundles formed;
-        formed.team = team;
-        formed.steps = steps;
-        formed.count = formed.starts[0] = 0;
-        formed.total = formed.heaviest = formed.one_frame = 0;
-        form_bundles(&formed, count);
-        uint32_t taken = formed.starts[formed.count];
-        bool lopsided = formed.heaviest * (float)team->threads > 1.3f * formed.total;
-        if (lopsided && formed.one_frame > 1.5f * WORTH_SHARING * (float)formed.count)
-            run_timed(team, NULL, steps, taken);
-        else if (formed.total > WORTH_SHARING)
-            sinew_share_out(team, formed.count, run_bundle, &formed);
-        else
-            for (uint32_t i = 0; i < formed.count; i++) run_bundle(&formed, i, team->workers);
-        steps += taken;
-        count -= taken;
-    }
-}

@@ -9,7 +9,7 @@
 
 static inline void fill_scratch(sinew_team *team, int byte) {
     for (uint32_t i = 0; i < team->threads; i++)
-        memset(team->workers[i].memory.memory, byte, team->scratch_bytes);
+        memset(team->workers[i].memory.memory, byte, team->workers[i].memory.bytes);
 }
 
 #endif

@@ -145,7 +145,7 @@ static uint32_t list_joints(const scene *it, vec *joints) {
 
 unrest watch_joints(scene *it, double seconds) {
     vec first[SCENE_BONES], last[SCENE_BONES], now[SCENE_BONES], moves[SCENE_BONES];
-    double paths[SCENE_BONES] = {0};
+    double paths[SCENE_BONES] = {0}, widest[SCENE_BONES] = {0}, reversals[SCENE_BONES] = {0};
     unrest found = {0};
     start(it);
     uint32_t count = list_joints(it, first);
@@ -159,6 +159,9 @@ unrest watch_joints(scene *it, double seconds) {
             found.pace = fmax(found.pace, length(move));
             found.tremble = fmax(found.tremble, paths[i] - distance(now[i], first[i]) / BONE);
             if (frame > 0) found.jerk = fmax(found.jerk, distance(move, moves[i]));
+            widest[i] = fmax(widest[i], length(move));
+            reversals[i] += frame > 0 && inner(move, moves[i]) < 0;
+            if (reversals[i] >= 6 * seconds) found.jitter = fmax(found.jitter, widest[i]);
             moves[i] = move;
             last[i] = now[i];
         }

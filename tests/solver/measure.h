@@ -18,9 +18,10 @@ typedef struct {
     double pace;    // the most that a joint moved in one frame
     double tremble; // the most that a joint's path exceeded the distance that it came
     double jerk;    // the most that a joint's move changed from one frame to the next
+    double jitter;  // the widest step of a joint that turned back 6 times or more in a second
 } unrest;
 
-// Runs the scene. All three are in bone lengths.
+// Runs the scene. All are in bone lengths.
 unrest watch_joints(scene *it, double seconds);
 
 // The furthest apart that two scenes have a joint.

@@ -30,6 +30,7 @@ solver_tests = [
   'rebind',
   'rest',
   'snapshot',
+  'sweep',
   'vrm',
 ]
 solver_test_sources = ['measure.c', 'plain_vrm.c', 'suite.c']

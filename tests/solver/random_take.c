@@ -1,4 +1,5 @@
-// No call's arguments, and no operator's operands, hold two draws: compilers order those otherwise.
+// Random rigs, in random motion.
+#include "seeds.h"
 #include "take.h"
 
 #include <stdio.h>
@@ -15,18 +16,9 @@ typedef struct {
     const sinew_collider_def *streamed;
 } maker;
 
-static double uniform(maker *make, double low, double high) {
-    make->random = make->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    uint64_t mixed = (make->random ^ make->random >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    return low + (high - low) * (double)(mixed >> 11) / 9007199254740992.0;
-}
-
-static uint32_t below(maker *make, uint32_t count) { return (uint32_t)uniform(make, 0, count); }
-static bool chance(maker *make, double share) { return uniform(make, 0, 1) < share; }
-
 static vec within(maker *make, double reach) {
-    double x = uniform(make, -reach, reach), y = uniform(make, -reach, reach);
-    return V(x, y, uniform(make, -reach, reach));
+    double x = uniform(&make->random, -reach, reach), y = uniform(&make->random, -reach, reach);
+    return V(x, y, uniform(&make->random, -reach, reach));
 }
 
 static void nudge_turn(float rotation[4], vec by) {
@@ -38,21 +30,21 @@ static void nudge_turn(float rotation[4], vec by) {
 }
 
 static float setting(maker *make, double low, double high) {
-    if (make->is_wild && chance(make, 0.3)) return (float)(chance(make, 0.5) ? low : high);
-    return (float)uniform(make, low, high);
+    if (make->is_wild && chance(&make->random, 0.3)) return (float)(chance(&make->random, 0.5) ? low : high);
+    return (float)uniform(&make->random, low, high);
 }
 
 static void vary(maker *make, sinew_curve *curve, double share, double low, double high) {
-    if (!chance(make, share)) return;
+    if (!chance(&make->random, share)) return;
     *curve = (sinew_curve){.value = setting(make, low, high)};
-    if (!chance(make, 0.25)) return;
+    if (!chance(&make->random, 0.25)) return;
     float *values = keep(4 * sizeof *values);
     for (int i = 0; i < 4; i++) values[i] = setting(make, low, high);
-    *curve = (sinew_curve){.count = 1 + below(make, 4), .values = values};
+    *curve = (sinew_curve){.count = 1 + below(&make->random, 4), .values = values};
 }
 
 static void vary_limit(maker *make, sinew_axis_limit *limit) {
-    limit->enabled = chance(make, 0.12);
+    limit->enabled = chance(&make->random, 0.12);
     limit->range[0] = -setting(make, 0, 90);
     limit->range[1] = setting(make, 0, 90);
 }
@@ -67,7 +59,7 @@ static void tune_vrm(maker *make, sinew_chain_def *chain) {
 }
 
 static void tune_dynamics(maker *make, sinew_chain_def *chain) {
-    if (chance(make, 0.5)) sinew_apply_preset(chain, sinew_preset_name(below(make, 8)));
+    if (chance(&make->random, 0.5)) sinew_apply_preset(chain, sinew_preset_name(below(&make->random, 8)));
     vary(make, &chain->stiffness, 0.4, 0, 1);
     vary(make, &chain->damping, 0.4, 0, 1);
     vary(make, &chain->drag, 0.4, 0, 1);
@@ -86,20 +78,20 @@ static void tune_dynamics(maker *make, sinew_chain_def *chain) {
     vary(make, &chain->subdivision, 0.35, 0, 3);
     vary_limit(make, &chain->limit_x);
     vary_limit(make, &chain->limit_z);
-    chain->taper = chance(make, 0.7);
-    chain->collision_only = chance(make, 0.6);
-    chain->densify = chain->collision_only && chance(make, 0.1);
-    chain->shape = chance(make, 0.5) ? (sinew_volume)below(make, 4) : SINEW_VOLUME_CAPSULE;
-    chain->head.simulate = chance(make, 0.15);
+    chain->taper = chance(&make->random, 0.7);
+    chain->collision_only = chance(&make->random, 0.6);
+    chain->densify = chain->collision_only && chance(&make->random, 0.1);
+    chain->shape = chance(&make->random, 0.5) ? (sinew_volume)below(&make->random, 4) : SINEW_VOLUME_CAPSULE;
+    chain->head.simulate = chance(&make->random, 0.15);
     chain->head.stiffness = setting(make, 0, 1);
-    chain->head.max_offset = chance(make, 0.7) ? setting(make, 0, 2) : 0;
+    chain->head.max_offset = chance(&make->random, 0.7) ? setting(make, 0, 2) : 0;
 }
 
 static uint32_t grow_bone(maker *make, uint32_t parent, vec translation) {
     char name[16];
     (void)snprintf(name, sizeof name, "b%u", make->stage->def.bone_count);
     uint32_t bone = add_bone(make->stage, name, (int32_t)parent, translation);
-    if (chance(make, 0.5)) nudge_turn(make->stage->bones[bone].rest.rotation, within(make, 0.3));
+    if (chance(&make->random, 0.5)) nudge_turn(make->stage->bones[bone].rest.rotation, within(make, 0.3));
     return bone;
 }
 
@@ -107,74 +99,74 @@ static uint32_t grow_bone(maker *make, uint32_t parent, vec translation) {
 static uint32_t grow_run(maker *make, uint32_t first, vec each, uint32_t bones) {
     uint32_t last = first;
     for (uint32_t i = 1; i < bones; i++) {
-        double size = i > 1 && chance(make, 0.08) ? 0 : uniform(make, 0.6, 1.4);
+        double size = i > 1 && chance(&make->random, 0.08) ? 0 : uniform(&make->random, 0.6, 1.4);
         last = grow_bone(make, last, scaled(each, size));
     }
-    if (bones == 1 || chance(make, 0.5)) set_tail(make->stage, last, each);
+    if (bones == 1 || chance(&make->random, 0.5)) set_tail(make->stage, last, each);
     return last;
 }
 
 static void grow_chain(maker *make) {
     scene *stage = make->stage;
-    uint32_t parent = below(make, chance(make, 0.15) ? stage->def.bone_count : BODY_BONES);
+    uint32_t parent = below(&make->random, chance(&make->random, 0.15) ? stage->def.bone_count : BODY_BONES);
     // Only a chain with an end leaves room for another to hang from it.
     for (uint32_t i = 0; i < stage->physics->chain_count; i++)
         if (!stage->chains[i].end && parent - stage->first_bone[i] < stage->bone_count[i])
             parent = ROOT;
-    uint32_t first = grow_bone(make, parent, within(make, 0.15)), bones = 1 + below(make, 7);
+    uint32_t first = grow_bone(make, parent, within(make, 0.15)), bones = 1 + below(&make->random, 7);
     vec each = scaled(direction(plus(within(make, 1), V(0, -0.8, 0))), BONE);
     uint32_t last = grow_run(make, first, each, bones), index = stage->physics->chain_count;
     sinew_chain_def *chain = name_chain(stage, stage->bones[first].name);
-    if (bones > 1 && chance(make, 0.2)) {
-        uint32_t fork = first + below(make, bones - 1);
+    if (bones > 1 && chance(&make->random, 0.2)) {
+        uint32_t fork = first + below(&make->random, bones - 1);
         uint32_t branch = grow_bone(make, fork, within(make, BONE));
-        grow_run(make, branch, each, 1 + below(make, 3));
+        grow_run(make, branch, each, 1 + below(&make->random, 3));
     } else {
         chain->end = stage->bones[last].name;
-        if (bones > 2 && chance(make, 0.15)) chain->skip = NAMES(stage->bones[first + 1].name);
+        if (bones > 2 && chance(&make->random, 0.15)) chain->skip = NAMES(stage->bones[first + 1].name);
     }
     stage->first_bone[index] = first;
     stage->bone_count[index] = stage->def.bone_count - first;
-    (chance(make, 0.2) ? tune_vrm : tune_dynamics)(make, chain);
+    (chance(&make->random, 0.2) ? tune_vrm : tune_dynamics)(make, chain);
     vary(make, &chain->influence, 0.12, 0, 1);
-    chain->enabled = chance(make, 0.97);
-    chain->mute = chance(make, 0.03);
-    chain->collide = chance(make, 0.93);
-    chain->tip_length = chance(make, 0.3) ? setting(make, 0.3, 2) : 1;
-    if (chance(make, 0.15))
-        chain->center = stage->bones[below(make, chance(make, 0.8) ? BODY_BONES : first)].name;
+    chain->enabled = chance(&make->random, 0.97);
+    chain->mute = chance(&make->random, 0.03);
+    chain->collide = chance(&make->random, 0.93);
+    chain->tip_length = chance(&make->random, 0.3) ? setting(make, 0.3, 2) : 1;
+    if (chance(&make->random, 0.15))
+        chain->center = stage->bones[below(&make->random, chance(&make->random, 0.8) ? BODY_BONES : first)].name;
     if (chain->motion == SINEW_MOTION_VRM || parent >= BODY_BONES) return;
     make->linkable[make->linkable_count] = chain->name;
     make->linkable_bones[make->linkable_count++] = chain->start;
 }
 
 static void grow_link(maker *make) {
-    uint32_t first = below(make, make->linkable_count - 1);
+    uint32_t first = below(&make->random, make->linkable_count - 1);
     sinew_link_def *link = &make->stage->links[make->stage->physics->link_count++];
     *link = sinew_default_link();
     const sinew_names pair = NAMES(make->linkable_bones[first], make->linkable_bones[first + 1]);
-    if (chance(make, 0.2))
+    if (chance(&make->random, 0.2))
         link->bones = pair;
     else
         link->chains = (sinew_names){
-            2 + below(make, make->linkable_count - first - 1),
+            2 + below(&make->random, make->linkable_count - first - 1),
             keep_copy(make->linkable + first, (make->linkable_count - first) * sizeof(char *))};
-    link->closed = chance(make, 0.5);
-    link->subdivision = (int32_t)below(make, 4);
-    if (chance(make, 0.4)) link->stiffness = setting(make, 0, 1);
-    if (chance(make, 0.4)) link->compression = setting(make, 0, 1);
-    if (chance(make, 0.4)) link->feedback = setting(make, 0, 2);
-    if (chance(make, 0.2)) link->exclude = pair;
+    link->closed = chance(&make->random, 0.5);
+    link->subdivision = (int32_t)below(&make->random, 4);
+    if (chance(&make->random, 0.4)) link->stiffness = setting(make, 0, 1);
+    if (chance(&make->random, 0.4)) link->compression = setting(make, 0, 1);
+    if (chance(&make->random, 0.4)) link->feedback = setting(make, 0, 2);
+    if (chance(&make->random, 0.2)) link->exclude = pair;
 }
 
 static void skin_at_random(maker *make, sinew_mesh_def *mesh) {
-    uint32_t each = 1 + below(make, 3), count = mesh->vertices_count / 3 * each;
-    uint32_t *joints = keep(count * sizeof *joints), first = below(make, BODY_BONES);
+    uint32_t each = 1 + below(&make->random, 3), count = mesh->vertices_count / 3 * each;
+    uint32_t *joints = keep(count * sizeof *joints), first = below(&make->random, BODY_BONES);
     float *weights = keep(count * sizeof *weights);
     for (uint32_t i = 0; i < count; i++) {
-        joints[i] = chance(make, 0.01) ? below(make, make->stage->def.bone_count)
+        joints[i] = chance(&make->random, 0.01) ? below(&make->random, make->stage->def.bone_count)
                                        : (first + i % each) % BODY_BONES;
-        weights[i] = i % each ? (float)uniform(make, 0, 0.2) : 1;
+        weights[i] = i % each ? (float)uniform(&make->random, 0, 0.2) : 1;
     }
     mesh->joints_count = mesh->weights_count = count;
     mesh->joints = joints;
@@ -187,7 +179,7 @@ static sinew_collider_def *grow_shape(maker *make) {
         other = within(make, 0.3);
     double radius = setting(make, 0, 0.15);
     sinew_collider_def *made = NULL;
-    switch (below(make, 9)) {
+    switch (below(&make->random, 9)) {
     case 0: return add_sphere(stage, at, radius);
     case 1: return add_rod(stage, SINEW_SHAPE_CAPSULE, at, plus(at, way), radius);
     case 2:
@@ -201,12 +193,12 @@ static sinew_collider_def *grow_shape(maker *make) {
         return made;
     case 5: return add_plane(stage, V(0, at.y - 0.15, 0), plus(way, V(0, 1, 0)));
     case 6:
-        made = chance(make, 0.5) ? add_sphere(stage, way, 0.5 + radius)
+        made = chance(&make->random, 0.5) ? add_sphere(stage, way, 0.5 + radius)
                                  : add_rod(stage, SINEW_SHAPE_CAPSULE, way, at, 0.4 + radius);
         made->inside = true;
         return made;
-    case 7: return add_sheet(stage, at, scaled(way, 2), other, 1 + below(make, 5));
-    default: return add_ball(stage, at, 0.05 + radius, 1 + below(make, 3));
+    case 7: return add_sheet(stage, at, scaled(way, 2), other, 1 + below(&make->random, 5));
+    default: return add_ball(stage, at, 0.05 + radius, 1 + below(&make->random, 3));
     }
 }
 
@@ -215,79 +207,79 @@ static void grow_collider(maker *make) {
     sinew_collider_def *made = grow_shape(make);
     char name[16] = "";
     (void)snprintf(name, sizeof name, "collider%u", stage->physics->collider_count);
-    if (chance(make, 0.7)) made->name = keep_copy(name, sizeof name);
-    if (made->shape == SINEW_SHAPE_MESH && chance(make, 0.35)) {
+    if (chance(&make->random, 0.7)) made->name = keep_copy(name, sizeof name);
+    if (made->shape == SINEW_SHAPE_MESH && chance(&make->random, 0.35)) {
         skin_at_random(make, &made->mesh);
         return;
     }
-    if (made->shape == SINEW_SHAPE_MESH && made->name && chance(make, 0.6)) make->streamed = made;
-    if (chance(make, 0.85))
+    if (made->shape == SINEW_SHAPE_MESH && made->name && chance(&make->random, 0.6)) make->streamed = made;
+    if (chance(&make->random, 0.85))
         made->bone =
-            stage->bones[below(make, chance(make, 0.2) ? stage->def.bone_count : BODY_BONES)].name;
+            stage->bones[below(&make->random, chance(&make->random, 0.2) ? stage->def.bone_count : BODY_BONES)].name;
 }
 
 static void choose_colliders(maker *make) {
     scene *stage = make->stage;
     for (uint32_t i = 0; i < stage->physics->collider_count; i++)
-        if (i == 0 || chance(make, 0.5)) stage->colliders[i].groups = NAMES("some");
+        if (i == 0 || chance(&make->random, 0.5)) stage->colliders[i].groups = NAMES("some");
     for (uint32_t i = 0; stage->physics->collider_count && i < stage->physics->chain_count; i++)
-        if (chance(make, 0.15)) stage->chains[i].colliders = NAMES("some");
+        if (chance(&make->random, 0.15)) stage->chains[i].colliders = NAMES("some");
 }
 
 static void tune_rig(maker *make) {
     sinew_physics_def *physics = make->stage->physics;
     // Rigs share vectors only if they agree in these two, so most keep the defaults.
-    if (chance(make, 0.3)) physics->solver.substeps = 1 + (int32_t)below(make, 12);
-    if (chance(make, 0.2)) physics->solver.iterations = 1 + (int32_t)below(make, 6);
-    if (chance(make, 0.15)) physics->solver.time_scale = setting(make, 0, 3);
-    if (chance(make, 0.1)) physics->reference_length = setting(make, 0.03, 0.3);
-    if (chance(make, 0.3)) physics->gravity.mode = (sinew_gravity_mode)below(make, 3);
-    if (chance(make, 0.2)) set(physics->gravity.vector, within(make, 15));
-    if (chance(make, 0.3)) physics->wind.strength = setting(make, 0, 20);
+    if (chance(&make->random, 0.3)) physics->solver.substeps = 1 + (int32_t)below(&make->random, 12);
+    if (chance(&make->random, 0.2)) physics->solver.iterations = 1 + (int32_t)below(&make->random, 6);
+    if (chance(&make->random, 0.15)) physics->solver.time_scale = setting(make, 0, 3);
+    if (chance(&make->random, 0.1)) physics->reference_length = setting(make, 0.03, 0.3);
+    if (chance(&make->random, 0.3)) physics->gravity.mode = (sinew_gravity_mode)below(&make->random, 3);
+    if (chance(&make->random, 0.2)) set(physics->gravity.vector, within(make, 15));
+    if (chance(&make->random, 0.3)) physics->wind.strength = setting(make, 0, 20);
     set(physics->wind.direction, within(make, 1));
     physics->wind.turbulence = setting(make, 0, 1);
-    physics->wind.seed = (int32_t)below(make, 100);
-    physics->wind.period = (float)below(make, 3);
-    physics->teleport.mode = (sinew_teleport_mode)below(make, 2);
-    physics->self_collision = chance(make, 0.3);
+    physics->wind.seed = (int32_t)below(&make->random, 100);
+    physics->wind.period = (float)below(&make->random, 3);
+    physics->teleport.mode = (sinew_teleport_mode)below(&make->random, 2);
+    physics->self_collision = chance(&make->random, 0.3);
 }
 
 static void choose_animated(maker *make) {
     sinew_rig_def *def = &make->stage->def;
     uint32_t *animated = keep(def->bone_count * sizeof *animated);
     for (uint32_t bone = 0; bone < def->bone_count; bone++)
-        if (bone == ROOT || chance(make, 0.5)) animated[def->animated_count++] = bone;
+        if (bone == ROOT || chance(&make->random, 0.5)) animated[def->animated_count++] = bone;
     def->animated = animated;
 }
 
 static void jolt(maker *make, double origin[3]) {
     scene *stage = make->stage;
     sinew_transform *root = &stage->pose[ROOT],
-                    *any = &stage->pose[below(make, stage->def.bone_count)];
-    switch (below(make, make->is_wild ? 9 : 6)) {
+                    *any = &stage->pose[below(&make->random, stage->def.bone_count)];
+    switch (below(&make->random, make->is_wild ? 9 : 6)) {
     case 0: set(root->translation, within(make, 20)); break;
     case 1: nudge_turn(root->rotation, within(make, 10)); break;
-    case 2: origin[0] += uniform(make, -1e6, 1e6); break;
+    case 2: origin[0] += uniform(&make->random, -1e6, 1e6); break;
     case 3: root->scale[0] = -root->scale[0]; break;
-    case 4: set(any->scale, scaled(get(any->scale), uniform(make, 0.6, 1.6))); break;
+    case 4: set(any->scale, scaled(get(any->scale), uniform(&make->random, 0.6, 1.6))); break;
     case 5: set(root->translation, plus(get(root->translation), within(make, 1))); break;
     case 6: set(any->scale, within(make, 3)); break;
-    case 7: set(any->scale, chance(make, 0.5) ? ORIGIN : V(1, 1, 1)); break;
-    default: set(any->translation, within(make, chance(make, 0.2) ? 1e12 : 1));
+    case 7: set(any->scale, chance(&make->random, 0.5) ? ORIGIN : V(1, 1, 1)); break;
+    default: set(any->translation, within(make, chance(&make->random, 0.2) ? 1e12 : 1));
     }
 }
 
 static float random_dt(maker *make) {
     static const float usual[] = {1.0f / 60, 1.0f / 60,  1.0f / 60, 1.0f / 30,
                                   1.0f / 24, 1.0f / 144, 0};
-    if (make->is_wild && chance(make, 0.1)) return chance(make, 0.2) ? 10 : 1e-6f;
-    return chance(make, 0.2) ? (float)uniform(make, 0.002, 0.1) : usual[below(make, COUNT(usual))];
+    if (make->is_wild && chance(&make->random, 0.1)) return chance(&make->random, 0.2) ? 10 : 1e-6f;
+    return chance(&make->random, 0.2) ? (float)uniform(&make->random, 0.002, 0.1) : usual[below(&make->random, COUNT(usual))];
 }
 
 static void animate(maker *make, take *made) {
     scene *stage = make->stage;
     vec spins[SCENE_BONES] = {{0, 0, 0}}, velocity = ORIGIN;
-    double origin[3] = {0, 0, 0}, violence = uniform(make, 0.05, 1);
+    double origin[3] = {0, 0, 0}, violence = uniform(&make->random, 0.05, 1);
     for (uint32_t bone = 0; bone < stage->def.bone_count; bone++)
         stage->pose[bone] = stage->bones[bone].rest;
     for (uint32_t frame = 0; frame < made->frame_count; frame++) {
@@ -299,7 +291,7 @@ static void animate(maker *make, take *made) {
                                within(make, violence * (bone < BODY_BONES ? 0.06 : 0.01)));
             nudge_turn(stage->pose[bone].rotation, spins[bone]);
         }
-        if (chance(make, 0.1)) jolt(make, origin);
+        if (chance(&make->random, 0.1)) jolt(make, origin);
         memcpy(made->origins + 3 * frame, origin, sizeof origin);
         for (uint32_t i = 0; i < made->pose_count; i++)
             made->poses[frame * made->pose_count + i] =
@@ -314,7 +306,7 @@ static void stream_mesh(maker *make, take *made) {
     space warp = world_space();
     for (uint32_t frame = 0; frame < made->frame_count; frame++) {
         warp.y = plus(warp.y, within(make, 0.05));
-        warp.origin = plus(warp.origin, within(make, chance(make, 0.03) ? 10 : 0.03));
+        warp.origin = plus(warp.origin, within(make, chance(&make->random, 0.03) ? 10 : 0.03));
         for (uint32_t i = 0; i < mesh->vertices_count; i += 3)
             set(vertices + frame * mesh->vertices_count + i,
                 point_from(warp, get(mesh->vertices + i)));
@@ -326,15 +318,15 @@ take random_take(uint64_t seed, uint32_t frame_count) {
     maker make = {.random = seed, .stage = new_scene(), .is_wild = seed % 4 == 3};
     scene *stage = make.stage;
     for (uint32_t bone = 1; bone < BODY_BONES; bone++) {
-        uint32_t parent = below(&make, bone);
+        uint32_t parent = below(&make.random, bone);
         grow_bone(&make, parent, within(&make, 0.1));
     }
     tune_rig(&make);
-    for (uint32_t i = below(&make, chance(&make, 0.3) ? 14 : 5) + 1; i > 0; i--) grow_chain(&make);
-    for (uint32_t i = below(&make, 6); i > 0; i--) grow_collider(&make);
+    for (uint32_t i = below(&make.random, chance(&make.random, 0.3) ? 14 : 5) + 1; i > 0; i--) grow_chain(&make);
+    for (uint32_t i = below(&make.random, 6); i > 0; i--) grow_collider(&make);
     choose_colliders(&make);
-    for (uint32_t i = below(&make, 3); i > 0 && make.linkable_count > 1; i--) grow_link(&make);
-    if (chance(&make, 0.25)) choose_animated(&make);
+    for (uint32_t i = below(&make.random, 3); i > 0 && make.linkable_count > 1; i--) grow_link(&make);
+    if (chance(&make.random, 0.25)) choose_animated(&make);
 
     uint32_t pose_count =
         stage->def.animated_count ? stage->def.animated_count : stage->def.bone_count;

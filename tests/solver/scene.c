@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct block {
-    _Alignas(max_align_t) struct block *next;
+typedef struct allocation {
+    _Alignas(max_align_t) struct allocation *next;
     void (*close)(void *data);
-} block;
+} allocation;
 
-static block *blocks;
+static allocation *blocks;
 
 static void *keep_until(size_t bytes, void (*close)(void *data)) {
-    block *made = calloc(1, sizeof *made + bytes);
+    allocation *made = calloc(1, sizeof *made + bytes);
     if (!made) abort();
-    *made = (block){blocks, close};
+    *made = (allocation){blocks, close};
     blocks = made;
     return made + 1;
 }
@@ -25,7 +25,7 @@ void *keep(size_t bytes) { return keep_until(bytes, NULL); }
 void *keep_copy(const void *data, size_t bytes) { return memcpy(keep(bytes), data, bytes); }
 
 void free_scenes(void) {
-    for (block *next = NULL; blocks; blocks = next) {
+    for (allocation *next = NULL; blocks; blocks = next) {
         next = blocks->next;
         if (blocks->close) blocks->close(blocks + 1);
         free(blocks);
@@ -53,6 +53,7 @@ scene *new_scene(void) {
     it->physics->chains = it->chains;
     it->physics->colliders = it->colliders;
     it->physics->links = it->links;
+    it->measures = true;
     it->dt = 1.0 / 60;
     add_bone(it, "root", -1, ORIGIN);
     return it;
@@ -279,7 +280,7 @@ void step(scene *it) {
                         .origins = it->origin,
                         .mesh_count = it->stream.name != NULL,
                         .meshes = &it->stream,
-                        .penetration = &it->penetration};
+                        .penetration = it->measures ? &it->penetration : NULL};
     sinew_error error;
     require(sinew_step_check(it->rig, &frame, &error), &error);
     sinew_team_step(it->team, &(sinew_step *){&frame}, 1);

@@ -29,6 +29,7 @@ struct scene {
     sinew_transform pose[SCENE_BONES];
     double origin[3];
     sinew_mesh_frames stream; // sent if it has a name
+    bool measures;            // true unless a test clears it
     unsigned disabled;        // WITHOUT_ flags, read at the start
     void (*animate)(scene *it);
 

@@ -1,17 +1,13 @@
 // What holds for any rig in any motion. SINEW_SEEDS=FIRST:COUNT tries other seeds, or more.
 #include "internals.h"
+#include "seeds.h"
 #include "suite.h"
 #include "take.h"
 
-#include <stdlib.h>
-
 enum { FRAMES = 32, TOGETHER = 8, USUAL_SEEDS = 56 };
 
-static void for_seeds(void (*check)(const take *takes, uint64_t first_seed)) {
-    char *rest = getenv("SINEW_SEEDS");
-    uint64_t first = rest ? strtoull(rest, &rest, 10) : 0;
-    uint64_t count = rest && *rest ? strtoull(rest + 1, NULL, 10) : USUAL_SEEDS;
-    for (uint64_t seed = first; seed < first + count; seed += TOGETHER) {
+static void for_seeds(void (*check)(const take *takes, uint64_t first)) {
+    FOR_SEEDS(seed, USUAL_SEEDS, TOGETHER) {
         take takes[TOGETHER];
         for (uint32_t i = 0; i < TOGETHER; i++) takes[i] = random_take(seed + i, FRAMES);
         check(takes, seed);
@@ -60,7 +56,7 @@ static void expect_same(const recording *got, const recording *plain, bool measu
         expect(!memcmp(got->penetration, plain->penetration, FRAMES * sizeof *got->penetration));
 }
 
-static void check_manners(const take *takes, uint64_t first_seed) {
+static void check_manners(const take *takes, uint64_t first) {
     const recording *plain[TOGETHER];
     for (uint32_t i = 0; i < TOGETHER; i++)
         plain[i] = play(&takes[i], 1, (manner){.measures = true});
@@ -69,7 +65,7 @@ static void check_manners(const take *takes, uint64_t first_seed) {
         if (!has_simd(how.simd)) continue;
         const recording *all = manners[m].together ? play(takes, TOGETHER, how) : NULL;
         for (uint32_t i = 0; i < TOGETHER; i++) {
-            in_case("seed %lu, %s", (unsigned long)first_seed + i, manners[m].name);
+            in_case("seed %lu, %s", (unsigned long)first + i, manners[m].name);
             expect_same(all ? &all[i] : play(&takes[i], 1, how), plain[i], how.measures);
         }
     }
@@ -149,9 +145,9 @@ static void check_frame(const take *played, uint32_t frame, const sinew_step *do
     furthest_in_take = fmax(furthest_in_take, furthest_from_output(stage, done->state));
 }
 
-static void check_outputs(const take *takes, uint64_t first_seed) {
+static void check_outputs(const take *takes, uint64_t first) {
     for (uint32_t i = 0; i < TOGETHER; i++) {
-        in_case("seed %lu", (unsigned long)first_seed + i);
+        in_case("seed %lu", (unsigned long)first + i);
         furthest_in_take = 0;
         const recording *got = play(&takes[i], 1, (manner){.watch = check_frame});
         expect_under(furthest_in_take, 0.005 * BONE);

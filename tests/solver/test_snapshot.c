@@ -98,8 +98,8 @@ TEST(a_snapshot_of_another_rig_is_refused) {
 
 TEST(a_newer_snapshot_is_refused_by_its_version) {
     snapshot given = save(settled());
-    given.bytes[4] = 2;
-    expect_text(restore(saved_rig(), given), "version 2");
+    given.bytes[4] = 3;
+    expect_text(restore(saved_rig(), given), "version 3");
 }
 
 TEST(a_cut_or_damaged_snapshot_is_refused_and_changes_nothing) {

@@ -14,7 +14,7 @@ extern "C" {
 #endif
 
 // Rises whenever equal input may give other bytes than before.
-#define SINEW_SOLVER_REVISION 1
+#define SINEW_SOLVER_REVISION 2
 
 typedef struct sinew_rig sinew_rig;
 typedef struct sinew_state sinew_state;
@@ -149,20 +149,21 @@ typedef enum {
     SINEW_SIMD_AVX2,
     SINEW_SIMD_NEON,
     SINEW_SIMD_AVX512,
+    SINEW_SIMD_WASM,
 } sinew_simd;
 
 // "auto", "scalar", ..., or NULL past the last.
 const char *sinew_simd_name(sinew_simd simd);
 
-// Fails if this machine lacks `simd`.
+// Fails if this machine lacks `simd`. A build without OpenMP uses one thread.
 sinew_team *sinew_team_create(uint32_t threads, sinew_simd simd, sinew_error *error);
 void sinew_team_destroy(sinew_team *team);
 
 // Never SINEW_SIMD_AUTO.
 sinew_simd sinew_team_simd(const sinew_team *team);
 
-// Grows the team's scratch memory to fit `rig`. Call it once for each rig and each revision before
-// stepping it, so that a step allocates nothing.
+// Grows the team's scratch memory to fit `rig`, so that stepping it allocates nothing. Without this
+// a step grows it. If memory then runs out, its frames show the animation and count as recoveries.
 bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *error);
 size_t sinew_team_bytes(const sinew_team *team);
 

@@ -3,9 +3,19 @@
 #define SINEW_SHAPE_H
 
 #include "solver/math/algebra.h"
-#include "solver/step/state.h"
 
-// One collider a lane, as in collider_frame. For a triangle, the corners are `a`, `b` and `side`.
+typedef enum {
+    KIND_ROUND, // a sphere or a capsule
+    KIND_TAPERED,
+    KIND_HOLLOW, // round, and keeps bones in
+    KIND_CYLINDER,
+    KIND_BOX,
+    KIND_PLANE,
+    KIND_MESH,
+    KIND_ABSENT,
+} collider_kind;
+
+// One collider a lane, as in `obstacle`. For a triangle, the corners are `a`, `b` and `side`.
 typedef struct {
     vec3 a, b, side, half_extents;
     wfloat radius, radius_b, kind;
@@ -29,16 +39,23 @@ typedef struct {
     wfloat first, second;
 } closest_shares;
 
-// Along `edge` and along `axis`, where `offset` leads from the start of `axis` to that of `edge`.
-INLINE closest_shares closest_between(vec3 offset, vec3 edge, vec3 axis) {
+// Along `edge` and along `axis`, where `offset` leads from the start of `axis` to that of `edge`. The
+// shares minimise half the squared distance, less each of them times its lean.
+INLINE closest_shares closest_leaning(vec3 offset, vec3 edge, vec3 axis, wfloat edge_lean,
+                                      wfloat axis_lean) {
     wfloat edge_square = square(edge) + TINY, axis_square = square(axis) + TINY;
-    wfloat overlap = dot(edge, axis), on_edge = dot(edge, offset), on_axis = dot(axis, offset);
+    wfloat overlap = dot(edge, axis), on_edge = dot(edge, offset) - edge_lean;
+    wfloat on_axis = dot(axis, offset) + axis_lean;
     wfloat per_axis = 1.0f / axis_square, per_edge = 1.0f / edge_square;
     wfloat slant = overlap * per_axis;
     wfloat skew = greater(edge_square - slant * overlap, 1e-6f * edge_square);
     wfloat first = clamp((slant * on_axis - on_edge) / skew, 0.0f, 1.0f);
     wfloat second = clamp((overlap * first + on_axis) * per_axis, 0.0f, 1.0f);
     return (closest_shares){clamp((overlap * second - on_edge) * per_edge, 0.0f, 1.0f), second};
+}
+
+INLINE closest_shares closest_between(vec3 offset, vec3 edge, vec3 axis) {
+    return closest_leaning(offset, edge, axis, WIDE(0.0f), WIDE(0.0f));
 }
 
 INLINE wfloat distance_between(vec3 start, vec3 end, vec3 other_start, vec3 other_end) {

@@ -1,0 +1,167 @@
+// Plans a strand's frame: whether it runs, how its anchor travels, and how much of that it feels.
+#include "solver/math/angle.h"
+#include "solver/step/frame.h"
+
+static void carry_impulses(sinew_state *state, uint32_t segment_index, mat3 change) {
+    cached_impulse *first = state->impulses + (size_t)segment_index * state->rig->slots;
+    for (cached_impulse *own = first; own < first + state->impulse_counts[segment_index]; own++) {
+        store3(own->force, apply(change, load3(own->force)));
+        store3(own->normal, unit(apply(change, load3(own->normal))));
+    }
+}
+
+// Takes a strand along with its parent, as it is.
+static void carry(sinew_state *state, uint32_t index) {
+    const strand *def = &state->rig->strands[index];
+    const placement *parent = &state->placements[def->parent];
+    if (!memcmp((const char *)parent->before, (const char *)parent->now, sizeof parent->animated))
+        return;
+    mat3 change = product(load_columns(parent->now), inverse(load_columns(parent->before)));
+    strand_memory *kept = &state->strands[index].kept;
+    if (def->head_floats != 0) {
+        store3(kept->head_offset, apply(change, load3(kept->head_offset)));
+        store3(kept->head_velocity, apply(change, load3(kept->head_velocity)));
+    }
+    for (uint32_t row = 0; row < def->count; row++) {
+        segment_state own = sinew_get_segment(state, def, row);
+        store3(own.edge, apply(change, load3(own.edge)));
+        store3(own.velocity, apply(change, load3(own.velocity)));
+        store3(own.target, apply(change, load3(own.target)));
+        sinew_put_segment(state, def, row, &own);
+        carry_impulses(state, def->first + row, change);
+    }
+}
+
+static bool has_jumped(const sinew_state *state, const strand *def, vec3 travel) {
+    const placement *parent = &state->placements[def->parent];
+    float most = state->rig->jump_distance * parent->size, rest = def->rest_parent_size;
+    return parent->turned || state->placements[def->center].jumped ||
+           state->frame.mark != SINEW_JUMP_NONE || !(square(travel) * rest * rest <= most * most);
+}
+
+// Each leader adds its swing from rest, as far as that is towards the strand. Together they give no
+// more than one whole swing.
+static vec3 swing_of_leaders(const sinew_state *state, const strand *def) {
+    mat3 parent = load_columns(state->placements[def->chain_parent].animated);
+    vec3 sum = ZERO3;
+    float shares = 0;
+    for (const leader *own = def->leaders; own < def->leaders + def->leader_count; own++) {
+        const placement *bone = &state->placements[own->placement];
+        if (bone->flat) continue;
+        vec3 rest = unit(apply(parent, load3(own->rest)));
+        vec3 now = unit(apply(load_columns(bone->now), load3(own->axis)));
+        float towards = dot(unit(across(now, rest)), unit(apply(parent, load3(own->outward))));
+        float share = own->weight * greater(towards, 0.0f);
+        sum = add_times(sum, swing_between(rest, now), share);
+        shares += share;
+    }
+    return square(sum) < FAR ? times(sum, 1 / greater(shares, 1.0f)) : ZERO3;
+}
+
+static void plan_follow(sinew_state *state, const strand *def, strand_state *own) {
+    vec3 swing = def->leader_count ? swing_of_leaders(state, def) : ZERO3;
+    store3(own->swing_change, own->swept != 0 ? sub(swing, load3(own->kept.swing)) : ZERO3);
+    store3(own->kept.swing, swing);
+}
+
+// The part of `amount` that is beyond a length of `most`.
+static vec3 excess_over(vec3 amount, float most) {
+    float size = norm(amount);
+    return size > most ? times(amount, 1 - most / size) : ZERO3;
+}
+
+static void plan_carry(const sinew_state *state, const strand *def, strand_state *own) {
+    const placement *center = &state->placements[def->center];
+    const placement *parent = &state->placements[def->parent];
+    mat3 change = {ZERO3, ZERO3, ZERO3};
+    vec3 travel = ZERO3, start = load3(own->anchor_before);
+    float felt = def->center == WORLD_PLACEMENT ? 1 - def->tuning->unfelt : 0;
+    if (own->swept != 0 && def->center != WORLD_PLACEMENT && !center->flat) {
+        mat3 before = load_columns(center->before);
+        vec3 pivot = load3(center->before + 12);
+        change = product(matrix_difference(load_columns(center->now), before), inverse(before));
+        travel = add(apply(change, sub(start, pivot)), sub(load3(center->now + 12), pivot));
+    }
+    if (own->swept != 0 && (def->max_speed < FAR || def->max_turn < FAR)) {
+        float seconds = state->frame.seconds, scale = parent->size / def->rest_parent_size;
+        vec3 dash = excess_over(sub(sub(load3(own->anchor_now), start), travel),
+                                lesser(def->max_speed * scale, FAR) * seconds);
+        vec3 spin = excess_over(sub(spin_of(load3(parent->arc)), spin_of(load3(center->arc))),
+                                def->max_turn * seconds);
+        travel = add(travel, dash);
+        if (square(spin) > 0)
+            change = matrix_difference(change,
+                                       matrix_difference(IDENTITY, turn_matrix(turn_by(spin))));
+        if (square(dash) + square(spin) > 0) felt = 0;
+    }
+    store_columns(own->carry_change, change);
+    store3(own->carry_travel, travel);
+    // What is carried goes by the chord, so its anchor must too.
+    store3(own->bulge, times(load3(own->bulge), felt));
+}
+
+static strand_plan plan_running(sinew_state *state, uint32_t index, point anchor,
+                                const float translation[3]) {
+    const strand *def = &state->rig->strands[index];
+    strand_state *own = &state->strands[index];
+    if (!state->frame.moves_on) return PLAN_SHOW;
+    point before = load_point(own->kept.anchor);
+    bool jumped = has_jumped(state, def, offset_from(anchor, before));
+    bool rides = jumped || def->switched == STRAND_MUTED || state->frame.seconds == 0;
+    bool resets = state->frame.mark == SINEW_JUMP_NONE
+                      ? state->rig->teleport_mode == SINEW_TELEPORT_RESET
+                      : state->frame.mark == SINEW_JUMP_RESET;
+    state->frame.jumped |= jumped;
+    if (jumped && resets)
+        sinew_forget_strand(state, index);
+    else if (rides)
+        carry(state, index);
+    own->kept.anchored = true;
+    store_point(own->kept.anchor, anchor);
+    if (rides) return PLAN_HOLD;
+    own->swept = 1;
+    store3(own->anchor_before, offset_from(before, load_point(state->clock.base)));
+    if (!def->vrm || state->frame.vrm_steps > 1 || state->frame.vrm_leftover > 0) {
+        bone_path path = path_of(&state->placements[def->parent]);
+        store3(own->bulge, bulge_at(&path, load3(translation)));
+    }
+    return PLAN_ADVANCE;
+}
+
+static strand_plan plan_anchor(sinew_state *state, uint32_t index) {
+    const sinew_rig *rig = state->rig;
+    const strand *def = &rig->strands[index];
+    const placement *parent = &state->placements[def->parent];
+    strand_state *own = &state->strands[index];
+    float translation[3];
+    memcpy(translation, output_of(state, rig->segments[def->first].output), sizeof translation);
+    point anchor = place(placed_now(parent), translation);
+    if (def->switched == STRAND_OFF || parent->flat || !isfinite(anchor.x + anchor.y + anchor.z)) {
+        if (own->kept.anchored && state->frame.moves_on) sinew_forget_strand(state, index);
+        return PLAN_PASS;
+    }
+    vec3 now = offset_from(anchor, load_point(state->clock.base));
+    store3(own->anchor_now, now);
+    store3(own->anchor_before, now);
+    store3(own->bulge, ZERO3);
+    own->swept = 0;
+    own->abandoned = own->calm = false;
+    if (own->kept.anchored) {
+        strand_plan plan = plan_running(state, index, anchor, translation);
+        return def->switched == STRAND_MUTED ? PLAN_PASS : plan;
+    }
+    if (def->switched == STRAND_MUTED) return PLAN_PASS;
+    own->kept.anchored = true;
+    store_point(own->kept.anchor, anchor);
+    return state->frame.seconds > 0 ? PLAN_ADVANCE : PLAN_HOLD;
+}
+
+strand_plan sinew_plan_strand(sinew_state *state, uint32_t index) {
+    const strand *def = &state->rig->strands[index];
+    strand_state *own = &state->strands[index];
+    strand_plan plan = plan_anchor(state, index);
+    if (plan == PLAN_PASS || def->vrm) return plan;
+    if (def->needs & NEEDS_FOLLOW && plan != PLAN_SHOW) plan_follow(state, def, own);
+    if (def->needs & NEEDS_CARRY) plan_carry(state, def, own);
+    return plan;
+}
