@@ -37,13 +37,6 @@ LAYERS = {
     "clients/cli": [*_WIRE, "solver/loop", "clients/c", "clients/assets"],
 }
 
-# Includes that are still to be turned round, as (from, to) prefixes.
-TOLERATED = [
-    ("solver/rig/rig.c", "solver/rig/compiler.h"),
-    ("solver/rig/burial.c", "solver/step/"),
-    ("solver/rig/rig.c", "solver/step/kernel.h"),
-]
-
 
 def layer_of(path: str) -> str | None:
     return max((layer for layer in LAYERS if path.startswith(layer + "/")), key=len, default=None)
@@ -60,9 +53,7 @@ def includes() -> Iterator[tuple[str, str]]:
         for name in re.findall(r'^#include "(.+)"', (ROOT / path).read_text(), re.MULTILINE):
             places = (Path(folder, name) for folder in [os.path.dirname(path), *SEARCHED])
             target = next((p for p in map(os.path.normpath, places) if p in files), None)
-            if target and not any(
-                path.startswith(a) and target.startswith(b) for a, b in TOLERATED
-            ):
+            if target:
                 yield path, target
 
 

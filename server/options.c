@@ -31,7 +31,7 @@ static const option rows[] = {
     {"allow-origin", OPTION_TEXTS, FIELD(allow_origin), "ORIGIN", .help = "Let pages of this origin connect to ws:"},
     {"threads", OPTION_COUNT, FIELD(chosen.threads), "N", "Threads that simulate (the cores that this process may use)", .min = 1, .max = MAX_THREADS},
     {"io-threads", OPTION_COUNT, FIELD(chosen.io_threads), "N", "Threads that read and write (1 for every 4 that simulate)", .min = 1, .max = MAX_IO_THREADS},
-    {"simd", OPTION_TEXT, FIELD(simd), "NAME", .help = "auto, scalar, sse2, avx2 or neon (auto)"},
+    {"simd", OPTION_TEXT, FIELD(simd), "NAME", .help = "auto, scalar, sse2, avx2, avx512 or neon (auto)"},
     {"log-level", OPTION_TEXT, FIELD(log_level), "LEVEL", .help = "error, warning, info or debug (info; with --stdio alone, warning)"},
     {"max-message", OPTION_SIZE, FIELD(chosen.max_message), "SIZE", "Bytes in a request, or in a step's reply (64M)", .min = 4096, .max = 2048 * MIB},
     {"max-depth", OPTION_COUNT, FIELD(chosen.max_depth), "N", "Levels of nesting in a message (16)", .min = 8, .max = SINEW_MAX_DEPTH},

@@ -13,6 +13,8 @@ if host_machine.cpu_family() == 'x86_64'
   kernels += {'sse2': [4, []], 'avx2': [8, ['-mavx2']], 'avx512': [16, ['-mavx512f']]}
 elif host_machine.cpu_family() == 'aarch64'
   kernels += {'neon': [4, []]}
+elif is_wasm
+  kernels = {'wasm': [4, []]}
 endif
 
 kernel_objects = []

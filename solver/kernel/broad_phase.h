@@ -180,8 +180,7 @@ static collider_bounds bound_collider(const workspace *work, const obstacle *it,
     wfloat travel = root(greater(square(sub(move_a, drift)), square(sub(move_b, drift))));
     // A round shape's spin moves its surface only along itself.
     if (it->kind >= KIND_CYLINDER) travel = travel + 2 * it->extent * norm(load3(it->spin));
-    if (any(~swept))
-        travel = travel + only(~swept, norm(move_a) + norm(move_b) + norm(drift));
+    if (any(~swept)) travel = travel + only(~swept, norm(move_a) + norm(move_b) + norm(drift));
     wfloat bulge = root(greater(square(bulge_a), square(bulge_b)));
     return (collider_bounds){start, axis, 1.0f / (square(axis) + TINY),
                              it->extent + CULLING_MARGIN * (travel * left + 2.0f * bulge),
@@ -221,18 +220,19 @@ static void pair_with_pack(pair_list *list, pack *vector, const obstacle *it, wm
     workspace *work = list->work;
     float starts[WIDTH];
     for (unsigned lane = 0; lane < WIDTH; lane++)
-        starts[lane] = has_lane(lanes, lane) ? contact_from(def_of(&vector->strands, lane), it->source) : FAR;
+        starts[lane] =
+            has_lane(lanes, lane) ? contact_from(def_of(&vector->strands, lane), it->source) : FAR;
     wfloat from = load_wide(starts);
     if (!any(less(from, FAR))) return;
     collider_bounds bounds = bound_collider(work, it, vector, vector->swept);
     unsigned near = 0;
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         ptrdiff_t index = own - vector->rows;
         wmask meets = own->live & at_most(from, (float)(index + 1));
-        near |= list->row_lanes[index] = lane_bits(
-            may_touch(&bounds, own[-1].end, own->edge, own->leeway.half_length, reach_of_row(own), meets));
+        near |= list->row_lanes[index] = lane_bits(may_touch(
+            &bounds, own[-1].end, own->edge, own->leeway.half_length, reach_of_row(own), meets));
     }
-    FOR_LANES(lane, lanes_of(near)) {
+    FOR_LANES (lane, lanes_of(near)) {
         seat *place = &work->seats[vector->first_seat + lane];
         for (uint32_t index = 0; index < place->def->count; index++) {
             if (!(list->row_lanes[index] >> lane & 1)) continue;
@@ -249,7 +249,8 @@ static void pair_with_segments(void *context, const obstacle *it) {
         const pack_bounds *near = &list->packs[i];
         pack *vector = &list->work->packs[i];
         if (!boxes_meet(near->all, it->bounds)) continue;
-        wmask lanes = list->lanes & vector->collides & at_most3(as_vec3(it->bounds.low), near->high) &
+        wmask lanes = list->lanes & vector->collides &
+                      at_most3(as_vec3(it->bounds.low), near->high) &
                       at_most3(near->low, as_vec3(it->bounds.high));
         if (any(lanes)) pair_with_pack(list, vector, it, lanes);
     }
@@ -275,13 +276,14 @@ static void pair_with_ties(void *context, const obstacle *it) {
     const workspace *work = list->work;
     bool swept = true;
     if (it->kind >= KIND_MESH) return;
-    FOR_PACKS(vector, work) swept &= !any(vector->strands.live & ~vector->swept);
+    FOR_PACKS (vector, work) swept &= !any(vector->strands.live & ~vector->swept);
     collider_bounds bounds = bound_collider(work, it, work->packs, lanes_if(swept));
     for (uint32_t first = 0; first < work->tie_count; first += WIDTH) {
         const tie_bounds *near = &list->ties[first / WIDTH];
         vec3 edge = sub(near->end, near->start);
-        wmask lanes = may_touch(&bounds, near->start, edge, 0.5f * norm(edge), near->reach, near->collides);
-        FOR_LANES(lane, lanes) {
+        wmask lanes =
+            may_touch(&bounds, near->start, edge, 0.5f * norm(edge), near->reach, near->collides);
+        FOR_LANES (lane, lanes) {
             bar *own = &work->bars[work->segment_count + first + lane];
             if (tie_meets(own, it->source)) add_pair(list, own, it, cut_of_tie(own, it->source));
         }
@@ -291,7 +293,8 @@ static void pair_with_ties(void *context, const obstacle *it) {
 // Lists the rig's own colliders that reach into `query`, then those of its world.
 static void visit_obstacles(const sinew_state *state, box query, obstacle_listener *listen,
                             void *context) {
-    for (const obstacle *it = state->obstacles; it < state->obstacles + state->rig->collider_count; it++)
+    for (const obstacle *it = state->obstacles; it < state->obstacles + state->rig->collider_count;
+         it++)
         if (it->kind != KIND_ABSENT && boxes_meet(it->bounds, query)) listen(context, it);
     if (state->world) sinew_visit_world(state, query, listen, context);
 }
@@ -303,15 +306,17 @@ static void give_leeway(const workspace *work, pack *vector, pack_bounds *bounds
     for (row *own = vector->rows - 1; own < vector->rows + vector->strands.row_count; own++) {
         const row *sized = own < vector->rows ? vector->rows : own;
         wfloat speed = LEEWAY_PER_SPEED * norm(sub(own->coast, vector->drift));
-        own->leeway = (row_leeway){own->end, speed * later + RANGE_PER_LENGTH * sized->length,
-                                   speed + STRIDE_PER_LENGTH * sized->length, 0.5f * norm(sized->edge)};
+        own->leeway =
+            (row_leeway){own->end, speed * later + RANGE_PER_LENGTH * sized->length,
+                         speed + STRIDE_PER_LENGTH * sized->length, 0.5f * norm(sized->edge)};
         if (own < vector->rows) continue;
         low = pick3(own->live, lesser3(low, own->end), low);
         high = pick3(own->live, greater3(high, own->end), high);
         reach = greater(reach, only(own->live, reach_of_row(own)));
     }
     vec3 drifted = times(vector->drift, later);
-    reach = work->disabled & WITHOUT_CULLING ? WIDE(FAR) : reach + CULLING_MARGIN * norm(vector->drift);
+    reach =
+        work->disabled & WITHOUT_CULLING ? WIDE(FAR) : reach + CULLING_MARGIN * norm(vector->drift);
     bounds->low = sub(add(low, lesser3(drifted, ZERO3)), all3(reach));
     bounds->high = add(add(high, greater3(drifted, ZERO3)), all3(reach));
     bounds->all = box_of_lanes(bounds->low, bounds->high, vector->strands.live);
@@ -327,7 +332,8 @@ static float bound_ties(pair_list *list) {
         uint32_t joints[4][WIDTH];
         unsigned collides = 0, rungs = 0;
         for (unsigned lane = 0; lane < WIDTH; lane++) {
-            const bar *own = bars[lane] = &ties[first + lane < work->tie_count ? first + lane : first];
+            const bar *own = bars[lane] =
+                &ties[first + lane < work->tie_count ? first + lane : first];
             for (int i = 0; i < 4; i++) joints[i][lane] = own->joints[i];
             if (first + lane >= work->tie_count || !own->tie->collides) continue;
             collides |= 1U << lane;
@@ -351,13 +357,15 @@ static float bound_ties(pair_list *list) {
 // Whether every joint has stayed within its leeway, and will in this substep.
 static bool leeways_hold(const workspace *work, uint32_t listed_at) {
     wmask beyond = NO_LANES;
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         vec3 drifted = times(vector->drift, (float)(work->substep - listed_at));
-        for (const row *own = vector->rows - 1; own < vector->rows + vector->strands.row_count; own++) {
+        for (const row *own = vector->rows - 1; own < vector->rows + vector->strands.row_count;
+             own++) {
             const row_leeway *leeway = &own->leeway;
-            beyond |= own->live &
-                      (less(leeway->range * leeway->range, square(sub(sub(own->end, leeway->listed), drifted))) |
-                       less(leeway->stride * leeway->stride, square(sub(own->coast, vector->drift))));
+            beyond |= own->live & (less(leeway->range * leeway->range,
+                                        square(sub(sub(own->end, leeway->listed), drifted))) |
+                                   less(leeway->stride * leeway->stride,
+                                        square(sub(own->coast, vector->drift))));
         }
     }
     return !any(beyond);
@@ -367,7 +375,8 @@ static bool leeways_hold(const workspace *work, uint32_t listed_at) {
 static bool renew_leeways(pair_list *list) {
     workspace *work = list->work;
     if (!list->overflowed && leeways_hold(work, list->listed_at)) return false;
-    for (uint32_t i = 0; i < work->pack_count; i++) give_leeway(work, &work->packs[i], &list->packs[i]);
+    for (uint32_t i = 0; i < work->pack_count; i++)
+        give_leeway(work, &work->packs[i], &list->packs[i]);
     list->listed_at = work->substep;
     work->shared = false;
     return true;
@@ -380,10 +389,12 @@ static void list_pairs(pair_list *list) {
     list->count = 0;
     list->overflowed = false;
     for (uint32_t i = 0; i < work->pack_count; i++) query = box_union(query, list->packs[i].all);
-    FOR_STATES(first, lanes, strands) {
+    FOR_STATES (first, lanes, strands) {
         list->lanes = strands->one_state ? ALL_LANES : lanes_of(lanes);
         visit_obstacles(strands->lanes[first].state,
-                        strands->one_state ? query : box_of_lanes(list->packs->low, list->packs->high, list->lanes),
+                        strands->one_state
+                            ? query
+                            : box_of_lanes(list->packs->low, list->packs->high, list->lanes),
                         pair_with_segments, list);
     }
     close_batch(list);

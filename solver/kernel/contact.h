@@ -24,8 +24,8 @@ typedef struct {
 // distance from the anchor, which is about 30 degrees.
 #define LONGEST_DRAG 0.5f
 
-// Nothing can push an anchor, and a push beside it would fling the strand. So over this share of its
-// length the first segment narrows to a point.
+// Nothing can push an anchor, and a push beside it would fling the strand. So over this share of
+// its length the first segment narrows to a point.
 #define ANCHOR_TAPER 0.1f
 
 // Cloth whose normal has this cosine to the side on which it rests has got behind the collider.
@@ -52,7 +52,7 @@ static void release(workspace *work, seat *place, uint32_t source) {
 // A collider takes hold again once nothing of the strand overlaps it.
 static void take_hold_again(workspace *work) {
     work->releases = false;
-    FOR_SEATS(place, work) {
+    FOR_SEATS (place, work) {
         uint32_t *released = place->kept->released, count = 0;
         for (uint32_t i = 0; i < MAX_RELEASED; i++)
             if (place->still_released >> i & 1) released[count++] = released[i];
@@ -122,8 +122,9 @@ static inline void add_contact(workspace *work, bar *own, contact_point *point) 
     if (work->second_look) {
         if (is_known(work, own, key, point->normal)) return;
     } else if (!work->surveys) {
-        cached = point->part == FEATURE_MESH_END || point->part == FEATURE_MESH_MIDDLE ? claim_by_normal(own, key, point->normal)
-                                             : find_cached(own, key);
+        cached = point->part == FEATURE_MESH_END || point->part == FEATURE_MESH_MIDDLE
+                     ? claim_by_normal(own, key, point->normal)
+                     : find_cached(own, key);
     }
     if (point->along < ANCHOR_TAPER && own->row == 0 && !own->tie && !work->surveys) {
         point->gap += (own->radius + own->slack) * (1 - point->along / ANCHOR_TAPER);

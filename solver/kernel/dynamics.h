@@ -152,7 +152,7 @@ static void move_freely(pack *vector, const float4 *loads, moment now, float lat
         beyond = eliminate(vector, own, beyond, add(outer, load.v), now);
     }
     quad correction = {ZERO3, WIDE(0.0f)};
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         correction = substitute(&own->factors, correction.v, own->factors.shortfall);
         own->tension = correction.w;
         own->move = add(own->coast, correction.v);
@@ -169,12 +169,12 @@ INLINE void respond(pack *vector, float4 *moves, bool nudges) {
         vec3 change =
             sub(load_records(moves + (size_t)(i + 1) * WIDTH).v, nudges ? own->nudge : own->move);
         vec3 force = factors->force = add_times(beyond, change, own->mobility.inverse);
-        beyond = only3(own->live,
-                       add_times(times(sym_apply(factors->yield, force), factors->stiffness),
-                                 factors->along, dot(factors->axial_share, force)));
+        beyond =
+            only3(own->live, add_times(times(sym_apply(factors->yield, force), factors->stiffness),
+                                       factors->along, dot(factors->axial_share, force)));
     }
     quad correction = {ZERO3, WIDE(0.0f)};
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         vec3 *sum = nudges ? &own->nudge : &own->move;
         correction = substitute(&own->factors, correction.v, WIDE(0.0f));
         if (!nudges) own->tension = own->tension + correction.w;

@@ -11,7 +11,8 @@ typedef struct {
     float scale; // of the rig that feels them, over that of the rig that holds them
 } field_source;
 
-INLINE void accelerate(const pack *vector, row *own, const field_source *source, vec3 acceleration) {
+INLINE void accelerate(const pack *vector, row *own, const field_source *source,
+                       vec3 acceleration) {
     wfloat scale = TUNING(&vector->strands, own->sources, damping).w * own->size * source->scale;
     wfloat impulse = scale * own->mass * vector->step_seconds * vector->step_seconds;
     own->forces.weight =
@@ -19,7 +20,9 @@ INLINE void accelerate(const pack *vector, row *own, const field_source *source,
 }
 
 // Where the far end will be as the frame ends, if it goes with the anchor.
-INLINE vec3 sample_point(const pack *vector, const row *own) { return add(own->end, vector->chord); }
+INLINE vec3 sample_point(const pack *vector, const row *own) {
+    return add(own->end, vector->chord);
+}
 
 static void find_phases(const wind *air, const sinew_state *state, float phases[GUSTS]) {
     double middle = state->clock.time - 0.5 * state->frame.seconds;
@@ -57,7 +60,7 @@ static void apply_zone(pack *vector, const field_source *source, const force_zon
     if (def->turbulence.gusty) find_phases(&def->turbulence, source->state, phases);
     vec3 start = load3(placed.a), axis = sub(load3(placed.b), start);
     vec3 direction = load3(placed.direction);
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         vec3 from_start = sub(sample_point(vector, own), start);
         vec3 offset = sub_times(from_start, axis, share_along(from_start, axis));
         wfloat inside = 1.0f - depth_in_zone(def, &placed, offset);
@@ -78,14 +81,15 @@ static void apply_fields_of(pack *vector, const field_source *source, const sine
     if (holder->wind.blows) {
         float phases[GUSTS] = {0};
         if (holder->wind.gusty) find_phases(&holder->wind, source->state, phases);
-        FOR_ROWS(own, vector)
-        accelerate(vector, own, source, wind_at(&holder->wind, phases, vector, own, source->scale));
+        FOR_ROWS (own, vector)
+            accelerate(vector, own, source,
+                       wind_at(&holder->wind, phases, vector, own, source->scale));
     }
     for (uint32_t i = 0; i < holder->zone_count; i++) apply_zone(vector, source, &holder->zones[i]);
 }
 
 static void apply_fields(pack *vector) {
-    FOR_STATES(first, lanes, &vector->strands) {
+    FOR_STATES (first, lanes, &vector->strands) {
         const sinew_state *state = vector->strands.lanes[first].state;
         field_source source = {state, lanes_of(lanes), 1};
         apply_fields_of(vector, &source, state->rig);

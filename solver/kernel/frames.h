@@ -24,7 +24,7 @@ static void find_axes(row *own) {
 // The frame that the bone has if only its parent is simulated.
 INLINE mat3 rest_frame_at(const row *own, mat3 parent, float left) {
     quad posed = left > 0 ? quad_blend(own->pose.rotation, own->posed_before, WIDE(left))
- : own->pose.rotation;
+                          : own->pose.rotation;
     return product(parent, turn_matrix(posed));
 }
 
@@ -45,7 +45,8 @@ INLINE mat3 parent_frame_at(const pack *vector, float left) {
 // The frame that the next row hangs from, if this one's is `turned`.
 INLINE mat3 frame_after(const pack *vector, const row *own, mat3 parent, mat3 turned) {
     mat3 beyond = frame_beyond(&vector->strands, &own->pose, turned);
-    return vector->strands.needs & NEEDS_PIECES ? pick_matrix(own->ends_bone, beyond, parent) : beyond;
+    return vector->strands.needs & NEEDS_PIECES ? pick_matrix(own->ends_bone, beyond, parent)
+                                                : beyond;
 }
 
 // The same for the row's own turn. Also finds the side of a box.

@@ -28,7 +28,7 @@ static void load_block(workspace *work, const job *given, bump *memory) {
         add_pack(work, lanes, count, given->in_place, memory);
         count = 0;
     }
-    FOR_PACKS(vector, work) vector->drift = spread3(work->packs->drift, 0);
+    FOR_PACKS (vector, work) vector->drift = spread3(work->packs->drift, 0);
 }
 
 static void run_strands(const job *given, bump *memory, unsigned disabled) {
@@ -47,7 +47,7 @@ static void run_strands(const job *given, bump *memory, unsigned disabled) {
     }
     if (given->steps) open_simulation(it, memory);
     for (uint32_t substep = 0; substep < given->steps; substep++) run_substep(it, substep);
-    FOR_PACKS(vector, work) store_pack(vector, given->steps > 0);
+    FOR_PACKS (vector, work) store_pack(vector, given->steps > 0);
 }
 
 static void run(const job *given, const scratch *memory) {
@@ -58,7 +58,8 @@ static void run(const job *given, const scratch *memory) {
         run_strands(given, &room, memory->disabled);
 }
 
-_Static_assert(sizeof(vrm_row) <= sizeof(row) && sizeof(vrm_pack) <= sizeof(simulation) + sizeof(pack),
+_Static_assert(sizeof(vrm_row) <= sizeof(row) &&
+                   sizeof(vrm_pack) <= sizeof(simulation) + sizeof(pack),
                "scratch_bytes counts only the larger kind");
 
 static size_t scratch_bytes(const job_extent *extent) {
@@ -70,14 +71,15 @@ static size_t scratch_bytes(const job_extent *extent) {
     size_t joints = rows * WIDTH + 2 * (size_t)extent->self_bodies;
     size_t for_each_bar = sizeof(bar) + 1 + CONSTRAINTS_PER_BAR * sizeof(constraint) +
                           sizeof(mesh_watch) + sizeof(uint32_t);
-    size_t for_each_pack = sizeof(pack) + sizeof(pack_bounds) + WIDTH * (sizeof(seat) + sizeof(island)) + 2 * padded(1);
-    return padded(sizeof(simulation) + packs * for_each_pack + BLOCK_LANES * sizeof(island) +
-                  rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float) + sizeof(uint32_t)) +
-                  joints * 4 * sizeof(float4) + bars * for_each_bar +
-                  batch_room(bars) * sizeof(pair_batch) +
-                  (extent->ties / WIDTH + 1) * sizeof(tie_bounds) + extent->strands * sizeof(seat *) +
-                  self_pairs_bytes(extent->self_bodies, extent->strands) +
-                  MAX(extent->colliders, extent->listed) * sizeof(vrm_collider) + MOST_ARRAYS * padded(1));
+    size_t for_each_pack = sizeof(pack) + sizeof(pack_bounds) +
+                           WIDTH * (sizeof(seat) + sizeof(island)) + 2 * padded(1);
+    return padded(
+        sizeof(simulation) + packs * for_each_pack + BLOCK_LANES * sizeof(island) +
+        rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float) + sizeof(uint32_t)) +
+        joints * 4 * sizeof(float4) + bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
+        (extent->ties / WIDTH + 1) * sizeof(tie_bounds) + extent->strands * sizeof(seat *) +
+        self_pairs_bytes(extent->self_bodies, extent->strands) +
+        MAX(extent->colliders, extent->listed) * sizeof(vrm_collider) + MOST_ARRAYS * padded(1));
 }
 
 const kernel KERNEL = {KERNEL_SIMD, WIDTH, scratch_bytes, run, survey};

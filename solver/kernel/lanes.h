@@ -12,11 +12,10 @@ enum { ROW_STATE_FLOATS = SEGMENT_STATE_FLOATS * BLOCK_LANES };
 #define PUT_STATE(sources, field, value) store_fields(STATE_AT(sources, field), value)
 
 // Strands that share their settings need no transposing.
-#define TUNING(strands, sources, field)                                                      \
-    ((strands)->one_tuning                                                                   \
-         ? load4((const float *)((const char *)ADDRESS((sources).tuning, 0) +                \
-                                 offsetof(segment_tuning, field)))                           \
-         : READ((sources).tuning, segment_tuning, field))
+#define TUNING(strands, sources, field)                                                         \
+    ((strands)->one_tuning ? load4((const float *)((const char *)ADDRESS((sources).tuning, 0) + \
+                                                   offsetof(segment_tuning, field)))            \
+                           : READ((sources).tuning, segment_tuning, field))
 
 INLINE quad load_fields(const float *at) {
     return (quad){{load_wide(at), load_wide(at + BLOCK_LANES), load_wide(at + 2 * BLOCK_LANES)},
@@ -49,15 +48,16 @@ static wmask lanes_needing(const lane_set *strands, uint32_t needs) {
 // The lanes from `first` on that belong to its state, and lie next to it.
 static inline unsigned end_of_run(const lane_set *strands, unsigned first) {
     unsigned end = strands->one_state ? strands->lane_count : first + 1;
-    while (end < strands->lane_count && strands->lanes[end].state == strands->lanes[first].state)
+    while (end < WIDTH && end < strands->lane_count &&
+           strands->lanes[end].state == strands->lanes[first].state)
         end++;
     return end;
 }
 
-#define FOR_STATES(first, lanes, strands)                                                       \
-    for (unsigned first = 0, first##_end = 0, lanes = 0;                                        \
-         (first) < (strands)->lane_count &&                                                     \
-         (first##_end = end_of_run(strands, first), (lanes) = (1U << first##_end) - (1U << (first))); \
+#define FOR_STATES(first, lanes, strands)                                                     \
+    for (unsigned first = 0, first##_end = 0, lanes = 0;                                      \
+         (first) < (strands)->lane_count && (first##_end = end_of_run(strands, first),        \
+                                            (lanes) = (1U << first##_end) - (1U << (first))); \
          (first) = first##_end)
 
 // Copies a row's state between the rigs' own storage and the vectors in scratch memory.
@@ -78,12 +78,13 @@ static void exchange_row(const lane_set *strands, uint32_t index, bool stores) {
     }
     for (size_t at = 0; at < SEGMENT_STATE_FLOATS; at += 4) {
         if (stores)
-            scatter((void *const *)own, at * sizeof(float), load_fields(vectors + at * BLOCK_LANES));
+            scatter((void *const *)own, at * sizeof(float),
+                    load_fields(vectors + at * BLOCK_LANES));
         else
             store_fields(vectors + at * BLOCK_LANES,
                          gather((const void *const *)own, at * sizeof(float)));
     }
-    FOR_LANES(lane, lanes_of(strided)) {
+    FOR_LANES (lane, lanes_of(strided)) {
         float *kept = SEGMENT_FIELD(strands->lanes[lane].state, def_of(strands, lane), index, edge);
         float *from = stores ? vectors + lane : kept, *to = stores ? kept : vectors + lane;
         for (size_t at = 0; at < ROW_STATE_FLOATS; at += BLOCK_LANES) to[at] = from[at];
@@ -134,7 +135,7 @@ static void open_lanes(lane_set *strands, const lane_source *lanes, uint32_t cou
         strands->state = lanes->state->segments + first->storage;
         return;
     }
-    strands->state = BUMP(memory, float, (size_t)row_count * ROW_STATE_FLOATS);
+    strands->state = BUMP(memory, float, (size_t)row_count *ROW_STATE_FLOATS);
     for (uint32_t i = 0; i < row_count; i++) exchange_row(strands, i, false);
 }
 
@@ -208,7 +209,8 @@ static void load_riders(const lane_set *strands, const row_sources *at, bone_pos
                 scale_columns(turn_matrix(as_rotation(GATHER(locals, sinew_transform, rotation))),
                               (vec3){last.v.y, last.v.z, last.w});
             reach = add(reach, apply(linear, pose->reach));
-            pose->riders = pick_matrix(lanes_of(riding), product(linear, pose->riders), pose->riders);
+            pose->riders =
+                pick_matrix(lanes_of(riding), product(linear, pose->riders), pose->riders);
         }
         pose->reach = pick3(lanes_of(riding), reach, pose->reach);
     }
@@ -254,8 +256,8 @@ INLINE void output_rotation(const lane_set *strands, const row_sources *at, quad
     }
     float4 records[WIDTH];
     store_records(records, shown);
-    FOR_LANES(lane, lanes)
-    memcpy((char *)at->output.at[lane] + offset, &records[record_of(lane)], sizeof *records);
+    FOR_LANES (lane, lanes)
+        memcpy((char *)at->output.at[lane] + offset, &records[record_of(lane)], sizeof *records);
 }
 
 // A strand is calm if its joints move by less than this many U a second, and its bones turn by less
@@ -276,16 +278,16 @@ static void close_lanes(const lane_set *strands, wmask broken, wmask stirred) {
     wmask failed = (broken | strands->collapsed) & strands->live;
     for (uint32_t i = 0; !strands->in_place && i < strands->row_count; i++)
         exchange_row(strands, i, true);
-    FOR_LANES(lane, failed) {
+    FOR_LANES (lane, failed) {
         lane_source source = strands->lanes[lane];
         sinew_abandon_strand(source.state, source.strand);
         if (!has_lane(strands->collapsed, lane)) atomic_fetch_add(&source.state->recoveries, 1);
     }
     if (strands->watches_calm)
-        FOR_LANES(lane, strands->live & ~stirred) state_of(strands, lane)->calm = true;
+        FOR_LANES (lane, strands->live & ~stirred) state_of(strands, lane)->calm = true;
     if (!(strands->needs & (NEEDS_HEAD | NEEDS_STRETCH))) return;
-    FOR_LANES(lane, strands->live & ~failed)
-    sinew_output_translations(strands->lanes[lane].state, strands->lanes[lane].strand);
+    FOR_LANES (lane, strands->live & ~failed)
+        sinew_output_translations(strands->lanes[lane].state, strands->lanes[lane].strand);
 }
 
 // A bone that an animation scaled to nothing, or out of a float's range, cannot be simulated.

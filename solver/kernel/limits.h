@@ -23,7 +23,8 @@ static limited within_cone(const row *own, vec3 direction, float left) {
     if (!any(outside)) return (limited){direction, outside};
     vec3 aside = across(direction, middle);
     aside = pick3(less(1e-12f, square(aside)), aside, perpendicular(middle));
-    vec3 rim = add_times(with_length(aside, own->limits.cone_sine), middle, own->limits.cone_cosine);
+    vec3 rim =
+        add_times(with_length(aside, own->limits.cone_sine), middle, own->limits.cone_cosine);
     return (limited){pick3(outside, rim, direction), outside};
 }
 
@@ -67,7 +68,7 @@ static void add_limit(workspace *work, pack *vector, const row *own, feature par
                       const limit_row *limit) {
     uint32_t index = (uint32_t)(own - vector->rows);
     wmask near = less(limit->predicted, lesser(LIMIT_SLACK * own->length, own->volume.slack));
-    FOR_LANES(lane, limit->lanes & near & own->live & ~vector->strands.collapsed) {
+    FOR_LANES (lane, limit->lanes & near & own->live & ~vector->strands.collapsed) {
         bar *holder = bar_of(work, &work->seats[vector->first_seat + lane], index);
         float predicted = LANE(limit->predicted, lane);
         constraint *it = add_constraint(work, holder, CONSTRAINT_LIMIT, key_of(0, part),
@@ -138,7 +139,7 @@ static void add_bends(workspace *work, pack *vector) {
     mat3 parent = parent_frame_at(vector, work->now.left_after);
     quad ranges = vector->axis_limits;
     vec3 chord = ZERO3;
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         vec3 present = rotate(own->turn, own->axis), edge = coasted_edge(own);
         swung_bone bone = {.rest_frame = rest_frame_at(own, parent, work->now.left_after),
                            .direction = unit(edge)};
@@ -149,9 +150,11 @@ static void add_bends(workspace *work, pack *vector) {
         add_swing_limit(work, vector, own, &bone, FEATURE_BEND, negate(unit(swing)),
                         own->limits.bend - norm(swing));
         add_swing_limit(work, vector, own, &bone, FEATURE_AXIS, own->axis_x, x - ranges.v.x);
-        add_swing_limit(work, vector, own, &bone, FEATURE_AXIS + 1, negate(own->axis_x), ranges.v.y - x);
+        add_swing_limit(work, vector, own, &bone, FEATURE_AXIS + 1, negate(own->axis_x),
+                        ranges.v.y - x);
         add_swing_limit(work, vector, own, &bone, FEATURE_AXIS + 2, own->axis_z, z - ranges.v.z);
-        add_swing_limit(work, vector, own, &bone, FEATURE_AXIS + 3, negate(own->axis_z), ranges.w - z);
+        add_swing_limit(work, vector, own, &bone, FEATURE_AXIS + 3, negate(own->axis_z),
+                        ranges.w - z);
         chord = extend_chord(vector, own, chord, edge);
         quad turn = aim(own, bone.rest_frame, chord, WIDE(0.0f));
         parent = frame_after(vector, own, parent, product(bone.rest_frame, turn_matrix(turn)));
@@ -161,7 +164,7 @@ static void add_bends(workspace *work, pack *vector) {
 static void add_tethers(workspace *work, pack *vector) {
     const quad on_far_joint = {{WIDE(1.0f), WIDE(0.0f), WIDE(0.0f)}, WIDE(0.0f)};
     vec3 away = ZERO3, ahead = ZERO3; // from the animated place
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         row_limits *limits = &own->limits;
         away = add(away, sub(own->edge, target_at(own, work->now.left)));
         ahead = add(ahead, sub(coasted_edge(own), target_at(own, work->now.left_after)));
@@ -198,9 +201,9 @@ static void sort_limits(workspace *work, uint32_t first) {
 
 static void add_limits(workspace *work) {
     uint32_t first = work->count;
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         if (vector->strands.needs & NEEDS_CONE)
-            FOR_ROWS(own, vector) add_cone(work, vector, own);
+            FOR_ROWS (own, vector) add_cone(work, vector, own);
         if (vector->strands.needs & NEEDS_BEND) add_bends(work, vector);
         if (vector->strands.needs & NEEDS_TETHER) add_tethers(work, vector);
     }
@@ -218,8 +221,8 @@ INLINE vec3 clamp_edge(const pack *vector, const row *own, vec3 edge, vec3 allow
 }
 
 // `away` leads from the near joint's animated place to the joint.
-static vec3 enforce_limits(const pack *vector, const row *own, mat3 rest_frame, vec3 edge, vec3 away,
-                           float left) {
+static vec3 enforce_limits(const pack *vector, const row *own, mat3 rest_frame, vec3 edge,
+                           vec3 away, float left) {
     const row_limits *limits = &own->limits;
     uint32_t needs = vector->strands.needs;
     wfloat length = norm(edge);
@@ -239,7 +242,8 @@ static vec3 enforce_limits(const pack *vector, const row *own, mat3 rest_frame, 
     if (needs & NEEDS_BEND) bend = within_bend(vector, own, rest_frame, cone.direction);
     if (!any(cone.changed | bend.changed)) return edge;
     return clamp_edge(vector, own, edge, times(bend.direction, length),
-                      only(cone.changed, limits->cone_excess) + only(bend.changed, limits->bend_excess),
+                      only(cone.changed, limits->cone_excess) +
+                          only(bend.changed, limits->bend_excess),
                       cone.changed | bend.changed);
 }
 

@@ -24,7 +24,7 @@
 typedef struct {
     vec3 gravity, shaped_gravity; // shaped: the part that the rest pose holds already
     wmask gravity_scales;
-    vec3 travel; // the anchor's mean move in a substep
+    vec3 travel;                     // the anchor's mean move in a substep
     vec3 swing_change, carry_travel; // in a substep
     mat3 carry_change;               // in the frame
     float per_substep;
@@ -47,9 +47,9 @@ static mat3 load_strand_motion(const pack *vector, strand_motion *whole, float p
         wmask follows = lanes_needing(strands, NEEDS_FOLLOW);
         quad swing = turn_by(GATHER(strands->kept, strand_state, kept.swing).v);
         animated = pick_matrix(follows, product(turn_matrix(swing), animated), animated);
-        whole->swing_change = only3(
-            follows & vector->swept,
-            times(GATHER(strands->kept, strand_state, swing_change).v, per_substep));
+        whole->swing_change =
+            only3(follows & vector->swept,
+                  times(GATHER(strands->kept, strand_state, swing_change).v, per_substep));
     }
     quad gravity = GATHER(rigs, sinew_rig, gravity);
     whole->gravity = gravity.v;
@@ -235,31 +235,34 @@ static void load_frames(pack *vector) {
     mat3 parent = vector->parent_before =
         pick_matrix(vector->swept, gather_columns(strands->parent, offsetof(placement, before)),
                     strands->parent_now);
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         own->posed_before = pick4(own->laid, GET_STATE(own->sources, posed), own->pose.rotation);
         find_axes(own);
-        if (any(vector->box)) parent = next_frame(vector, own, parent, rest_frame_at(own, parent, 1));
+        if (any(vector->box))
+            parent = next_frame(vector, own, parent, rest_frame_at(own, parent, 1));
     }
 }
 
 // A pin is a spring within the direct solve, so it is stable at any strength.
 static void load_pin(pack *vector, unsigned lane, const placed_pin *placed, float per_substep) {
     float mass = 0, seconds = LANE(vector->step_seconds, lane);
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         if (!vector->pinned) own->pin = (row_pin){0};
         if (has_lane(own->live, lane)) mass += LANE(own->mass, lane);
     }
     vector->pinned = true;
     row *own = &vector->rows[placed->row];
     float share = placed->strength * placed->strength, angle = PIN_FREQUENCY * seconds;
-    float spring = share * share *
-                   (mass * angle * angle + PIN_OVER_SPRINGS * LANE(vector->rows->forces.spring, lane));
+    float spring =
+        share * share *
+        (mass * angle * angle + PIN_OVER_SPRINGS * LANE(vector->rows->forces.spring, lane));
     set_lane3(&own->pin.target, lane, load_float4(placed->target));
     set_lane3(&own->pin.move, lane,
               load_float4(placed->move) * (has_lane(vector->swept, lane) ? per_substep : 0));
     LANE(own->pin.spring, lane) = spring;
     LANE(own->pin.damping, lane) = 2 * sqrtf(spring * mass);
-    LANE(own->pin.reach, lane) = PIN_REACH * LANE(vector->strands.unit, lane) * LANE(own->size, lane);
+    LANE(own->pin.reach, lane) =
+        PIN_REACH * LANE(vector->strands.unit, lane) * LANE(own->size, lane);
 }
 
 static void load_pins(pack *vector, float per_substep) {
@@ -271,16 +274,16 @@ static void load_pins(pack *vector, float per_substep) {
             load_pin(vector, lane, &placed, per_substep);
     }
     if (vector->pinned)
-        FOR_ROWS(own, vector)
-        own->forces.inertia = own->forces.inertia + (own->pin.spring + own->pin.damping);
+        FOR_ROWS (own, vector)
+            own->forces.inertia = own->forces.inertia + (own->pin.spring + own->pin.damping);
 }
 
 static void load_pack(pack *vector, bump *memory, uint32_t substeps) {
     lane_set *strands = &vector->strands;
-    strand_motion whole;
+    strand_motion whole = {.per_substep = 1};
     load_anchors(vector, memory, substeps);
     mat3 animated = load_strand_motion(vector, &whole, substeps ? 1 / (float)substeps : 1);
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         uint32_t index = (uint32_t)(own - vector->rows);
         find_sources(strands, index, &vector->rows->sources, &own->sources);
         quad body = TUNING(strands, own->sources, mass);

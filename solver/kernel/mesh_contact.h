@@ -30,7 +30,7 @@ static inline bool may_meet_meshes(const sinew_state *state) {
 static void open_mesh_watches(mesh_watches *all, workspace *work, bump *memory) {
     uint32_t count = work->segment_count + work->tie_count;
     bool meets = false;
-    FOR_SEATS(place, work) meets |= may_meet_meshes(place->state);
+    FOR_SEATS (place, work) meets |= may_meet_meshes(place->state);
     *all = (mesh_watches){.work = work};
     if (!meets) return;
     all->watches = BUMP(memory, mesh_watch, count);
@@ -46,7 +46,8 @@ static float bar_meets_from(const bar *own, uint32_t source) {
 }
 
 // A bar may leave its path by as much as its slack, so a search looks twice as far.
-static void begin_search(const workspace *work, const bar *own, mesh_watch *watch, mesh_search *search) {
+static void begin_search(const workspace *work, const bar *own, mesh_watch *watch,
+                         mesh_search *search) {
     moving_bar *spread = &search->own;
     float slack = work->surveys ? own->slack : 2 * own->slack;
     memcpy(search->ends, watch->ends, sizeof search->ends);
@@ -72,7 +73,8 @@ static void begin_search(const workspace *work, const bar *own, mesh_watch *watc
 
 static box bound_path(const bar *own, const mesh_watch *watch) {
     box bounds = box_with((box){watch->ends[0], watch->ends[0]}, watch->ends[1]);
-    for (int i = 0; i < 2; i++) bounds = box_with(bounds, watch->ends[i] + watch->moves[i] * watch->horizon);
+    for (int i = 0; i < 2; i++)
+        bounds = box_with(bounds, watch->ends[i] + watch->moves[i] * watch->horizon);
     return box_grown(bounds, splat_float4(own->bound + 2 * own->slack));
 }
 
@@ -114,7 +116,8 @@ static void check_watch(mesh_watches *all, const bar *own, box *query) {
     mesh_watch *watch = &all->watches[index];
     const float4 ends[2] = {near_end(own, work->positions), far_end(own, work->positions)};
     const float4 moves[2] = {near_end(own, work->moves), far_end(own, work->moves)};
-    if ((work->second_look && !own->seats[0]->island->strayed) || watch_holds(work, own, watch, ends, moves))
+    if ((work->second_look && !own->seats[0]->island->strayed) ||
+        watch_holds(work, own, watch, ends, moves))
         return;
     memcpy(watch->ends, ends, sizeof ends);
     memcpy(watch->moves, moves, sizeof moves);
@@ -127,8 +130,10 @@ static void check_watch(mesh_watches *all, const bar *own, box *query) {
 
 static void limit_slide(const bar *own, mesh_watch *watch) {
     for (const spot *it = watch->found.spots; it < watch->found.spots + watch->found.count; it++) {
-        float4 slide = watch->moves[0] + (watch->moves[1] - watch->moves[0]) * it->along - it->surface;
-        float most = FURTHEST_SLIDE * (own->radius + own->slack) / sqrtf(square_float4(slide) + TINY);
+        float4 slide =
+            watch->moves[0] + (watch->moves[1] - watch->moves[0]) * it->along - it->surface;
+        float most =
+            FURTHEST_SLIDE * (own->radius + own->slack) / sqrtf(square_float4(slide) + TINY);
         if (most < watch->horizon) watch->horizon = most > 1 ? floorf(most) : 1;
     }
 }
@@ -146,7 +151,8 @@ static void add_spots(workspace *work, bar *own, const mesh_watch *watch) {
     float4 move = near_end(own, work->moves), turn = far_end(own, work->moves) - move;
     float elapsed = (float)(work->substep - watch->searched);
     for (const spot *it = watch->found.spots; it < watch->found.spots + watch->found.count; it++) {
-        float gap = dot_float4(it->normal, start + edge * it->along - (it->point + it->surface * elapsed));
+        float gap =
+            dot_float4(it->normal, start + edge * it->along - (it->point + it->surface * elapsed));
         float closing = dot_float4(it->normal, it->surface - (move + turn * it->along));
         if (!(gap - (closing > 0 ? closing : 0) < own->slack)) continue;
         add_contact(work, own,
@@ -167,7 +173,7 @@ static void add_mesh_contacts(mesh_watches *all) {
     box query = empty_box();
     if (!all->watches) return;
     share_joints(work);
-    FOR_SEATS(place, work) {
+    FOR_SEATS (place, work) {
         bool meets = place->def->needs & NEEDS_CONTACT && may_meet_meshes(place->state);
         for (uint32_t i = 0; meets && i < place->def->count; i++)
             check_watch(all, bar_of(work, place, i), &query);

@@ -65,10 +65,12 @@ static void place_mesh(placed_mesh *made, const obstacle *it, moment now) {
         float4 rows[3] = {cross_float4(at[1], at[2]), cross_float4(at[2], at[0]),
                           cross_float4(at[0], at[1])};
         float scale = 1 / dot_float4(at[0], rows[0]);
-        for (int i = 0; i < 3; i++) undo[i] = (float4){rows[0][i], rows[1][i], rows[2][i], 0} * scale;
+        for (int i = 0; i < 3; i++)
+            undo[i] = (float4){rows[0][i], rows[1][i], rows[2][i], 0} * scale;
         undo[3] = -(undo[0] * at[3][0] + undo[1] * at[3][1] + undo[2] * at[3][2]);
-        made->girth = (float4){norm_float4(rows[0]), norm_float4(rows[1]), norm_float4(rows[2]), 0} *
-                      fabsf(scale);
+        made->girth =
+            (float4){norm_float4(rows[0]), norm_float4(rows[1]), norm_float4(rows[2]), 0} *
+            fabsf(scale);
     }
 }
 
@@ -113,7 +115,8 @@ static inline spot spot_in_lane(const mesh_search *search, const touch *made, fl
     float gap = LANE(made->gap, lane);
     return (spot){.normal = normal,
                   .surface = lane_float4(made->surface, lane),
-                  .point = search->ends[0] + (search->ends[1] - search->ends[0]) * along - normal * gap,
+                  .point =
+                      search->ends[0] + (search->ends[1] - search->ends[0]) * along - normal * gap,
                   .along = LANE(made->along, lane),
                   .gap = gap,
                   .distance = LANE(made->distance, lane),
@@ -154,8 +157,7 @@ static touch probe_between_ends(const mesh_search *search, const facets *them, p
     // their own, but for a bare start, such as the near rim of a cylinder.
     wfloat slope = dot(deepest.normal, own->edge), most = STEEPEST_MIDDLE * norm(own->edge);
     wmask first = at_most(deepest.along, search->from);
-    deepest.live &= less(deepest.along, 1.0f) & less(-most, slope) &
-                    (first | less(slope, most));
+    deepest.live &= less(deepest.along, 1.0f) & less(-most, slope) & (first | less(slope, most));
     if (search->from == 0 && !search->bare_start) deepest.live &= ~first;
     return deepest;
 }
@@ -174,9 +176,9 @@ static void find_crossings(mesh_search *search, const facets *them, wmask lanes)
     made.gap = made.distance - reach_along(own, made.normal, own->end_radius);
     search->entries += __builtin_popcount(lane_bits(lanes & them->solid & enters)) -
                        __builtin_popcount(lane_bits(lanes & them->solid & ~enters));
-    FOR_LANES(lane, lanes & (enters | ~them->solid))
-    if (LANE(made.along, lane) < search->crossing.along)
-        search->crossing = spot_in_lane(search, &made, 1, lane);
+    FOR_LANES (lane, lanes & (enters | ~them->solid))
+        if (LANE(made.along, lane) < search->crossing.along)
+            search->crossing = spot_in_lane(search, &made, 1, lane);
 }
 
 INLINE vec3 in_wide_frame(const float4 frame[4], vec3 at) {
@@ -202,13 +204,14 @@ static void load_facets(const mesh_search *search, uint32_t count, facets *them)
         vec3 to = gather_records(view->vertices, corners[i]).v;
         vec3 from = gather_records(view->swept_from, corners[i]).v;
         *starts[i] = in_wide_frame(placed->at[0], rewind3(to, from, WIDE(placed->left[0])));
-        *moves[i] = sub(in_wide_frame(placed->at[1], rewind3(to, from, WIDE(placed->left[1]))), *starts[i]);
+        *moves[i] =
+            sub(in_wide_frame(placed->at[1], rewind3(to, from, WIDE(placed->left[1]))), *starts[i]);
     }
     moving->start.kinds = 0;
     them->solid = lanes_of(solid);
-    them->outwards = with_length(cross(sub(moving->start.b, moving->start.a),
-                                       sub(moving->start.side, moving->start.a)),
-                                 WIDE(view->facing));
+    them->outwards = with_length(
+        cross(sub(moving->start.b, moving->start.a), sub(moving->start.side, moving->start.a)),
+        WIDE(view->facing));
 }
 
 // Whether a sphere round each triangle comes within reach of the bar.
@@ -224,7 +227,8 @@ INLINE wmask may_reach(const mesh_search *search, const mover *moving) {
     wfloat warp = greater(square(sub(moving->move_b, moving->move_a)),
                           square(sub(moving->move_side, moving->move_a)));
     wfloat reach = search->bound + root(size) + (root(own_move) + root(warp)) * own->horizon;
-    return less(square(sub_times(offset, own->edge, share_along(offset, own->edge))), reach * reach);
+    return less(square(sub_times(offset, own->edge, share_along(offset, own->edge))),
+                reach * reach);
 }
 
 // Tests the first `count` waiting triangles, in their order, so that it is the same at any width.
@@ -232,7 +236,8 @@ static void test_waiting(mesh_search *search, uint32_t count) {
     facets them;
     load_facets(search, count, &them);
     search->waiting_count -= count;
-    memmove(search->waiting, search->waiting + count, search->waiting_count * sizeof *search->waiting);
+    memmove(search->waiting, search->waiting + count,
+            search->waiting_count * sizeof *search->waiting);
     probe_request ask = {.lanes = first_lanes(count) & may_reach(search, &them.moving),
                          .along = WIDE(1.0f),
                          .kind = PROBE_END,
@@ -245,23 +250,27 @@ static void test_waiting(mesh_search *search, uint32_t count) {
     ask.lanes &= lanes_if(search->has_end);
     made[0] = probe_facets(search, &them, ask);
     float tolerance = 0.02f * LANE(search->own.radius, 0);
-    FOR_LANES(lane, made[0].live | made[1].live)
-    for (int i = 0; i < 2; i++) {
-        if (!has_lane(made[i].live, lane)) continue;
-        spot found = spot_in_lane(search, &made[i], LANE(made[i].along, lane), lane);
-        keep_spot(search->found, &found, tolerance);
-    }
+    FOR_LANES (lane, made[0].live | made[1].live)
+        for (int i = 0; i < 2; i++) {
+            if (!has_lane(made[i].live, lane)) continue;
+            spot found = spot_in_lane(search, &made[i], LANE(made[i].along, lane), lane);
+            keep_spot(search->found, &found, tolerance);
+        }
 }
 
 // A triangle is tested if its box, on all its way, meets that of the bar's path.
 static void visit_leaf(mesh_search *search, uint32_t leaf, box query) {
     const mesh *geometry = search->placed->it->geometry;
-    const float4 *now = search->placed->it->mesh->vertices, *before = search->placed->it->mesh->swept_from;
-    for (uint32_t i = geometry->tree.nodes[leaf].first, end = leaf_end(&geometry->tree, leaf); i < end; i++) {
+    const float4 *now = search->placed->it->mesh->vertices,
+                 *before = search->placed->it->mesh->swept_from;
+    for (uint32_t i = geometry->tree.nodes[leaf].first, end = leaf_end(&geometry->tree, leaf);
+         i < end; i++) {
         const uint32_t *corner = geometry->triangles[i].corner;
-        box bounds = box_with(box_with((box){now[corner[0]], now[corner[0]]}, now[corner[1]]), now[corner[2]]);
+        box bounds = box_with(box_with((box){now[corner[0]], now[corner[0]]}, now[corner[1]]),
+                              now[corner[2]]);
         if (before != now)
-            bounds = box_with(box_with(box_with(bounds, before[corner[0]]), before[corner[1]]), before[corner[2]]);
+            bounds = box_with(box_with(box_with(bounds, before[corner[0]]), before[corner[1]]),
+                              before[corner[2]]);
         search->waiting[search->waiting_count] = i;
         // A fourth float above zero marks a vertex on a simulated bone.
         search->waiting_count += boxes_meet(bounds, query) & !(bounds.high[3] > 0);
@@ -284,7 +293,8 @@ static void search_mesh(mesh_search *search, const placed_mesh *placed) {
         speed = own > speed ? own : speed;
     }
     box query = box_with((box){starts[0], starts[0]}, starts[1]);
-    box whole = box_with(box_with(query, starts[0] + moves[0] * *horizon), starts[1] + moves[1] * *horizon);
+    box whole =
+        box_with(box_with(query, starts[0] + moves[0] * *horizon), starts[1] + moves[1] * *horizon);
     if (!boxes_meet(box_grown(whole, girth), placed->it->mesh->bounds[0])) return;
     float most = FURTHEST_SEARCH * girth[0] / sqrtf(speed + TINY);
     if (most < *horizon) *horizon = most > 1 ? floorf(most) : 1;
@@ -294,7 +304,7 @@ static void search_mesh(mesh_search *search, const placed_mesh *placed) {
     search->waiting_count = 0;
     search->entries = 0;
     search->crossing.along = 2;
-    FOR_LEAVES(leaf, hierarchy, placed->it->mesh->bounds, query) visit_leaf(search, leaf, query);
+    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query) visit_leaf(search, leaf, query);
     if (search->waiting_count) test_waiting(search, search->waiting_count);
     // Spheres alone may straddle a surface, as long as the far one is not shut in.
     if (search->crossing.along > 1 || (any(search->own.spheres) && search->entries <= 0)) return;

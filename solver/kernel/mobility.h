@@ -1,11 +1,11 @@
 // The mobility against which constraints are solved.
 //
-// A strand's true mobility couples all its joints. Within a pass each joint is taken for a lone mass
-// instead, so that any constraint can join any joints; the strands' true response follows the pass.
-// That converges if the lone masses yield no less than the strand. Leaving out the lengths only
-// makes a strand yield more, and gives a scalar matrix M with no negative entries. Then for any
-// positive weights c, the diagonal (M c) / c bounds M, by Gershgorin's theorem. With each joint's
-// weight taken from the constraints on it, the bound is exact for a lone sideways contact.
+// A strand's true mobility couples all its joints. Within a pass each joint is taken for a lone
+// mass instead, so that any constraint can join any joints; the strands' true response follows the
+// pass. That converges if the lone masses yield no less than the strand. Leaving out the lengths
+// only makes a strand yield more, and gives a scalar matrix M with no negative entries. Then for
+// any positive weights c, the diagonal (M c) / c bounds M, by Gershgorin's theorem. With each
+// joint's weight taken from the constraints on it, the bound is exact for a lone sideways contact.
 #ifndef SINEW_KERNEL_MOBILITY_H
 #define SINEW_KERNEL_MOBILITY_H
 
@@ -35,7 +35,7 @@ static void share_mobility(pack *vector, float4 *moves) {
     }
     wfloat yielded = WIDE(0.0f);
     store_records(moves, (quad){vector->rows[-1].move, yielded});
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         row_mobility *it = &own->mobility;
         wfloat weight = lesser(it->load, 1.0f) + LEAST_LOAD;
         yielded = it->chain_yield * it->inverse + it->chain_transfer * yielded;

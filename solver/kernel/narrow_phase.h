@@ -17,8 +17,8 @@ typedef struct {
     bool ties;
     moving_bar sizes; // but for its place and its moves
     wfloat along_near, along_far, length;
-    wfloat from;       // where along the bar contact begins
-    wfloat quad_inset; // how deep the cloth above a rung may lie
+    wfloat from;             // where along the bar contact begins
+    wfloat quad_inset;       // how deep the cloth above a rung may lie
     wmask quads, bare_start; // bare: no sphere of a segment before it covers its start
     shape end;               // as the frame ends
     vec3 move_a, move_b, bulge_a, bulge_b, move_side, spin; // in the whole frame
@@ -110,8 +110,8 @@ INLINE mover end_of(const mover *it, int end, wmask lanes) {
     return ball;
 }
 
-// A capsule that touches a quad touches one of its sides, or does so with an end. Any other shape is
-// held off by a second rung, halfway up.
+// A capsule that touches a quad touches one of its sides, or does so with an end. Any other shape
+// is held off by a second rung, halfway up.
 static void probe_quads(const pair_batch *batch, const corner_set *corners, moving_bar own,
                         const mover *it, probe_request ask, touch_list *found) {
     wmask round = at_most(it->start.kind, (float)KIND_TAPERED);
@@ -121,7 +121,9 @@ static void probe_quads(const pair_batch *batch, const corner_set *corners, movi
     ask.slope = WIDE(0.0f);
     ask.lanes &= batch->quads;
     for (int end = 0; end < 2; end++) {
-        if (end) ask.lanes &= round & less(1e-6f * length * length, square(sub(it->start.b, it->start.a)));
+        if (end)
+            ask.lanes &=
+                round & less(1e-6f * length * length, square(sub(it->start.b, it->start.a)));
         if (!any(ask.lanes)) return;
         mover ball = end_of(it, end, round);
         wfloat level = pick(round, level_nearest(corners, ball.start.a), 0.5f);
@@ -143,14 +145,16 @@ static void probe_spheres(const moving_bar *own, const mover *it, probe_request 
                                   spacing, 1.0f - spacing);
     }
     // A fast bar may arrive at any of them.
-    wmask slow = less(square(sub(own->move_start, it->move_a)) + square(sub(own->move_end, it->move_b)),
-                      4.0f * own->slack * own->slack);
+    wmask slow =
+        less(square(sub(own->move_start, it->move_a)) + square(sub(own->move_end, it->move_b)),
+             4.0f * own->slack * own->slack);
     for (unsigned number = 1, most = most_probes(own, ask.lanes); number <= most; number++) {
         probe_request sphere = sphere_request(own, ask, number);
         *next_touch(found) = probe(own, it, sphere);
         wfloat off = lesser(absolute(sphere.along - nearest_points[0]),
                             absolute(sphere.along - nearest_points[1]));
-        keep_touch(found, FEATURE_PROBE + number - 1, WIDE(-1.0f), slow & less(0.9f * spacing, off));
+        keep_touch(found, FEATURE_PROBE + number - 1, WIDE(-1.0f),
+                   slow & less(0.9f * spacing, off));
     }
 }
 
@@ -178,7 +182,7 @@ static void add_touches(workspace *work, const pair_batch *batch, const touch_li
         live[i] = lane_bits(found->touches[i].at.live);
         optional[i] = lane_bits(found->touches[i].optional);
     }
-    FOR_LANES(lane, found->lanes) {
+    FOR_LANES (lane, found->lanes) {
         bar *own = batch->bars[lane];
         uint32_t source = batch->sources[lane];
         for (unsigned i = 0; i < found->count; i++) {

@@ -7,7 +7,8 @@
 enum { SWEEP_STEPS = 4, BISECTIONS = 7 };
 
 // A bar that lies flat has no one nearest point. It has two, at which its distance changes by this
-// much for each unit along it, one each way. They move smoothly, and meet where it does not lie flat.
+// much for each unit along it, one each way. They move smoothly, and meet where it does not lie
+// flat.
 #define FLAT_SLOPE 0.01f
 
 // A bar in each lane, on its way through a substep.
@@ -41,7 +42,8 @@ typedef enum { PROBE_END, PROBE_POINT, PROBE_MIDDLE } probe_kind;
 typedef struct {
     wmask lanes;
     wfloat along; // the point; for the middle, the first that counts
-    wfloat slope; // for the middle: of the distance along the whole bar, at the point that is sought
+    wfloat
+        slope; // for the middle: of the distance along the whole bar, at the point that is sought
     probe_kind kind;
     bool triangles, sweeps;
 } probe_request;
@@ -86,7 +88,8 @@ INLINE wfloat nearest_along(const moving_bar *own, const shape *it, vec3 start, 
                             const probe_request *ask) {
     if (ask->triangles) return greater(nearest_to_edges(it, start, edge), ask->along);
     // Where they touch, the two axes are about this far apart.
-    wfloat apart = greater(0.5f * ((it->radius + it->radius_b) + (own->radius + own->far_radius)), 0.0f);
+    wfloat apart =
+        greater(0.5f * ((it->radius + it->radius_b) + (own->radius + own->far_radius)), 0.0f);
     wfloat level = ask->slope + (own->far_radius - own->radius);
     closest_shares shares = closest_leaning(sub(start, it->a), edge, sub(it->b, it->a),
                                             apart * level, apart * (it->radius_b - it->radius));
@@ -176,7 +179,8 @@ INLINE touch probe(const moving_bar *own, const mover *it, probe_request ask) {
     wfloat closing[2];
     touch made = probe_at(own, it, &it->start, own->start, own->edge, &ask, closing);
     // Nothing counts that is further off than the bar's fastest point can get.
-    wmask reached = ask.lanes & less(made.gap - greater(closing[1], 0.0f) * own->horizon, own->slack);
+    wmask reached =
+        ask.lanes & less(made.gap - greater(closing[1], 0.0f) * own->horizon, own->slack);
     wmask late = reached & lanes_if(!ask.sweeps);
     if (!ask.triangles && it->start.kinds & KIND_BIT(KIND_HOLLOW))
         late |= ask.lanes & equal(it->start.kind, (float)KIND_HOLLOW);
@@ -188,14 +192,15 @@ INLINE touch probe(const moving_bar *own, const mover *it, probe_request ask) {
         made = pick_touch(ask.lanes, &swept, &made);
         closing[0] = pick(ask.lanes, later[0], closing[0]);
     }
-    made.live = (reached | late) & less(made.gap - greater(closing[0], 0.0f) * own->horizon, own->slack);
+    made.live =
+        (reached | late) & less(made.gap - greater(closing[0], 0.0f) * own->horizon, own->slack);
     return made;
 }
 
 static inline unsigned most_probes(const moving_bar *own, wmask lanes) {
     float most = 0;
-    FOR_LANES(lane, lanes & own->spheres)
-    most = LANE(own->probes, lane) > most ? LANE(own->probes, lane) : most;
+    FOR_LANES (lane, lanes & own->spheres)
+        most = LANE(own->probes, lane) > most ? LANE(own->probes, lane) : most;
     return (unsigned)most;
 }
 

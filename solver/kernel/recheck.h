@@ -39,7 +39,9 @@ static float4 any_perpendicular(float4 a) {
     return cross_float4(a, upright ? (float4){1, 0, 0, 0} : (float4){0, 1, 0, 0});
 }
 
-static float4 scaled_to(float4 a, float length) { return a * (length / sqrtf(square_float4(a) + TINY)); }
+static float4 scaled_to(float4 a, float length) {
+    return a * (length / sqrtf(square_float4(a) + TINY));
+}
 
 // Turns an edge about its start, until its end has risen that far along a normal.
 static float4 swing_up(float4 edge, float4 normal, float rise, bool guards) {
@@ -47,13 +49,15 @@ static float4 swing_up(float4 edge, float4 normal, float rise, bool guards) {
     float height = min_float(present + rise, length);
     float4 aside = edge - normal * present;
     if (square_float4(aside) < 1e-12f * length * length) aside = any_perpendicular(edge);
-    float4 swung_edge = scaled_to(aside, sqrtf(max_float(length * length - height * height, 0))) + normal * height;
+    float4 swung_edge =
+        scaled_to(aside, sqrtf(max_float(length * length - height * height, 0))) + normal * height;
     // Standing on its end, a segment would jump far aside for the least overlap.
     float most = min_float(4 * rise, LONGEST_TURN * length);
     if (!guards || square_float4(swung_edge - edge) <= most * most) return swung_edge;
     float cosine_of = 1 - 0.5f * most * most / (length * length);
     float4 towards = swung_edge - edge * (dot_float4(swung_edge, edge) / (length * length));
-    return scaled_to(scaled_to(towards, most * sqrtf(0.5f + 0.5f * cosine_of)) + edge * cosine_of, length);
+    return scaled_to(scaled_to(towards, most * sqrtf(0.5f + 0.5f * cosine_of)) + edge * cosine_of,
+                     length);
 }
 
 // `start` is where the segment's near end has ended.
@@ -64,7 +68,8 @@ static float4 swing_out(const workspace *work, const bar *own, float4 start, flo
         const constraint *it = &work->table[i];
         if (it->kind != CONSTRAINT_CONTACT) continue;
         float along = it->weights[1];
-        float moved = dot_float4(it->normal, near_move + (edge - edge_before) * along - it->surface);
+        float moved =
+            dot_float4(it->normal, near_move + (edge - edge_before) * along - it->surface);
         if (!(it->gap + moved < -recheck_depth(own))) continue;
         float depth = -(max_float(it->gap, -recovery_of(work, it)) + moved);
         depth = min_float(depth, RECHECK_GAIN * -(it->gap + moved + recheck_depth(own)));
@@ -92,7 +97,7 @@ static void swing_strand_out(const workspace *work, const seat *place) {
 static void aim_again(pack *vector, wmask lanes, moment now) {
     mat3 parent = parent_frame_at(vector, now.left_after);
     vec3 chord = ZERO3;
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         mat3 rest_frame = rest_frame_at(own, parent, now.left_after);
         chord = extend_chord(vector, own, chord, own->edge);
         own->turn = pick4(lanes, aim(own, rest_frame, chord, WIDE(0.0f)), own->turn);
@@ -102,7 +107,7 @@ static void aim_again(pack *vector, wmask lanes, moment now) {
 
 // Runs after the substep's finish, while the joints' records still hold its start.
 static void recheck(const workspace *work) {
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         unsigned lanes = 0;
         for (unsigned lane = 0; lane < vector->strands.lane_count; lane++) {
             const seat *place = &work->seats[vector->first_seat + lane];

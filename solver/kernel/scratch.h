@@ -47,14 +47,14 @@ typedef struct {
 // What the forces on a row come to in one substep. Forces are times its square, so that a force
 // over a mass is a move.
 typedef struct {
-    vec3 weight;              // gravity, wind and zones
-    vec3 pull, pull_before;   // of the spring's rest edge, at the frame's end and start
-    wfloat spring;            // towards the animated edge
-    wfloat turn_damping;      // against the segment's own turning
-    wfloat impedance;         // what those two add to the segment's sideways stiffness
-    wfloat damping;           // against speed relative to the anchor
-    wfloat resistance;        // that and drag
-    wfloat inertia;           // the mass, with the implicit part of those and of a pin
+    vec3 weight;            // gravity, wind and zones
+    vec3 pull, pull_before; // of the spring's rest edge, at the frame's end and start
+    wfloat spring;          // towards the animated edge
+    wfloat turn_damping;    // against the segment's own turning
+    wfloat impedance;       // what those two add to the segment's sideways stiffness
+    wfloat damping;         // against speed relative to the anchor
+    wfloat resistance;      // that and drag
+    wfloat inertia;         // the mass, with the implicit part of those and of a pin
 } row_forces;
 
 // The factors of a substep's direct solve: see dynamics.h.
@@ -86,10 +86,10 @@ typedef struct {
 } row_leeway;
 
 typedef struct {
-    wfloat cone, bend;                          // radians; FAR if there is none
-    wfloat cone_cosine, cone_sine, cone_watch;  // watch: the cosine at which the limit is near
-    wfloat max_distance, backstop;              // FAR if there is none
-    vec3 inward;                                // towards the body
+    wfloat cone, bend;                         // radians; FAR if there is none
+    wfloat cone_cosine, cone_sine, cone_watch; // watch: the cosine at which the limit is near
+    wfloat max_distance, backstop;             // FAR if there is none
+    vec3 inward;                               // towards the body
     wfloat cone_excess, bend_excess, distance_excess, backstop_excess; // as the substep starts
 } row_limits;
 
@@ -110,8 +110,8 @@ typedef struct {
     row_mobility mobility;
     row_leeway leeway;
     row_volume volume;
-    vec3 nudge;    // a further move, which adds no speed
-    wfloat touch;  // 0 to 1: how near its nearest contact is
+    vec3 nudge;                 // a further move, which adds no speed
+    wfloat touch;               // 0 to 1: how near its nearest contact is
     vec3 target, target_before; // the animated edge, at the frame's end and start
 
     wfloat size, mass, influence, stretch, axial_compliance;
@@ -169,8 +169,9 @@ typedef struct {
     gather((addresses).at, (addresses).offset + offsetof(type, field))
 #define ADDRESS(addresses, lane) \
     ((const void *)((const char *)(addresses).at[lane] + (addresses).offset))
-#define FOR_ROWS(own, vector) \
-    for (row *own = (vector)->rows, *own##_end = own + (vector)->strands.row_count; (own) < own##_end; (own)++)
+#define FOR_ROWS(own, vector)                                                       \
+    for (row *own = (vector)->rows, *own##_end = own + (vector)->strands.row_count; \
+         (own) < own##_end; (own)++)
 
 INLINE mat3 gather_columns(const void *const at[WIDTH], size_t offset) {
     return (mat3){gather(at, offset).v, gather(at, offset + 16).v, gather(at, offset + 32).v};

@@ -23,7 +23,8 @@ static inline float share_of(float4 offset, float4 axis) {
 static inline float within_quad(float share) { return share < 0 ? 0 : share > 1 ? 1 : share; }
 
 // How far a joint is kept from a quad: its thickness, unless they lie closer at rest.
-static float layer_distance(const self_body *joint, const self_body *cloth, float side, float size) {
+static float layer_distance(const self_body *joint, const self_body *cloth, float side,
+                            float size) {
     float4 apart = load_float4(joint->end) - load_float4(cloth->end);
     float thickness = joint->radius + cloth->radius;
     float height = side * dot_float4(apart, load_float4(cloth->rest_normal));
@@ -47,15 +48,18 @@ static void test_layers(const self_pairs *all, uint32_t joint_index, uint32_t cl
         tall = corner[1] + (corner[3] - corner[1]) * within_quad(along) - top;
         level = share_of(-top, tall);
     }
-    if (!(fabsf(along - 0.5f) < 0.5f + QUAD_OVERLAP && fabsf(level - 0.5f) < 0.5f + QUAD_OVERLAP)) return;
+    if (!(fabsf(along - 0.5f) < 0.5f + QUAD_OVERLAP && fabsf(level - 0.5f) < 0.5f + QUAD_OVERLAP))
+        return;
     // The triangle that holds the point: the corner opposite it has no weight.
     along = within_quad(along);
     level = within_quad(level);
     bool upper = along + level < 1;
-    const uint32_t joints[4] = {point->joints[3], cloth->joints[1], cloth->joints[2], cloth->joints[upper ? 0 : 3]};
+    const uint32_t joints[4] = {point->joints[3], cloth->joints[1], cloth->joints[2],
+                                cloth->joints[upper ? 0 : 3]};
     float4 weights = upper ? (float4){1, -level, -along, along + level - 1}
                            : (float4){1, along - 1, level - 1, 1 - along - level};
-    float side = point_def->layer > cloth_def->layer ? 1 : -1, scale = cloth->radius / (cloth_def->radius + TINY);
+    float side = point_def->layer > cloth_def->layer ? 1 : -1,
+          scale = cloth->radius / (cloth_def->radius + TINY);
     float4 normal = cross_float4(wide, tall), apart = {0}, move = {0};
     normal *= -side * all->rig->ties[cloth_def->tie].facing / sqrtf(square_float4(normal) + TINY);
     for (int i = 0; i < 4; i++) {
@@ -104,10 +108,12 @@ static void test_self_lanes(const self_pairs *all, const body_pair *pairs, uint3
     if (any(crossed)) apart = pick3(crossed, perpendicular(edges[0]), apart);
     vec3 normal = unit(apart);
     for (int i = 0; i < 2; i++)
-        moves[i] = lerp(gather_records(work->moves, lanes.near[i]).v,
-                        gather_records(work->moves, lanes.far[i]).v, i ? shares.second : shares.first);
-    wmask touches = less(gap + lesser(dot(normal, sub(moves[0], moves[1])), 0.0f), lesser(a.v.y, b.v.y));
-    FOR_LANES(lane, (touches | lanes_of(lanes.quads)) & first_lanes(count)) {
+        moves[i] =
+            lerp(gather_records(work->moves, lanes.near[i]).v,
+                 gather_records(work->moves, lanes.far[i]).v, i ? shares.second : shares.first);
+    wmask touches =
+        less(gap + lesser(dot(normal, sub(moves[0], moves[1])), 0.0f), lesser(a.v.y, b.v.y));
+    FOR_LANES (lane, (touches | lanes_of(lanes.quads)) & first_lanes(count)) {
         body_pair pair = pairs[lane];
         if (lanes.quads >> lane & 1) {
             bool first_is_cloth = all->rig->self_bodies[pair.a].tie != NONE;
@@ -115,12 +121,15 @@ static void test_self_lanes(const self_pairs *all, const body_pair *pairs, uint3
             continue;
         }
         bar *own = all->bodies[pair.a].own;
-        constraint *it = add_pair_constraint(work, own ? own : all->bodies[pair.b].own, own ? pair.b : pair.a,
-                                             lane_float4(normal, lane), LANE(gap, lane));
+        constraint *it =
+            add_pair_constraint(work, own ? own : all->bodies[pair.b].own, own ? pair.b : pair.a,
+                                lane_float4(normal, lane), LANE(gap, lane));
         if (!it) continue;
         float first = LANE(shares.first, lane), second = LANE(shares.second, lane);
         it->friction = 0.5f * (LANE(a.w, lane) + LANE(b.w, lane));
-        join_four(it, (uint32_t[]){lanes.near[0][lane], lanes.far[0][lane], lanes.near[1][lane], lanes.far[1][lane]},
+        join_four(it,
+                  (uint32_t[]){lanes.near[0][lane], lanes.far[0][lane], lanes.near[1][lane],
+                               lanes.far[1][lane]},
                   (float4){1 - first, first, second - 1, -second});
     }
 }

@@ -1,5 +1,5 @@
-// Lists the pairs of bodies that may touch in self collision or between layers. Like the list of the
-// broad phase, it holds for as long as the joints' leeways do.
+// Lists the pairs of bodies that may touch in self collision or between layers. Like the list of
+// the broad phase, it holds for as long as the joints' leeways do.
 #ifndef SINEW_KERNEL_SELF_PAIRS_H
 #define SINEW_KERNEL_SELF_PAIRS_H
 
@@ -61,7 +61,8 @@ static uint32_t seat_ghost(self_pairs *all, const sinew_state *state, uint32_t i
     const strand_state *own = &state->strands[index];
     uint32_t first = all->ghost_count;
     ghost made = {load_float4(own->anchor_now) + load_float4(own->kept.head_offset),
-                  (load_float4(own->anchor_now) - load_float4(own->anchor_before)) * all->work->per_substep};
+                  (load_float4(own->anchor_now) - load_float4(own->anchor_before)) *
+                      all->work->per_substep};
     all->ghosts[all->ghost_count++] = made;
     for (uint32_t i = 0; i < def->count; i++) {
         segment_state kept = sinew_get_segment(state, def, i);
@@ -72,13 +73,15 @@ static uint32_t seat_ghost(self_pairs *all, const sinew_state *state, uint32_t i
     return all->work->joint_count + first;
 }
 
-static void open_ghost_body(self_pairs *all, const self_body *def, uint32_t *ghost_joints, body *made) {
+static void open_ghost_body(self_pairs *all, const self_body *def, uint32_t *ghost_joints,
+                            body *made) {
     const sinew_state *state = all->work->seats->state;
     const tie *rung = def->tie == NONE ? NULL : &all->rig->ties[def->tie];
     const uint32_t strands[2] = {rung ? rung->a.strand : def->strand, def->strand};
     for (int i = 0; i < 2; i++) {
         if (!is_shown(state, strands[i])) return;
-        if (!ghost_joints[strands[i]]) ghost_joints[strands[i]] = seat_ghost(all, state, strands[i]);
+        if (!ghost_joints[strands[i]])
+            ghost_joints[strands[i]] = seat_ghost(all, state, strands[i]);
     }
     uint32_t a = ghost_joints[strands[0]], b = ghost_joints[strands[1]];
     const strand *owner = &all->rig->strands[def->strand];
@@ -131,7 +134,8 @@ static void open_self_pairs(self_pairs *all, workspace *work, bump *memory) {
     all->pairs = BUMP(memory, body_pair, all->room + 4 * LEAF_SIZE);
     uint32_t *ghost_joints = BUMP(memory, uint32_t, rig->strand_count);
     memset(ghost_joints, 0, rig->strand_count * sizeof *ghost_joints);
-    for (size_t i = 0; i < count; i++) open_body(all, &rig->self_bodies[i], ghost_joints, &all->bodies[i]);
+    for (size_t i = 0; i < count; i++)
+        open_body(all, &rig->self_bodies[i], ghost_joints, &all->bodies[i]);
 }
 
 static void share_ghosts(const self_pairs *all) {
@@ -184,7 +188,8 @@ static bool may_pair(const self_pairs *all, uint32_t a, uint32_t b) {
     const self_body *one = &all->rig->self_bodies[a], *other = &all->rig->self_bodies[b];
     if (!first->own && !second->own) return false;
     bool layered = one->layer > 0 && other->layer > 0 && one->layer != other->layer;
-    if (one->tie != NONE || other->tie != NONE) return layered && (one->tie == NONE || other->tie == NONE);
+    if (one->tie != NONE || other->tie != NONE)
+        return layered && (one->tie == NONE || other->tie == NONE);
     if (layered) return !first->in_surface && !second->in_surface;
     return one->meets_all && first->joints[3] != second->joints[1] &&
            first->joints[1] != second->joints[3];
@@ -230,12 +235,14 @@ static void sift_pairs(self_pairs *all, uint32_t count) {
         quad sizes = GATHER(lanes.bodies[i], body, radius);
         ends[i] = gather_records(all->work->positions, lanes.near[i]);
         ends[i + 2] = gather_records(all->work->positions, lanes.far[i]);
-        reach = reach + sizes.v.x + CULLING_MARGIN * (sizes.v.y + greater(ends[i].w, ends[i + 2].w));
+        reach =
+            reach + sizes.v.x + CULLING_MARGIN * (sizes.v.y + greater(ends[i].w, ends[i + 2].w));
     }
     if (!(all->work->disabled & WITHOUT_CULLING))
         keeps &= less(distance_between(ends[0].v, ends[2].v, ends[1].v, ends[3].v), reach);
     uint32_t kept = 0;
-    FOR_LANES(lane, (keeps | lanes_of(lanes.quads)) & first_lanes(count)) pairs[kept++] = pairs[lane];
+    FOR_LANES (lane, (keeps | lanes_of(lanes.quads)) & first_lanes(count))
+        pairs[kept++] = pairs[lane];
     memmove(pairs + kept, pairs + count, (all->count - all->sifted - count) * sizeof *pairs);
     all->count -= count - kept;
     all->sifted += kept;
@@ -252,9 +259,9 @@ static void pair_with_leaf(self_pairs *all, uint32_t a, box bounds, uint32_t fir
         for (int axis = 0; axis < 3; axis++)
             meets &= at_most(load_wide(all->lows[axis] + at), bounds.high[axis]) &
                      at_most(bounds.low[axis], load_wide(all->highs[axis] + at));
-        FOR_LANES(lane, meets)
-        if (at + lane > a && may_pair(all, a, at + lane))
-            all->pairs[all->count++] = (body_pair){a, at + lane};
+        FOR_LANES (lane, meets)
+            if (at + lane > a && may_pair(all, a, at + lane))
+                all->pairs[all->count++] = (body_pair){a, at + lane};
     }
     while (all->count - all->sifted >= WIDTH) sift_pairs(all, WIDTH);
     if (all->count < all->room) return;

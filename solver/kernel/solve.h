@@ -98,8 +98,7 @@ static inline void prepare(const workspace *work, constraint *it) {
     float4 sizes = max_float4(it->weights, -it->weights);
     float4 mobilities = {moves[it->joints[0]][3], moves[it->joints[1]][3], moves[it->joints[2]][3],
                          moves[it->joints[3]][3]};
-    float4 terms =
-        mobilities * sizes * max_float4(sizes, sizes * (1 - LEAST_LEVER) + LEAST_LEVER);
+    float4 terms = mobilities * sizes * max_float4(sizes, sizes * (1 - LEAST_LEVER) + LEAST_LEVER);
     float mobility = it->mobility = (terms[0] + terms[1]) + (terms[2] + terms[3]) + 1e-12f;
     float depth = max_float(-it->gap, 0), leak = LEAK;
     it->responses = it->weights * mobilities;
@@ -116,13 +115,13 @@ static inline void prepare(const workspace *work, constraint *it) {
         it->softness = it->rebound > 0 ? 0 : leak * mobility;
         depth *= BIAS;
     }
-    it->allowance = it->rebound > 0 ? -it->rebound * it->island->seconds
-                                    : max_float(it->gap, 0) - depth;
+    it->allowance =
+        it->rebound > 0 ? -it->rebound * it->island->seconds : max_float(it->gap, 0) - depth;
     it->normal_mass = 1 / (mobility + it->softness);
-    it->most_impulse = work->disabled & WITHOUT_FOLD_GUARD
-                           ? FAR
-                           : it->warm_impulse + FOLD_GUARD * (float)work->passes * own->length *
-                                                    it->normal_mass;
+    it->most_impulse =
+        work->disabled & WITHOUT_FOLD_GUARD
+            ? FAR
+            : it->warm_impulse + FOLD_GUARD * (float)work->passes * own->length * it->normal_mass;
     if (it->kind == CONSTRAINT_LIMIT || it->kind == CONSTRAINT_YIELDING)
         it->most_impulse = min_float(it->most_impulse, most_yielding(it));
     if (mobility < 1e-9f) it->most_impulse = 0;
@@ -165,26 +164,26 @@ INLINE void run_passes(workspace *work, uint32_t passes, bool positions) {
             pushed |= change > 0;
         }
         if (pushed)
-            FOR_PACKS(vector, work) respond(vector, work->moves + vector->first_joint, positions);
+            FOR_PACKS (vector, work) respond(vector, work->moves + vector->first_joint, positions);
         unsettled = false;
-        FOR_ISLANDS(own, work) {
+        FOR_ISLANDS (own, work) {
             unsettled |= own->active = own->unsettled;
             own->unsettled = false;
         }
     }
-    FOR_ISLANDS(own, work) own->active = false;
+    FOR_ISLANDS (own, work) own->active = false;
 }
 
 static void solve_velocities(workspace *work) {
-    FOR_PACKS(vector, work) share_mobility(vector, work->moves + vector->first_joint);
+    FOR_PACKS (vector, work) share_mobility(vector, work->moves + vector->first_joint);
     for (constraint *it = work->table; it < work->table + work->count; it++)
         if (it->island->active) prepare(work, it);
     run_passes(work, work->passes, false);
 }
 
 static void forget_impulses(workspace *work) {
-    FOR_SEATS(place, work)
-    memset(place->state->impulse_counts + place->def->first, 0, place->def->count);
+    FOR_SEATS (place, work)
+        memset(place->state->impulse_counts + place->def->first, 0, place->def->count);
     if (work->block) {
         sinew_state *state = work->seats->state;
         memset(state->impulse_counts + state->rig->segment_count + work->block->first_tie, 0,
@@ -214,7 +213,8 @@ static inline void cache_impulse(workspace *work, const constraint *it) {
     store_snapped(made->force, impulse * home->per_square, 1e-9f * own->unit);
     store_snapped(made->normal, it->normal, 1e-12f);
     made->key = it->key;
-    bool bounces = strikes && it->kind >= CONSTRAINT_CONTACT && it->rebound == 0 && it->approach < FAR;
+    bool bounces =
+        strikes && it->kind >= CONSTRAINT_CONTACT && it->rebound == 0 && it->approach < FAR;
     made->rebound = bounces ? own->bounce * it->approach / home->seconds : 0;
     work->remembers = true;
 }
@@ -232,8 +232,8 @@ static bool close_constraints(workspace *work) {
         if (!(it->allowance < -own->slop) || it->compliance > 0) continue;
         if (it->kind == CONSTRAINT_LIMIT && it->island->freedom == 0) continue;
         overlaps = it->island->active = true;
-        it->island->rechecks |= it->kind == CONSTRAINT_CONTACT && !own->tie &&
-                                it->allowance < -recheck_depth(own);
+        it->island->rechecks |=
+            it->kind == CONSTRAINT_CONTACT && !own->tie && it->allowance < -recheck_depth(own);
     }
     return overlaps;
 }
@@ -247,7 +247,8 @@ static inline void prepare_lift(const workspace *work, constraint *it) {
     float softness = LEAK, freedom = it->island->freedom;
     if (depth > 0) {
         float fresh = depth - old, fastest = RECOVERY_SPEED * own->unit * it->island->seconds;
-        depth = fresh + min_float(RECOVERY_SHARE * old, STILL_RECOVERY * fresh + fastest * it->island->liveliness);
+        depth = fresh + min_float(RECOVERY_SHARE * old,
+                                  STILL_RECOVERY * fresh + fastest * it->island->liveliness);
         depth = min_float(depth, fresh + fastest);
         softness += min_float(2 * LEAK_PER_DEPTH * old / own->unit, 2 * MOST_LEAK);
     }
@@ -258,18 +259,20 @@ static inline void prepare_lift(const workspace *work, constraint *it) {
     it->normal_mass = 1 / (it->mobility + it->softness);
     it->normal_impulse = 0;
     it->most_impulse = it->compliance > 0 || it->mobility < 1e-9f ? 0
-                       : work->disabled & WITHOUT_FOLD_GUARD      ? FAR
-                                                             : FOLD_GUARD * own->length * it->normal_mass;
+                       : work->disabled & WITHOUT_FOLD_GUARD
+                           ? FAR
+                           : FOLD_GUARD * own->length * it->normal_mass;
 }
 
 static void open_nudges(pack *vector) {
-    if (!vector->nudged) FOR_ROWS(own, vector) own->nudge = ZERO3;
+    if (!vector->nudged)
+        FOR_ROWS (own, vector) own->nudge = ZERO3;
     vector->nudged = true;
 }
 
 static void solve_positions(workspace *work, uint32_t joint_count) {
     memset(work->moves, 0, joint_count * sizeof *work->moves);
-    FOR_PACKS(vector, work) open_nudges(vector);
+    FOR_PACKS (vector, work) open_nudges(vector);
     for (constraint *it = work->table; it < work->table + work->count; it++)
         if (it->island->active) prepare_lift(work, it);
     run_passes(work, work->passes, true);

@@ -17,7 +17,8 @@ INLINE wfloat store_row(const pack *vector, const row *own) {
     PUT_STATE(own->sources, velocity, ((quad){snap3(velocity, tiny), only(own->live, own->size)}));
     PUT_STATE(own->sources, turn, snap4(own->turn, WIDE(SMALLEST_TURN)));
     PUT_STATE(own->sources, posed, own->pose.rotation);
-    PUT_STATE(own->sources, target, ((quad){snap3(own->target, tiny), only(own->live, WIDE(1.0f))}));
+    PUT_STATE(own->sources, target,
+              ((quad){snap3(own->target, tiny), only(own->live, WIDE(1.0f))}));
     vec3 side = only3(vector->box, own->volume.side);
     PUT_STATE(own->sources, aside, ((quad){snap3(side, WIDE(SMALLEST_TURN)), WIDE(0.0f)}));
     return square(own->edge) + square(velocity) + absolute(tension) + own->size + square(side) +
@@ -33,7 +34,7 @@ static wfloat store_head(const pack *vector, wmask *stirred) {
                                                      1.0f / vector->step_seconds));
     velocity = snap3(velocity, tiny);
     *stirred |= less(CALM_SPEED * strands->unit * vector->rows->size, norm(velocity));
-    FOR_LANES(lane, strands->live) {
+    FOR_LANES (lane, strands->live) {
         strand_state *own = state_of(strands, lane);
         if (own->plan == PLAN_SHOW) continue;
         store_lane3(own->kept.head_offset, offset, lane);
@@ -48,7 +49,7 @@ static void store_pack(pack *vector, bool advanced) {
     wfloat untwist = untwist_share(vector->seconds), sum = WIDE(0.0f);
     mat3 parent = strands->parent_now;
     vec3 chord = ZERO3;
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         mat3 rest_frame = product(parent, turn_matrix(own->pose.rotation));
         chord = extend_chord(vector, own, chord, own->edge);
         own->turn = pick4(unaimed, aim(own, rest_frame, chord, untwist), own->turn);

@@ -29,7 +29,7 @@ static void open_simulation(simulation *it, bump *memory) {
     work->table = BUMP(memory, constraint, work->room);
     work->remembers = true;
     it->collides = self_collides;
-    FOR_SEATS(place, work) {
+    FOR_SEATS (place, work) {
         longest = place->def->count > longest ? place->def->count : longest;
         it->collides |= place->def->needs & NEEDS_CONTACT &&
                         (place->state->rig->collider_count || place->state->world);
@@ -50,11 +50,11 @@ static void begin_substep(workspace *work, uint32_t substep) {
     work->now = (moment){left / (float)work->substeps, (left - 1) / (float)work->substeps};
     work->shared = work->second_look = false;
     clear_table(work);
-    FOR_ISLANDS(own, work) {
+    FOR_ISLANDS (own, work) {
         own->freedom = 1;
         own->strayed = own->rechecks = false;
     }
-    FOR_PACKS(vector, work) move_anchor(vector, work->now, work->per_substep);
+    FOR_PACKS (vector, work) move_anchor(vector, work->now, work->per_substep);
 }
 
 static void add_contacts(simulation *it) {
@@ -80,11 +80,13 @@ static void fill_table(simulation *it) {
 // further from that than its slack, as under the crack of a whip.
 static bool find_strays(workspace *work) {
     bool strayed = false;
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         wmask lanes = NO_LANES;
-        FOR_ROWS(own, vector)
-        lanes |= own->live & less(own->volume.slack * own->volume.slack, square(sub(own->move, own->coast)));
-        FOR_LANES(lane, lanes) strayed = work->seats[vector->first_seat + lane].island->strayed = true;
+        FOR_ROWS (own, vector)
+            lanes |= own->live & less(own->volume.slack * own->volume.slack,
+                                      square(sub(own->move, own->coast)));
+        FOR_LANES (lane, lanes)
+            strayed = work->seats[vector->first_seat + lane].island->strayed = true;
     }
     return strayed;
 }
@@ -92,28 +94,33 @@ static bool find_strays(workspace *work) {
 static void look_again(simulation *it) {
     workspace *work = &it->work;
     uint32_t first = work->count;
-    FOR_PACKS(vector, work) FOR_ROWS(own, vector) own->coast = own->move;
+    FOR_PACKS (vector, work)
+        FOR_ROWS (own, vector) own->coast = own->move;
     work->shared = false;
     work->second_look = true;
     add_contacts(it);
     if (first) share_joints(work);
     if (work->count == first) return;
     load_joints(work, first, all_joints(it));
-    FOR_PACKS(vector, work)
-    FOR_ROWS(own, vector)
-    own->mobility.load =
-        own->mobility.load + load_records(work->loads + vector->first_joint + (own - vector->rows + 1) * WIDTH).w;
+    FOR_PACKS (vector, work)
+        FOR_ROWS (own, vector)
+            own->mobility.load =
+                own->mobility.load +
+                load_records(work->loads + vector->first_joint + (own - vector->rows + 1) * WIDTH)
+                    .w;
     solve_velocities(work);
 }
 
 static void finish_strands(const workspace *work) {
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         if (vector->strands.needs & (NEEDS_LIMITS | NEEDS_TETHER)) {
             vector->freedom = WIDE(0.0f);
             for (unsigned lane = 0; lane < vector->strands.lane_count; lane++)
-                LANE(vector->freedom, lane) = work->seats[vector->first_seat + lane].island->freedom;
+                LANE(vector->freedom, lane) =
+                    work->seats[vector->first_seat + lane].island->freedom;
         }
-        if (vector->touched && !(work->disabled & WITHOUT_SMOOTHING)) smooth_kinks(vector, work->now);
+        if (vector->touched && !(work->disabled & WITHOUT_SMOOTHING))
+            smooth_kinks(vector, work->now);
         finish(vector, work->now);
     }
 }
@@ -123,9 +130,9 @@ static void run_substep(simulation *it, uint32_t substep) {
     begin_substep(work, substep);
     fill_table(it);
     if (work->count) load_joints(work, 0, all_joints(it));
-    FOR_PACKS(vector, work)
-    move_freely(vector, work->count ? work->loads + vector->first_joint : NULL, work->now,
-                substeps_left(work) - 1);
+    FOR_PACKS (vector, work)
+        move_freely(vector, work->count ? work->loads + vector->first_joint : NULL, work->now,
+                    substeps_left(work) - 1);
     if (work->count) solve_velocities(work);
     if (it->collides && find_strays(work)) look_again(it);
     bool overlaps = close_constraints(work);

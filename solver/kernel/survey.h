@@ -13,7 +13,7 @@ static void load_standing(pack *vector, bump *memory) {
     wfloat radius_unit = strands->unit;
     for (unsigned lane = 0; lane < WIDTH; lane++)
         if (def_of(strands, lane)->vrm) LANE(radius_unit, lane) = 1;
-    FOR_ROWS(own, vector) {
+    FOR_ROWS (own, vector) {
         uint32_t index = (uint32_t)(own - vector->rows);
         row_sources *at = &own->sources;
         for (unsigned lane = 0; lane < WIDTH; lane++) {

@@ -33,7 +33,9 @@ enum { CONSTRAINTS_PER_BAR = MAX_CONTACTS + 8 };
 // Normals whose cosine is above this are those of one contact.
 #define SAME_NORMAL 0.9f
 
-static inline uint32_t key_of(uint32_t source, unsigned part) { return source << FEATURE_BITS | part; }
+static inline uint32_t key_of(uint32_t source, unsigned part) {
+    return source << FEATURE_BITS | part;
+}
 static inline uint32_t source_of(uint32_t key) { return key >> FEATURE_BITS; }
 
 // What the last substep left under the key, if no other constraint has taken it up.

@@ -8,8 +8,9 @@
 // A tie looks for contact this share of its length further than its ends do: nothing re-checks it.
 #define TIE_SLACK 0.01f
 
-// Cloth is held from many sides, so it is left to the forces for longer: its slop is greater by twice
-// what gravity moves it in a substep, up to this many U, and less with more than these passes.
+// Cloth is held from many sides, so it is left to the forces for longer: its slop is greater by
+// twice what gravity moves it in a substep, up to this many U, and less with more than these
+// passes.
 #define MOST_TIE_SLOP 0.02f
 #define USUAL_PASSES 3
 
@@ -66,8 +67,8 @@ static inline void add_length(workspace *work, bar *own, feature part, float out
                               float compliance, float4 along, float present, float ahead) {
     float gap = outwards * (present - own->length), predicted = outwards * (ahead - own->length);
     if (compliance >= FAR || (gap >= own->slack && predicted >= own->slack)) return;
-    constraint *it = add_constraint(work, own, CONSTRAINT_TIE, key_of(0, part), along * outwards, gap,
-                                    find_cached(own, key_of(0, part)));
+    constraint *it = add_constraint(work, own, CONSTRAINT_TIE, key_of(0, part), along * outwards,
+                                    gap, find_cached(own, key_of(0, part)));
     it->compliance = compliance * it->island->per_square;
     join_ends(it, own, -1, 1);
     predict_gap(work, it, predicted);
@@ -80,8 +81,10 @@ static void add_ties(workspace *work) {
         float4 coasted = span + (far_end(own, work->moves) - near_end(own, work->moves));
         float present = norm_float4(span), ahead = sqrtf(square_float4(coasted) + TINY);
         float4 along = coasted * (1 / ahead);
-        add_length(work, own, FEATURE_STRETCH, -1, own->tie->stretch_compliance, along, present, ahead);
-        add_length(work, own, FEATURE_SQUEEZE, 1, own->tie->squeeze_compliance, along, present, ahead);
+        add_length(work, own, FEATURE_STRETCH, -1, own->tie->stretch_compliance, along, present,
+                   ahead);
+        add_length(work, own, FEATURE_SQUEEZE, 1, own->tie->squeeze_compliance, along, present,
+                   ahead);
     }
 }
 

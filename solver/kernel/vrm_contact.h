@@ -8,8 +8,8 @@
 // The collider that each lane meets at one place in its order.
 typedef struct {
     shape now;
-    vec3 axis;                // of the capsule that bounds it
-    wfloat per_axis, extent;  // extent: FAR if nothing bounds it
+    vec3 axis;               // of the capsule that bounds it
+    wfloat per_axis, extent; // extent: FAR if nothing bounds it
     wmask convex, meshed;
     uint32_t place;
     const void *obstacles[WIDTH]; // only if some lane's is a mesh
@@ -19,8 +19,8 @@ typedef struct {
     const lane_set *strands;
     vrm_collider *colliders;
     uint32_t count, places;
-    wfloat left;    // of the frame, at the step at hand
-    vec3 low, high; // what lies outside these is left out, if `bounded`
+    wfloat left;                      // of the frame, at the step at hand
+    vec3 low, high;                   // what lies outside these is left out, if `bounded`
     bool bounded, in_order, in_world; // in order: one state, and its colliders as they are numbered
     unsigned disabled;
 } vrm_scene;
@@ -35,7 +35,8 @@ INLINE vec3 at_length(vec3 head, vec3 tail, wfloat length) {
     return add(head, with_length(sub(tail, head), length));
 }
 
-static void open_vrm_scene(vrm_scene *scene, const lane_set *strands, bump *memory, unsigned disabled) {
+static void open_vrm_scene(vrm_scene *scene, const lane_set *strands, bump *memory,
+                           unsigned disabled) {
     scene->strands = strands;
     scene->count = scene->places = 0;
     scene->in_order = strands->one_state;
@@ -87,10 +88,12 @@ INLINE void load_vrm_collider(vrm_collider *it, const void *const *at, bool alik
     it->meshed = lanes & equal(now->kind, (float)KIND_MESH);
     it->extent = move_b.w;
     if (kinds >= KIND_BIT(KIND_HOLLOW))
-        it->extent = pick(equal(now->kind, (float)KIND_HOLLOW) | at_most((float)KIND_PLANE, now->kind),
-                          1e15f, move_b.w);
+        it->extent =
+            pick(equal(now->kind, (float)KIND_HOLLOW) | at_most((float)KIND_PLANE, now->kind),
+                 1e15f, move_b.w);
     find_bounding_axis(it);
-    for (unsigned lane = 0; any(it->meshed) && lane < WIDTH; lane++) it->obstacles[lane] = at[alike ? 0 : lane];
+    for (unsigned lane = 0; any(it->meshed) && lane < WIDTH; lane++)
+        it->obstacles[lane] = at[alike ? 0 : lane];
 }
 
 static void list_in_order(vrm_scene *scene, uint32_t place) {
@@ -98,7 +101,8 @@ static void list_in_order(vrm_scene *scene, uint32_t place) {
     const obstacle *it = &strands->lanes->state->obstacles[place];
     wmask lanes = strands->live;
     if (scene->bounded)
-        lanes &= at_most3(as_vec3(it->bounds.low), scene->high) & at_most3(scene->low, as_vec3(it->bounds.high));
+        lanes &= at_most3(as_vec3(it->bounds.low), scene->high) &
+                 at_most3(scene->low, as_vec3(it->bounds.high));
     if (!any(lanes) || it->kind == KIND_ABSENT) return;
     unsigned meets = 0;
     for (unsigned lane = 0; lane < WIDTH; lane++)
@@ -141,7 +145,7 @@ static void list_vrm_colliders(vrm_scene *scene, bool bounded) {
 // A collider on a spring's own bone moves with it at once, for the tails that follow.
 static void carry_own_colliders(vrm_scene *scene, uint32_t row_index, mat3 frame, vec3 head) {
     for (vrm_collider *it = scene->colliders; it < scene->colliders + scene->count; it++)
-        FOR_LANES(lane, it->convex) {
+        FOR_LANES (lane, it->convex) {
             const strand *def = def_of(scene->strands, lane);
             if (!def->list || def->list[it->place].row != (int32_t)row_index) continue;
             const listed_collider *own = &def->list[it->place];
@@ -155,14 +159,16 @@ static void leave_mesh(const vrm_scene *scene, const obstacle *it, vrm_tail *own
     float radius = LANE(own->radius, lane), left = LANE(scene->left, lane);
     spot_set found = {.count = 0};
     placed_mesh placed;
-    mesh_search search = {
-        .own = {.radius = WIDE(radius), .far_radius = WIDE(radius), .end_radius = WIDE(radius),
-                .spheres = ALL_LANES, .horizon = 1},
-        .ends = {lane_float4(own->head, lane), lane_float4(own->tail, lane)},
-        .bound = radius,
-        .has_end = true,
-        .disabled = scene->disabled,
-        .found = &found};
+    mesh_search search = {.own = {.radius = WIDE(radius),
+                                  .far_radius = WIDE(radius),
+                                  .end_radius = WIDE(radius),
+                                  .spheres = ALL_LANES,
+                                  .horizon = 1},
+                          .ends = {lane_float4(own->head, lane), lane_float4(own->tail, lane)},
+                          .bound = radius,
+                          .has_end = true,
+                          .disabled = scene->disabled,
+                          .found = &found};
     spread_ends(&search);
     place_mesh(&placed, it, (moment){left, left});
     search_mesh(&search, &placed);
@@ -184,16 +190,18 @@ INLINE wmask may_hit(const vrm_collider *it, const vrm_tail *own) {
     return less(square(sub_times(offset, it->axis, along)), reach * reach);
 }
 
-INLINE void leave_collider(const vrm_scene *scene, const vrm_collider *it, vrm_tail *own, wmask lanes) {
-    FOR_LANES(lane, lanes & it->meshed) leave_mesh(scene, it->obstacles[lane], own, lane);
+INLINE void leave_collider(const vrm_scene *scene, const vrm_collider *it, vrm_tail *own,
+                           wmask lanes) {
+    FOR_LANES (lane, lanes & it->meshed) leave_mesh(scene, it->obstacles[lane], own, lane);
     nearest found = nearest_on_shape(&it->now, own->tail);
     wfloat gap = found.distance - own->radius;
     own->tail = pick3(lanes & it->convex & less(gap, 0.0f),
-                      at_length(own->head, sub_times(own->tail, found.normal, gap), own->length), own->tail);
+                      at_length(own->head, sub_times(own->tail, found.normal, gap), own->length),
+                      own->tail);
 }
 
-// A tail that leaves the bounds opens all colliders. Gives the index to go on from, which is that of
-// the first from `place` on.
+// A tail that leaves the bounds opens all colliders. Gives the index to go on from, which is that
+// of the first from `place` on.
 INLINE uint32_t keep_in_bounds(vrm_scene *scene, const vrm_tail *own, wmask live, uint32_t index,
                                uint32_t place) {
     if (!scene->bounded) return index;
@@ -224,8 +232,9 @@ static vec3 leave_world(const vrm_scene *scene, vrm_tail own, wmask live) {
     const lane_set *strands = scene->strands;
     vec3 reach = all3(1.001f * (own.length + own.radius));
     unsigned meets = 0;
-    for (unsigned lane = 0; lane < WIDTH; lane++) meets |= (unsigned)def_of(strands, lane)->meets_world << lane;
-    FOR_STATES(first, lanes, strands) {
+    for (unsigned lane = 0; lane < WIDTH; lane++)
+        meets |= (unsigned)def_of(strands, lane)->meets_world << lane;
+    FOR_STATES (first, lanes, strands) {
         world_visit visit = {scene, &own, live & lanes_of(lanes & meets)};
         if (strands->lanes[first].state->world && any(visit.lanes))
             sinew_visit_world(strands->lanes[first].state,

@@ -44,9 +44,9 @@ typedef struct {
     float most_force; // of a constraint that must give way, in a substep
     uint32_t joints[4];
     seat *seats[2];
-    uint32_t row;    // of a segment
-    const tie *tie;  // NULL for a segment
-    float *touch;    // of a segment's row; NULL for a tie
+    uint32_t row;   // of a segment
+    const tie *tie; // NULL for a segment
+    float *touch;   // of a segment's row; NULL for a tie
     cached_impulse *cache;
     uint8_t *cached;
     uint32_t claimed; // a bit for each of those that a constraint has taken up
@@ -146,7 +146,8 @@ static void open_bar(bar *made, seat *place, uint32_t row_index) {
     const strand *def = place->def;
     const segment_tuning *tuned = &def->tuning[row_index];
     unsigned lane = place->lane;
-    uint32_t near = joint_at(place, row_index), far = near + WIDTH, slots = place->state->rig->slots;
+    uint32_t near = joint_at(place, row_index), far = near + WIDTH,
+             slots = place->state->rig->slots;
     float unit = def->unit * LANE(own->size, lane), radius = LANE(own->volume.radius, lane);
     float fall = USUAL_GRAVITY * place->island->seconds * place->island->seconds;
     float beyond = (float)(def->count - row_index);
@@ -207,7 +208,7 @@ static void seat_strands(workspace *work, bump *memory, uint32_t spare_joints) {
     uint32_t most = work->pack_count * WIDTH;
     work->seats = BUMP(memory, seat, most);
     work->islands = BUMP(memory, island, most < BLOCK_LANES ? BLOCK_LANES : most);
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         vector->first_joint = work->joint_count;
         vector->first_seat = work->seat_count;
         work->joint_count += (vector->strands.row_count + 1) * WIDTH;
@@ -246,7 +247,7 @@ static void seat_strands(workspace *work, bump *memory, uint32_t spare_joints) {
 static void share_joints(workspace *work) {
     if (work->shared) return;
     work->shared = true;
-    FOR_PACKS(vector, work) {
+    FOR_PACKS (vector, work) {
         size_t at = vector->first_joint;
         for (row *own = vector->rows - 1; own < vector->rows + vector->strands.row_count;
              own++, at += WIDTH) {

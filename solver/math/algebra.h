@@ -29,7 +29,9 @@ INLINE vec3 load3(const float *at) { return (vec3){WIDE(at[0]), WIDE(at[1]), WID
 INLINE quad load4(const float *at) { return (quad){load3(at), WIDE(at[3])}; }
 
 // Columns padded to four floats, as kernels gather them.
-INLINE mat3 load_columns(const float *at) { return (mat3){load3(at), load3(at + 4), load3(at + 8)}; }
+INLINE mat3 load_columns(const float *at) {
+    return (mat3){load3(at), load3(at + 4), load3(at + 8)};
+}
 
 INLINE void store_lane3(float *at, vec3 value, unsigned lane) {
     at[0] = LANE(value.x, lane);
@@ -243,7 +245,8 @@ static inline quad rotation_of(mat3 m) {
                              {{even.y, even.x, 1.0f + 2.0f * m.z.z - trace}, odd.z}};
     quad best = choices[0];
     for (int i = 1; i < 4; i++)
-        best = pick4(less(quad_dot(best, best), quad_dot(choices[i], choices[i])), choices[i], best);
+        best =
+            pick4(less(quad_dot(best, best), quad_dot(choices[i], choices[i])), choices[i], best);
     return as_rotation(best);
 }
 

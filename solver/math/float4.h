@@ -2,7 +2,6 @@
 #ifndef SINEW_MATH_FLOAT4_H
 #define SINEW_MATH_FLOAT4_H
 
-
 #include <stdbool.h>
 
 #include <stdint.h>

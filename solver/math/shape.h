@@ -39,8 +39,8 @@ typedef struct {
     wfloat first, second;
 } closest_shares;
 
-// Along `edge` and along `axis`, where `offset` leads from the start of `axis` to that of `edge`. The
-// shares minimise half the squared distance, less each of them times its lean.
+// Along `edge` and along `axis`, where `offset` leads from the start of `axis` to that of `edge`.
+// The shares minimise half the squared distance, less each of them times its lean.
 INLINE closest_shares closest_leaning(vec3 offset, vec3 edge, vec3 axis, wfloat edge_lean,
                                       wfloat axis_lean) {
     wfloat edge_square = square(edge) + TINY, axis_square = square(axis) + TINY;

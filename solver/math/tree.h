@@ -74,7 +74,8 @@ static inline uint32_t leaf_end(const tree *hierarchy, uint32_t leaf) {
 }
 
 // The first leaf from `node` on that meets `query`, or node_count.
-static inline uint32_t next_leaf(const tree *hierarchy, const box *bounds, uint32_t node, box query) {
+static inline uint32_t next_leaf(const tree *hierarchy, const box *bounds, uint32_t node,
+                                 box query) {
     while (node < hierarchy->node_count) {
         if (!boxes_meet(bounds[node], query))
             node = hierarchy->nodes[node].end;
@@ -86,7 +87,7 @@ static inline uint32_t next_leaf(const tree *hierarchy, const box *bounds, uint3
     return node;
 }
 
-#define FOR_LEAVES(leaf, hierarchy, bounds, query)                                             \
+#define FOR_LEAVES(leaf, hierarchy, bounds, query)                                                 \
     for (uint32_t leaf = next_leaf(hierarchy, bounds, 0, query); (leaf) < (hierarchy)->node_count; \
          (leaf) = next_leaf(hierarchy, bounds, (leaf) + 1, query))
 

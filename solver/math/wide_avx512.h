@@ -2,7 +2,6 @@
 #ifndef SINEW_MATH_WIDE_AVX512_H
 #define SINEW_MATH_WIDE_AVX512_H
 
-
 #include <immintrin.h>
 
 #define X86(operation) _mm512_##operation

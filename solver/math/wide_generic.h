@@ -1,8 +1,7 @@
-// The primitives of wide_vector.h on the compiler's own vectors. With them the tests run width 16 on
-// any machine.
+// The primitives of wide_vector.h on the compiler's own vectors. With them the tests run width 16
+// on any machine.
 #ifndef SINEW_MATH_WIDE_GENERIC_H
 #define SINEW_MATH_WIDE_GENERIC_H
-
 
 INLINE unsigned lane_bits(wmask mask) {
     unsigned bits = 0;

@@ -2,7 +2,6 @@
 #ifndef SINEW_MATH_WIDE_SCALAR_H
 #define SINEW_MATH_WIDE_SCALAR_H
 
-
 INLINE wmask wide_less_than(wfloat a, wfloat b) { return -(wmask)(a < b); }
 INLINE wmask wide_at_most(wfloat a, wfloat b) { return -(wmask)(a <= b); }
 INLINE wmask wide_equal(wfloat a, wfloat b) { return -(wmask)(a == b); }

@@ -4,7 +4,6 @@
 #ifndef SINEW_MATH_WIDE_VECTOR_H
 #define SINEW_MATH_WIDE_VECTOR_H
 
-
 enum { PARTS = WIDTH / 4 };
 
 typedef int32_t wint __attribute__((vector_size(4 * WIDTH)));
@@ -21,7 +20,8 @@ INLINE wfloat only(wmask mask, wfloat value) { return (wfloat)(mask & (wmask)val
 
 // Undoes lane_bits.
 INLINE wmask lanes_of(unsigned bits) {
-    static const int32_t powers[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    static const int32_t powers[16] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                       256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
     wmask each;
     memcpy(&each, powers, sizeof each);
     return (each & (int32_t)bits) == each;

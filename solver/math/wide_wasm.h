@@ -2,7 +2,6 @@
 #ifndef SINEW_MATH_WIDE_WASM_H
 #define SINEW_MATH_WIDE_WASM_H
 
-
 #include <wasm_simd128.h>
 
 INLINE unsigned lane_bits(wmask mask) { return wasm_i32x4_bitmask((v128_t)mask); }

@@ -2,7 +2,6 @@
 #ifndef SINEW_MATH_WIDE_X86_H
 #define SINEW_MATH_WIDE_X86_H
 
-
 #if WIDTH == 8
 #include <immintrin.h>
 #define X86(operation) _mm256_##operation

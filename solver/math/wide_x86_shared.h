@@ -2,7 +2,6 @@
 #ifndef SINEW_MATH_WIDE_X86_SHARED_H
 #define SINEW_MATH_WIDE_X86_SHARED_H
 
-
 INLINE wfloat wide_min(wfloat a, wfloat b) { return X86(min_ps)(a, b); }
 INLINE wfloat wide_max(wfloat a, wfloat b) { return X86(max_ps)(a, b); }
 INLINE wfloat root(wfloat value) { return X86(sqrt_ps)(value); }

@@ -54,7 +54,8 @@ static keyed_strand key_of(const compiler *build, const island_facts *islands, u
     const strand *own = &build->rig->strands[index];
     uint32_t first = set_leader(build->groups, index);
     bool is_small = islands[first].size <= BLOCK_LANES / 2;
-    uint32_t rank = (uint32_t)own->vrm << 31 | (uint32_t)is_small << 30 | ((1U << 24) - islands[first].longest);
+    uint32_t rank =
+        (uint32_t)own->vrm << 31 | (uint32_t)is_small << 30 | ((1U << 24) - islands[first].longest);
     return (keyed_strand){(uint64_t)own->wave << 32 | rank, (uint64_t)first << 32 | index, index};
 }
 
@@ -84,12 +85,14 @@ static void fill_blocks(compiler *build, island_facts *islands, keyed_strand *ke
         }
         open->count++;
         open->self_collides |= island->self_collides;
-        open->loose &= island->size == 1 && !island->self_collides && open->count < FEWEST_INTERLEAVED;
+        open->loose &=
+            island->size == 1 && !island->self_collides && open->count < FEWEST_INTERLEAVED;
         own->island = (uint32_t)island->number;
         build->strands[index].block = rig->block_count - 1;
         rig->waves[own->wave + 1].first_scheduled = at + 1;
         rig->waves[own->wave + 1].first_block = rig->block_count;
-        keys[at] = (keyed_strand){(uint64_t)rig->block_count << 32 | (UINT32_MAX - own->count), index, index};
+        keys[at] = (keyed_strand){(uint64_t)rig->block_count << 32 | (UINT32_MAX - own->count),
+                                  index, index};
     }
     qsort(keys, rig->strand_count, sizeof *keys, compare_keys);
     for (uint32_t at = 0; at < rig->strand_count; at++) rig->schedule[at] = keys[at].strand;
@@ -108,8 +111,9 @@ static size_t lay_out(sinew_rig *rig, const block *own, size_t at) {
             group_start = rows;
             rows += member->count;
         }
-        member->storage = (uint32_t)(at + (size_t)group_start * SEGMENT_STATE_FLOATS * member->stride +
-                                     i % member->stride);
+        member->storage =
+            (uint32_t)(at + (size_t)group_start * SEGMENT_STATE_FLOATS * member->stride +
+                       i % member->stride);
     }
     size_t floats = (size_t)rows * SEGMENT_STATE_FLOATS * (own->loose ? 1 : BLOCK_LANES);
     if (!own->loose) {
@@ -133,7 +137,8 @@ bool sinew_form_blocks(compiler *build) {
     island_facts *islands = NULL;
     keyed_strand *keys = NULL;
     if (!BORROW(build, islands, rig->strand_count) || !BORROW(build, keys, rig->strand_count) ||
-        !KEEP(build, rig->schedule, rig->strand_count) || !KEEP(build, rig->blocks, rig->strand_count) ||
+        !KEEP(build, rig->schedule, rig->strand_count) ||
+        !KEEP(build, rig->blocks, rig->strand_count) ||
         !KEEP(build, rig->waves, rig->wave_count + 2) || !form_islands(build, islands))
         return false;
     for (uint32_t i = 0; i < rig->strand_count; i++) keys[i] = key_of(build, islands, i);
@@ -142,7 +147,8 @@ bool sinew_form_blocks(compiler *build) {
     size_t floats = 0;
     for (uint32_t i = 0; i < rig->block_count; i++) floats += lay_out(rig, &rig->blocks[i], floats);
     if (floats > INT32_MAX)
-        return sinew_fail(build->error, SINEW_LIMIT_EXCEEDED, "chains: too many bones and full dummies");
+        return sinew_fail(build->error, SINEW_LIMIT_EXCEEDED,
+                          "chains: too many bones and full dummies");
     rig->state_floats = (uint32_t)floats;
     rig->extent.strands = rig->strand_count;
     rig->extent.colliders = rig->collider_count;

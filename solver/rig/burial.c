@@ -73,7 +73,8 @@ static bool select_colliders(compiler *build, uint32_t chain, float *from) {
 }
 
 // Adds a collider to a `vrm` strand's list. One that a chain names counts even on its own bones.
-static bool list_collider(const compiler *build, uint32_t index, uint32_t number, listed_collider *made) {
+static bool list_collider(const compiler *build, uint32_t index, uint32_t number,
+                          listed_collider *made) {
     const strand *owner = &build->rig->strands[index];
     const collider *def = &build->rig->colliders[number];
     int32_t bone = build->collider_bones[number];
@@ -92,7 +93,8 @@ static bool list_collider(const compiler *build, uint32_t index, uint32_t number
 }
 
 // Gives the count; fills `list` if there is one. `plain` tells whether the order is the usual one.
-static uint32_t walk_list(const compiler *build, uint32_t index, listed_collider *list, bool *plain) {
+static uint32_t walk_list(const compiler *build, uint32_t index, listed_collider *list,
+                          bool *plain) {
     sinew_names names = build->physics->chains[build->rig->strands[index].chain].colliders;
     uint32_t count = 0, next = 0;
     listed_collider made;

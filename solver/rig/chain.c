@@ -88,7 +88,8 @@ static bool claim_chain(compiler *build, uint32_t chain) {
     *name = def->name ? sinew_arena_copy_text(&build->rig->memory, def->name, build->error)
                       : bone_name(build, (uint32_t)start);
     const char **group = &build->rig->chain_groups[chain];
-    *group = def->group ? sinew_arena_copy_text(&build->rig->memory, def->group, build->error) : *name;
+    *group =
+        def->group ? sinew_arena_copy_text(&build->rig->memory, def->group, build->error) : *name;
     return *name && *group && (def->end ? claim_path(build, chain) : claim_subtree(build, chain)) &&
            mark_skipped(build, chain) && find_center(build, chain);
 }
@@ -232,7 +233,8 @@ bool sinew_trace_chains(compiler *build) {
     sinew_rig *rig = build->rig;
     rig->chain_count = build->physics->chain_count;
     if (!BORROW(build, build->chains, rig->chain_count) ||
-        !KEEP(build, rig->chain_names, rig->chain_count) || !KEEP(build, rig->chain_groups, rig->chain_count))
+        !KEEP(build, rig->chain_names, rig->chain_count) ||
+        !KEEP(build, rig->chain_groups, rig->chain_count))
         return false;
     for (uint32_t chain = 0; chain < rig->chain_count; chain++)
         if (!claim_chain(build, chain)) return false;

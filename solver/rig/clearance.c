@@ -13,17 +13,18 @@ static bool rest_triangle(const collider *def, uint32_t index, shape *triangle) 
     return true;
 }
 
-// Whether it crosses some connected part of the mesh an odd number of times. Counted over the whole,
-// two shells would cancel. Each part flips its own pattern of bits.
+// Whether it crosses some connected part of the mesh an odd number of times. Counted over the
+// whole, two shells would cancel. Each part flips its own pattern of bits.
 static bool ray_crosses_oddly(const collider *def, vec3 from, vec3 ray) {
     const mesh *geometry = def->mesh;
     box query = box_with(box_with(empty_box(), as_float4(from)), as_float4(add(from, ray)));
     uint64_t odd = 0;
     shape triangle;
-    FOR_LEAVES(leaf, &geometry->tree, geometry->bounds, query)
-    for (uint32_t i = geometry->tree.nodes[leaf].first; i < leaf_end(&geometry->tree, leaf); i++)
-        if (rest_triangle(def, i, &triangle) && crossing_of_triangle(&triangle, from, ray) >= 0)
-            odd ^= sinew_hash_words(HASH_START, &(uint32_t){geometry->triangles[i].surface}, 1);
+    FOR_LEAVES (leaf, &geometry->tree, geometry->bounds, query)
+        for (uint32_t i = geometry->tree.nodes[leaf].first; i < leaf_end(&geometry->tree, leaf);
+             i++)
+            if (rest_triangle(def, i, &triangle) && crossing_of_triangle(&triangle, from, ray) >= 0)
+                odd ^= sinew_hash_words(HASH_START, &(uint32_t){geometry->triangles[i].surface}, 1);
     return odd != 0;
 }
 
@@ -48,10 +49,11 @@ float sinew_clearance(const resting *it, point at, float reach) {
     float size = size_of(it->frame.linear), least = reach / size;
     box query = box_grown((box){as_float4(local), as_float4(local)}, as_float4(all3(least)));
     shape triangle;
-    FOR_LEAVES(leaf, &geometry->tree, geometry->bounds, query)
-    for (uint32_t i = geometry->tree.nodes[leaf].first; i < leaf_end(&geometry->tree, leaf); i++)
-        if (rest_triangle(it->def, i, &triangle))
-            least = lesser(least, nearest_on_triangle(&triangle, local).distance);
+    FOR_LEAVES (leaf, &geometry->tree, geometry->bounds, query)
+        for (uint32_t i = geometry->tree.nodes[leaf].first; i < leaf_end(&geometry->tree, leaf);
+             i++)
+            if (rest_triangle(it->def, i, &triangle))
+                least = lesser(least, nearest_on_triangle(&triangle, local).distance);
     return least * size;
 }
 

@@ -91,7 +91,8 @@ static bool compile_collider(compiler *build, uint32_t index, uint32_t *triangle
     int32_t *bone = &build->collider_bones[index];
     copy_shape(made, def);
     build->rig->shared_count += def->shared;
-    if (!sinew_find_optional_bone(build, def->bone, sinew_path(build, "colliders", index, ".bone"), bone))
+    if (!sinew_find_optional_bone(build, def->bone, sinew_path(build, "colliders", index, ".bone"),
+                                  bone))
         return false;
     if (def->name) {
         made->name = sinew_arena_copy_text(&build->rig->memory, def->name, build->error);

@@ -15,18 +15,21 @@ static vec3 axis_of(const compiler *build, uint32_t bone) {
     return unit(axis);
 }
 
-static bool compile_leader(compiler *build, uint32_t chain, const sinew_follow_def *def, leader *made) {
+static bool compile_leader(compiler *build, uint32_t chain, const sinew_follow_def *def,
+                           leader *made) {
     const chain_facts *facts = &build->chains[chain];
     int32_t bone = sinew_skeleton_find(build->skeleton, def->bone ? def->bone : "",
                                        sinew_path(build, "chains", chain, ".follow"), build->error);
     if (bone == NONE) return false;
     if (in_subtree(build, (uint32_t)bone, facts->start))
-        return REFUSE(build, "chains[%u].follow: the chain itself moves bone '%s'", chain, def->bone);
+        return REFUSE(build, "chains[%u].follow: the chain itself moves bone '%s'", chain,
+                      def->bone);
     uint32_t index = (uint32_t)facts->main_strand;
     affine own = build->bones[bone].rest;
     mat3 parent = rest_frame(build, parent_of(build, facts->start)).linear;
     vec3 top = offset_from(rest_point(build, joint_on(index, 0)), own.origin);
-    vec3 end = offset_from(rest_point(build, joint_on(index, build->rig->strands[index].count)), own.origin);
+    vec3 end = offset_from(rest_point(build, joint_on(index, build->rig->strands[index].count)),
+                           own.origin);
     vec3 axis = axis_of(build, (uint32_t)bone), hanging = sub(end, top);
     if (!(square(axis) > 0.5f)) axis = unit(unapply(own.linear, hanging));
     // Hips point up, and swing a skirt as a bone that points down would.
@@ -58,14 +61,16 @@ static vec3 way_to_body(const compiler *build, uint32_t index, uint32_t row) {
     nearest closest = {.distance = FAR};
     for (uint32_t c = 0; c < build->rig->collider_count; c++) {
         const collider *def = &build->rig->colliders[c];
-        if (owner->contact_from[c] == FAR || def->priority != owner->top_priority || def->mesh) continue;
+        if (owner->contact_from[c] == FAR || def->priority != owner->top_priority || def->mesh)
+            continue;
         resting it = sinew_rest_collider(build, c);
         nearest found = nearest_at_rest(&it, at);
         if (it.has_size && found.distance < closest.distance) closest = found;
     }
     if (closest.distance < FAR) return negate(closest.normal);
     affine parent = rest_frame(build, parent_of(build, build->chains[owner->chain].start));
-    vec3 hanging = offset_from(rest_point(build, joint_on(index, owner->count)), rest_point(build, joint_on(index, 0)));
+    vec3 hanging = offset_from(rest_point(build, joint_on(index, owner->count)),
+                               rest_point(build, joint_on(index, 0)));
     return across(offset_from(parent.origin, at), unit(hanging));
 }
 
@@ -74,23 +79,27 @@ static void aim_backstops(const compiler *build, uint32_t index) {
     for (uint32_t row = 0; row < owner->count; row++) {
         segment *own = &build->rig->segments[owner->first + row];
         if (owner->tuning[row].backstop < FAR)
-            store3(own->inward, unit(unapply(build->bones[own->bone].rest.linear, way_to_body(build, index, row))));
+            store3(own->inward, unit(unapply(build->bones[own->bone].rest.linear,
+                                             way_to_body(build, index, row))));
     }
 }
 
 static bool compile_pin(compiler *build, uint32_t chain, const sinew_pin_def *def) {
     const char *path = sinew_path(build, "chains", chain, ".pins");
-    int32_t bone = sinew_skeleton_find(build->skeleton, def->bone ? def->bone : "", path, build->error);
+    int32_t bone =
+        sinew_skeleton_find(build->skeleton, def->bone ? def->bone : "", path, build->error);
     int32_t *target = &build->pin_targets[build->rig->pin_count];
     if (bone == NONE || !sinew_find_optional_bone(build, def->target, path, target)) return false;
     const bone_facts *facts = &build->bones[bone];
     if (facts->chain != (int32_t)chain || facts->limb == NONE)
-        return REFUSE(build, "%s: bone '%s' is not in the chain, or has no length", path, def->bone);
+        return REFUSE(build, "%s: bone '%s' is not in the chain, or has no length", path,
+                      def->bone);
     if (*target != NONE && in_subtree(build, (uint32_t)*target, build->chains[chain].start))
         return REFUSE(build, "%s: the chain itself moves the target, '%s'", path, def->target);
     const limb *own = &build->limbs[facts->limb];
     stored_pin *made = &build->rig->pins[build->rig->pin_count++];
-    *made = (stored_pin){.strand = own->strand, .row = own->row + own->pieces - 1, .strength = def->strength};
+    *made = (stored_pin){
+        .strand = own->strand, .row = own->row + own->pieces - 1, .strength = def->strength};
     store3(made->offset, load3(def->offset));
     return true;
 }
@@ -99,7 +108,8 @@ static bool compile_pins(compiler *build) {
     const sinew_physics_def *physics = build->physics;
     size_t count = 0;
     for (uint32_t i = 0; i < physics->chain_count; i++) count += physics->chains[i].pin_count;
-    if (!KEEP(build, build->rig->pins, count) || !BORROW(build, build->pin_targets, count)) return false;
+    if (!KEEP(build, build->rig->pins, count) || !BORROW(build, build->pin_targets, count))
+        return false;
     for (uint32_t i = 0; i < physics->chain_count; i++)
         for (uint32_t j = 0; j < physics->chains[i].pin_count; j++)
             if (!compile_pin(build, i, &physics->chains[i].pins[j])) return false;

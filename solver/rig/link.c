@@ -14,7 +14,7 @@ typedef struct {
     int32_t *excluded;
     size_t count;
     uint32_t tops[2]; // the joints of the last rung between the two strands at hand
-    tie *ties; // NULL while counting
+    tie *ties;        // NULL while counting
 } linker;
 
 // The inverse of a spring's strength: that of 10 Hz at one half, rigid at 1.
@@ -54,7 +54,8 @@ static void make_rung(linker *link, tie *made, bool swapped) {
     link->build->rig->strands[made->b.strand].in_surface = true;
 }
 
-static void add_tie(linker *link, const limb *a, uint32_t on_a, const limb *b, uint32_t on_b, bool swapped) {
+static void add_tie(linker *link, const limb *a, uint32_t on_a, const limb *b, uint32_t on_b,
+                    bool swapped) {
     const sinew_link_def *def = link->def;
     tie *made = &link->ties[link->count++];
     *made = (tie){
@@ -196,7 +197,8 @@ static void face_outwards(const linker *link, size_t first) {
         point anchor = rest_point(build, joint_on(own->a.strand, 0));
         int32_t body = parent_of(build, start);
         // A column's own root may stand at its anchor, and says nothing.
-        while (body != NONE && norm(offset_from(build->bones[body].rest.origin, anchor)) < 0.1f * own->length)
+        while (body != NONE &&
+               norm(offset_from(build->bones[body].rest.origin, anchor)) < 0.1f * own->length)
             body = parent_of(build, (uint32_t)body);
         outwards += dot(quad_normal(corners),
                         offset_from(rest_point(build, own->b), rest_frame(build, body).origin));
@@ -290,7 +292,7 @@ bool sinew_order_ties(compiler *build) {
     for (uint32_t i = 0; i < rig->tie_count; i++) {
         rig->ties[i] = keyed[i].made;
         rig->tie_layout = sinew_hash_words(rig->tie_layout, &rig->ties[i].a,
- 2 * sizeof(tie_end) / sizeof(uint32_t));
+                                           2 * sizeof(tie_end) / sizeof(uint32_t));
         block *home = &rig->blocks[build->strands[rig->ties[i].a.strand].block];
         if (home->tie_count++ == 0) home->first_tie = i;
         if (home->tie_count > rig->extent.ties) rig->extent.ties = home->tie_count;

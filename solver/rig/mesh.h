@@ -27,7 +27,7 @@ typedef struct {
     box *bounds;
     // The vertices of each node that is a leaf, each once: from leaf_starts[node] to the next.
     uint32_t *leaf_starts, *leaf_vertices;
-    uint64_t hash; // of its definition
+    uint64_t hash;    // of its definition
     uint32_t *joints; // bones; none unless it is skinned
     mesh_influence *influences;
 } mesh;

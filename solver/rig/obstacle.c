@@ -93,7 +93,7 @@ static box bound_obstacle(const obstacle *it, collider_kind kind) {
     if (kind != KIND_BOX) bounds = box_union(bounds, bound_point(it->b, it->move_b, it->bulge_b));
     // A contact is a plane, which a moving collider may seem to reach from further off than it can.
     vec3 sweep = add_times(greater3(magnitudes(it->move_a), magnitudes(it->move_b)),
- greater3(magnitudes(it->bulge_a), magnitudes(it->bulge_b)), 4.0f);
+                           greater3(magnitudes(it->bulge_a), magnitudes(it->bulge_b)), 4.0f);
     if (kind >= KIND_CYLINDER) sweep = add_times(sweep, magnitudes(it->spin), 2 * it->extent);
     return box_grown(bounds, splat_float4(1.001f * it->extent + sweep.x + sweep.y + sweep.z));
 }
@@ -137,10 +137,10 @@ void sinew_frame_view(mesh_view *view, const bone_path *path, vec3 center, point
                 offset_from(place_point(path->before, as_point(center)), base));
     store_frame(view->now, path->now.linear,
                 offset_from(place_point(path->now, as_point(center)), base));
-    store_frame(view->bulge,
-                (mat3){cross(change.x, path->arc), cross(change.y, path->arc),
-                       cross(change.z, path->arc)},
-                bulge_at(path, center));
+    store_frame(
+        view->bulge,
+        (mat3){cross(change.x, path->arc), cross(change.y, path->arc), cross(change.z, path->arc)},
+        bulge_at(path, center));
     view->facing = determinant(path->now.linear) < 0 ? -1 : 1;
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     float bulge_a[4], bulge_b[4];
     float spin[4]; // the axis times the angle of its turn
     float half_extents[4], side[4], move_side[4];
-    box bounds; // round all its way
+    box bounds;      // round all its way
     uint32_t source; // names it in the keys of contacts. The rig's own have their index
     int32_t priority;
     const mesh *geometry;

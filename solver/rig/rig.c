@@ -85,8 +85,8 @@ static void estimate_cost(sinew_rig *rig) {
 }
 
 sinew_rig *sinew_compile(skeleton *bones, const sinew_rig *previous,
-                          const sinew_physics_def *physics, sinew_limits limits,
-                          sinew_error *error) {
+                         const sinew_physics_def *physics, sinew_limits limits,
+                         sinew_error *error) {
     sinew_arena memory = sinew_arena_within(limits.bytes, "the rig");
     sinew_rig *rig = NULL;
     if (!sinew_arena_charge(&memory, bones->memory.used, error) || !TAKE(&memory, rig, 1, error)) {
@@ -102,15 +102,16 @@ sinew_rig *sinew_compile(skeleton *bones, const sinew_rig *previous,
                       .skeleton = bones,
                       .limits = limits,
                       .error = error,
-.is_layered = has_layers(physics),
+                      .is_layered = has_layers(physics),
                       .temporary = sinew_arena_within(limits.bytes, "the rig")};
-    bool compiled =
-        study_skeleton(&build) && sinew_trace_chains(&build) && sinew_compile_forces(&build) &&
-        sinew_form_strands(&build) && sinew_tune_strands(&build) &&
-        sinew_compile_colliders(&build) && sinew_compile_links(&build) &&
-        sinew_choose_contacts(&build) && sinew_fit_surfaces(&build) && sinew_compile_guides(&build) &&
-        sinew_schedule_strands(&build) && sinew_form_blocks(&build) && sinew_order_ties(&build) &&
-        sinew_track_bones(&build) && sinew_list_self_bodies(&build);
+    bool compiled = study_skeleton(&build) && sinew_trace_chains(&build) &&
+                    sinew_compile_forces(&build) && sinew_form_strands(&build) &&
+                    sinew_tune_strands(&build) && sinew_compile_colliders(&build) &&
+                    sinew_compile_links(&build) && sinew_choose_contacts(&build) &&
+                    sinew_fit_surfaces(&build) && sinew_compile_guides(&build) &&
+                    sinew_schedule_strands(&build) && sinew_form_blocks(&build) &&
+                    sinew_order_ties(&build) && sinew_track_bones(&build) &&
+                    sinew_list_self_bodies(&build);
     sinew_arena_release(&build.temporary);
     if (!compiled) {
         sinew_rig_destroy(rig);

@@ -21,7 +21,7 @@ typedef struct {
     float starts_bone, ends_bone, joint_radius, unused;
     float vrm_stiffness, vrm_inertia, vrm_radius, vrm_influence;
     float vrm_gravity[4];
-    float max_distance, backstop, unused_too[2]; // in U; FAR if there is none
+    float max_distance, backstop, unused_too[2];     // in U; FAR if there is none
     float vrm_cone, vrm_pitch, vrm_yaw, vrm_limited; // radians
     float vrm_limit_rotation[4];
 } segment_tuning;
@@ -269,7 +269,8 @@ struct sinew_rig {
     uint32_t base_strand; // whose anchor is the origin of a frame's floats
     uint64_t layout;      // a hash of what a snapshot must match
     uint64_t tie_layout;  // the same of the ties, for their impulses
-    uint64_t fingerprint; // a hash of all that affects its motion, which wakes a state if it changes
+    uint64_t
+        fingerprint; // a hash of all that affects its motion, which wakes a state if it changes
     job_extent extent;
     float substep_cost; // a guess in seconds, for sharing out work
 };
@@ -277,8 +278,8 @@ struct sinew_rig {
 enum { SEGMENT_STATE_FLOATS = 28 };
 
 // Takes over one reference to `bones`. `previous` may be NULL.
-sinew_rig *sinew_compile(skeleton *bones, const sinew_rig *previous, const sinew_physics_def *physics,
-                         sinew_limits limits, sinew_error *error);
+sinew_rig *sinew_compile(skeleton *bones, const sinew_rig *previous,
+                         const sinew_physics_def *physics, sinew_limits limits, sinew_error *error);
 
 // The last segment of a bone, as a strand and a row. False if the bone has none.
 bool sinew_find_segment(const sinew_rig *rig, uint32_t bone, tie_end *found);

@@ -51,8 +51,8 @@ static bool form_strand(compiler *build, uint32_t index, uint32_t first_bone,
                         uint32_t *limb_count) {
     sinew_rig *rig = build->rig;
     strand *made = &rig->strands[index];
-    *made = (strand){.chain = (uint32_t)build->bones[first_bone].chain,
-                     .first = rig->segment_count};
+    *made =
+        (strand){.chain = (uint32_t)build->bones[first_bone].chain, .first = rig->segment_count};
     build->strands[index].first_limb = *limb_count;
     for (int32_t bone = (int32_t)first_bone; bone != NONE;
          bone = with_a_length(build, build->bones[bone].next)) {

@@ -22,7 +22,8 @@ static inset fit_bar(const resting *it, point start, vec3 edge, float radius, fl
     }
     inset found = {greater(depths[0], 0.0f), greater(depths[SAMPLES], 0.0f)};
     for (int i = 1; i < SAMPLES; i++)
-        more = greater(more, depths[i] - found.start - (found.end - found.start) * (float)i / SAMPLES);
+        more =
+            greater(more, depths[i] - found.start - (found.end - found.start) * (float)i / SAMPLES);
     return (inset){found.start + more, found.end + more};
 }
 
@@ -89,12 +90,14 @@ static bool fit_rung(compiler *build, tie *rung, const resting *colliders) {
     float radius = thickness(rig, rung->a) * rung->clearance;
     float end_radius = thickness(rig, rung->b) * rung->clearance;
     for (uint32_t c = 0; c < rig->collider_count; c++) {
-        if (rig->strands[rung->a.strand].contact_from[c] == FAR || !is_convex(&colliders[c])) continue;
+        if (rig->strands[rung->a.strand].contact_from[c] == FAR || !is_convex(&colliders[c]))
+            continue;
         float deepest = 0;
         for (int i = 0; i <= SAMPLES; i++) {
             vec3 a = lerp(corners[0], corners[2], (float)i / SAMPLES);
             vec3 b = lerp(corners[1], corners[3], (float)i / SAMPLES);
-            inset line = fit_bar(&colliders[c], place_point(at_end, as_point(a)), sub(b, a), radius, end_radius);
+            inset line = fit_bar(&colliders[c], place_point(at_end, as_point(a)), sub(b, a), radius,
+                                 end_radius);
             deepest = greater(deepest, greater(line.start, line.end));
             insets[2 * c] = line;
         }

@@ -43,7 +43,7 @@ static tracked_bone make_tracked(const compiler *build, uint32_t bone) {
                          .wave = final_wave(build, bone),
                          .output = facts->output,
                          .strand = NONE,
-.trail = NONE,
+                         .trail = NONE,
                          .rest_size = size_of(facts->rest.linear)};
     if (facts->limb != NONE) {
         const limb *own = &build->limbs[facts->limb];
@@ -62,7 +62,8 @@ static void point_to_placements(const compiler *build) {
         member->parent = placement_of(build, parent, ORIGIN_PLACEMENT);
         member->center = placement_of(build, build->chains[member->chain].center, WORLD_PLACEMENT);
         const chain_facts *chain = &build->chains[member->chain];
-        member->chain_parent = placement_of(build, parent_of(build, chain->start), ORIGIN_PLACEMENT);
+        member->chain_parent =
+            placement_of(build, parent_of(build, chain->start), ORIGIN_PLACEMENT);
         for (uint32_t j = 0; j < member->leader_count; j++)
             chain->leaders[j].placement = (uint32_t)build->bones[chain->leaders[j].bone].placement;
         // By name, so that neither the order of the bones nor that of the chains moves the gusts.

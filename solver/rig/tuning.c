@@ -145,7 +145,8 @@ static bool can_show_stretch(const compiler *build, const limb *own) {
 
 static uint32_t needs_of_segment(const segment *own, const segment_tuning *tuned) {
     return (tuned->cone < FAR ? NEEDS_CONE : 0U) | (tuned->bend < FAR ? NEEDS_BEND : 0U) |
-(tuned->max_distance < FAR || tuned->backstop < FAR ? NEEDS_TETHER : 0U) | (tuned->vrm_limited != 0 ? NEEDS_VRM_LIMITS : 0U) |
+           (tuned->max_distance < FAR || tuned->backstop < FAR ? NEEDS_TETHER : 0U) |
+           (tuned->vrm_limited != 0 ? NEEDS_VRM_LIMITS : 0U) |
            (tuned->stretch > 0 ? NEEDS_STRETCH : 0U) | (tuned->influence < 1 ? NEEDS_BLEND : 0U) |
            (tuned->unfelt != 0 ? NEEDS_CARRY : 0U) | (tuned->share < 1 ? NEEDS_PIECES : 0U) |
            (own->rider_of != NONE ? NEEDS_RIDERS : 0U);

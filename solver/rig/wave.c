@@ -1,5 +1,5 @@
-// Sorts strands into waves. A strand runs after those that it hangs from, and after those that carry
-// a collider within its reach, unless they wait for it in turn.
+// Sorts strands into waves. A strand runs after those that it hangs from, and after those that
+// carry a collider within its reach, unless they wait for it in turn.
 #include "solver/math/sets.h"
 #include "solver/rig/compiler.h"
 
@@ -47,8 +47,8 @@ static bool is_within_reach(const scheduler *plan, uint32_t index, uint32_t coll
     const collider *def = &build->rig->colliders[collider_index];
     const bone_facts *bone = &build->bones[build->collider_bones[collider_index]];
     if (def->mesh || def->shape == SINEW_SHAPE_PLANE || def->inside) return true;
-    float size = greater(norm(load3(def->a)), norm(load3(def->b))) + norm(load3(def->half_extents)) +
-                 greater(def->radius, def->radius_b);
+    float size = greater(norm(load3(def->a)), norm(load3(def->b))) +
+                 norm(load3(def->half_extents)) + greater(def->radius, def->radius_b);
     ball own = plan->ranges[index], other = plan->ranges[bone->carrier];
     return norm(offset_from(own.center, other.center)) <
            own.radius + other.radius + size * size_of(bone->rest.linear);
@@ -169,7 +169,8 @@ bool sinew_schedule_strands(compiler *build) {
         group_of(&plan, i)->size++;
     }
     for (uint32_t c = 0; c < rig->collider_count; c++)
-        if (build->collider_bones[c] != NONE && build->bones[build->collider_bones[c]].carrier != NONE)
+        if (build->collider_bones[c] != NONE &&
+            build->bones[build->collider_bones[c]].carrier != NONE)
             plan.carried[plan.carried_count++] = c;
     measure_ranges(&plan);
     return assign_waves(&plan);

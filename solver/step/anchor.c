@@ -90,8 +90,8 @@ static void plan_carry(const sinew_state *state, const strand *def, strand_state
                                 def->max_turn * seconds);
         travel = add(travel, dash);
         if (square(spin) > 0)
-            change = matrix_difference(change,
-                                       matrix_difference(IDENTITY, turn_matrix(turn_by(spin))));
+            change =
+                matrix_difference(change, matrix_difference(IDENTITY, turn_matrix(turn_by(spin))));
         if (square(dash) + square(spin) > 0) felt = 0;
     }
     store_columns(own->carry_change, change);

@@ -101,5 +101,6 @@ bool sinew_step_check(const sinew_rig *rig, const sinew_step *step, sinew_error 
                           step->dt);
     for (uint32_t i = 0; i < step->mesh_count; i++)
         if (!check_mesh(rig, &step->meshes[i], step->frame_count, error)) return false;
-    return check_gameplay(rig, step, error) && check_origins(step, error) && check_pose(rig, step, error);
+    return check_gameplay(rig, step, error) && check_origins(step, error) &&
+           check_pose(rig, step, error);
 }

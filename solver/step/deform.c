@@ -37,8 +37,8 @@ static const skin_joint *leading_joint(const collider *def) {
 }
 
 // Skins into the space of the leading joint, so that the whole body travels on that joint's arc.
-static void skin(const sinew_state *state, const collider *def,
-                 affine (*placed)(const placement *), float4 *skinned) {
+static void skin(const sinew_state *state, const collider *def, affine (*placed)(const placement *),
+                 float4 *skinned) {
     const mesh *geometry = def->mesh;
     float4 *palette = state->meshes[def->mesh_index].palette;
     const skin_joint *lead = leading_joint(def);

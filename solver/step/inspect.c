@@ -141,8 +141,7 @@ static bool take_room(inspector *look, const sinew_rig *rig, sinew_error *error)
            TAKE(&look->memory, shown->volumes, rig->info.output_count, error) &&
            TAKE(&look->memory, shown->ties, rig->tie_count, error) &&
            TAKE(&look->memory, shown->colliders, rig->collider_count, error) &&
-           TAKE(&look->memory, shown->contacts, MAX_CONTACTS * (size_t)rig->segment_count,
-                error) &&
+           TAKE(&look->memory, shown->contacts, MAX_CONTACTS * (size_t)rig->segment_count, error) &&
            TAKE(&look->memory, shown->chains, rig->chain_count, error) &&
            TAKE(&look->memory, look->pose, rig->info.pose_count, error) &&
            TAKE(&look->memory, look->outputs, rig->info.output_count, error) &&

@@ -20,7 +20,8 @@ static void output_stretch(sinew_state *state, const strand *def) {
         if (tuned->ends_bone == 0 || tuned->stretch == 0 || tuned->influence == 0 || rest == 0)
             continue;
         change_translation(output_of(state, state->rig->segments[def->first + row].next_output),
-                           1 + (length / rest - 1) * (tuned->influence * state->frame.presence), ZERO3);
+                           1 + (length / rest - 1) * (tuned->influence * state->frame.presence),
+                           ZERO3);
     }
 }
 

@@ -134,7 +134,8 @@ static void measure(const packer *pack, const sinew_step *step) {
     sinew_penetration *deepest = &step->penetration[step->done];
     *deepest = (sinew_penetration){0, NONE};
     if (step->state->frame.kind == FRAME_SKIPPED) return;
-    pack->team->kernel->survey(step->state, &(pack->self ? pack->self : pack->team->workers)->memory,
+    pack->team->kernel->survey(step->state,
+                               &(pack->self ? pack->self : pack->team->workers)->memory,
                                note_deepest, deepest);
 }
 
@@ -195,6 +196,7 @@ void sinew_run_together(sinew_team *team, worker *self, sinew_step *const *steps
         open->work.block = NULL;
         open->work.in_place = false;
     }
-    for (uint32_t frame = 0; run_frame(&pack, steps, count, frame, stages) && stages == WHOLE_FRAMES;)
+    for (uint32_t frame = 0;
+         run_frame(&pack, steps, count, frame, stages) && stages == WHOLE_FRAMES;)
         frame++;
 }

@@ -51,7 +51,8 @@ bool sinew_next_pin(const sinew_state *state, uint32_t strand_index, uint32_t *c
     while (*cursor < rig->pin_count + state->clock.pin_count) {
         uint32_t index = (*cursor)++ - rig->pin_count;
         const held_pin *own = &state->pins[index];
-        if (state->pinned[index].along == 0 || state->pinned[index].strand != strand_index) continue;
+        if (state->pinned[index].along == 0 || state->pinned[index].strand != strand_index)
+            continue;
         *placed = (placed_pin){.row = state->pinned[index].row, .strength = own->strength};
         if (place_pin(state, load_point(own->target_before), load_point(own->target), placed))
             return true;

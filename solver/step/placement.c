@@ -17,7 +17,8 @@ static void take_last_shown(const sinew_state *state, const tracked_bone *tracke
                             sinew_transform *local) {
     const strand *def = &state->rig->strands[tracked->strand];
     if (*SEGMENT_FIELD(state, def, tracked->row, size) != 0)
-        store4(local->rotation, field4(SEGMENT_FIELD(state, def, tracked->row, shown), def->stride));
+        store4(local->rotation,
+               field4(SEGMENT_FIELD(state, def, tracked->row, shown), def->stride));
 }
 
 // A bone that is not simulated has the trail of its parent, and its own place on that.
@@ -100,7 +101,8 @@ static void judge_bone(sinew_state *state, uint32_t index) {
 }
 
 static void judge_all(sinew_state *state) {
-    for (uint32_t i = 0; i < FIRST_BONE_PLACEMENT; i++) judge(state, &state->placements[i], NULL, 1);
+    for (uint32_t i = 0; i < FIRST_BONE_PLACEMENT; i++)
+        judge(state, &state->placements[i], NULL, 1);
     for (uint32_t i = 0; i < state->rig->tracked_count; i++) judge_bone(state, i);
 }
 

@@ -5,8 +5,8 @@
 // Where a bone's state was.
 typedef struct {
     uint32_t strand, row, count; // no count: it was not simulated
-    vec3 head, head_velocity;      // the head is relative to the strand's anchor
-    uint32_t placement;            // 0 if it had none
+    vec3 head, head_velocity;    // the head is relative to the strand's anchor
+    uint32_t placement;          // 0 if it had none
 } former_bone;
 
 static void index_bones(const sinew_state *old, former_bone *former) {
@@ -162,7 +162,8 @@ static bool rebuild(sinew_state *state, const sinew_rig *revision, sinew_error *
         }
         for (uint32_t i = 0; i < revision->strand_count; i++) carry_strand(made, i, state, former);
         for (size_t i = 0; revision->tie_layout == state->rig->tie_layout &&
-                           i < MIN(revision->tie_count, state->rig->tie_count); i++)
+                           i < MIN(revision->tie_count, state->rig->tie_count);
+             i++)
             copy_impulses(made, revision->segment_count + i, state, state->rig->segment_count + i);
         carry_meshes(made, state);
         memcpy(made->pins, state->pins, sizeof made->pins);

@@ -34,13 +34,14 @@ static uint64_t hash_sample(const sinew_state *state) {
 
 static uint64_t hash_input(const sinew_state *state) {
     const sinew_rig *world = sinew_world_rig(state);
-    const uint64_t others[] = {state->rig->fingerprint,
-                               world && world->collider_count + world->zone_count + world->wind.blows
-                                   ? world->fingerprint
-                                   : 0,
-                               state->frame.substeps};
+    const uint64_t others[] = {
+        state->rig->fingerprint,
+        world && world->collider_count + world->zone_count + world->wind.blows ? world->fingerprint
+                                                                               : 0,
+        state->frame.substeps};
     uint64_t hash = sinew_hash_words(HASH_START, others, sizeof others / (sizeof(uint32_t)));
-    hash = sinew_hash_words(hash, state->clock.origin, sizeof state->clock.origin / (sizeof(uint32_t)));
+    hash = sinew_hash_words(hash, state->clock.origin,
+                            sizeof state->clock.origin / (sizeof(uint32_t)));
     hash = sinew_hash_words(hash, state->pins,
                             state->clock.pin_count * sizeof(held_pin) / sizeof(uint32_t));
     return sinew_hash_words(hash, state->frame.pose,
@@ -51,8 +52,8 @@ static bool input_repeats(sinew_state *state) {
     state_clock *clock = &state->clock;
     const sinew_rig *world = sinew_world_rig(state);
     uint64_t sample = hash_sample(state), before = clock->input_hash;
-    bool may_repeat = sample == clock->sample_hash && !has_gusts(state->rig) &&
-                      !(world && has_gusts(world));
+    bool may_repeat =
+        sample == clock->sample_hash && !has_gusts(state->rig) && !(world && has_gusts(world));
     clock->sample_hash = sample;
     clock->input_hash = may_repeat ? hash_input(state) : 0;
     return may_repeat && clock->input_hash == before;
@@ -118,7 +119,8 @@ void sinew_note_stillness(sinew_state *state, bool streams_meshes) {
     if (streams_meshes || has_gusts(state->rig) || (world && has_gusts(world)) ||
         (state->frame.moves_on && !is_pose_still(state)))
         *still = 0;
-    state->frame.liveliness = clamp((LIVELY_SECONDS - (float)*still) / CALMING_SECONDS + 1, 0.0f, 1.0f);
+    state->frame.liveliness =
+        clamp((LIVELY_SECONDS - (float)*still) / CALMING_SECONDS + 1, 0.0f, 1.0f);
     if (state->frame.liveliness > 0) *still += state->frame.seconds;
 }
 

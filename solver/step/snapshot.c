@@ -270,7 +270,8 @@ static bool get_impulses(reader *in) {
         return false;
     bool same_ties = tie_layout == rig->tie_layout && tie_count == rig->tie_count;
     for (uint64_t bar = 0; bar < (uint64_t)rig->segment_count + tie_count; bar++)
-        if (!get_impulses_of(in, (size_t)bar, in->applies && (bar < rig->segment_count || same_ties)))
+        if (!get_impulses_of(in, (size_t)bar,
+                             in->applies && (bar < rig->segment_count || same_ties)))
             return false;
     return true;
 }
@@ -281,9 +282,10 @@ static bool get_clock(reader *in) {
     return get(in, clock, in->version == 1 ? FIRST_CLOCK_BYTES : sizeof *clock) &&
            clock->time >= 0 && clock->time < 1e15 && clock->vrm_leftover >= 0 &&
            clock->vrm_leftover < 1 && clock->vrm_lag >= 0 && clock->vrm_lag <= 1 &&
-           is_point(clock->origin) && is_point(clock->base) && isfinite(clock->calm_seconds + clock->still_seconds) &&
-           clock->detail >= 0 && clock->detail <= 1 && clock->presence >= 0 &&
-           clock->presence <= 1 && clock->pin_count <= SINEW_MAX_PINS;
+           is_point(clock->origin) && is_point(clock->base) &&
+           isfinite(clock->calm_seconds + clock->still_seconds) && clock->detail >= 0 &&
+           clock->detail <= 1 && clock->presence >= 0 && clock->presence <= 1 &&
+           clock->pin_count <= SINEW_MAX_PINS;
 }
 
 static bool get_body(reader in) {

@@ -19,7 +19,9 @@ static bool take_mesh(sinew_arena *memory, mesh_state *moving, const collider *d
 // Vectors of state start on a cache line.
 enum { LINE_FLOATS = 16 };
 
-static size_t bar_count(const sinew_rig *rig) { return (size_t)rig->segment_count + rig->tie_count; }
+static size_t bar_count(const sinew_rig *rig) {
+    return (size_t)rig->segment_count + rig->tie_count;
+}
 
 size_t sinew_state_bytes(const sinew_rig *rig) {
     size_t bytes = sizeof(sinew_state) + ((size_t)rig->state_floats + LINE_FLOATS) * sizeof(float) +

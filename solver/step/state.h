@@ -42,7 +42,7 @@ typedef struct {
     float head_offset[3], unused, head_velocity[3], unused_too;
     double anchor[3];
     uint32_t anchored, vrm;
-    float swing[3];                  // of `follow`: an axis times its angle
+    float swing[3]; // of `follow`: an axis times its angle
     float unused_last;
     uint32_t released[MAX_RELEASED]; // colliders of low priority that have let go: source + 1
 } strand_memory;
@@ -112,8 +112,8 @@ typedef struct {
     double vrm_lag;      // how far the output lies from the last step back to the one before
     double origin[3], base[3];
     uint64_t sample_hash, input_hash, neighbour_hash; // of the last frame's input: see sleep.c
-    double still_seconds; // of the pose
-    float calm_seconds;   // of the chains
+    double still_seconds;                             // of the pose
+    float calm_seconds;                               // of the chains
     float detail;
     float presence; // the share of the physics that shows: it fades with a detail of 0
     uint32_t pin_count;
@@ -173,9 +173,9 @@ static inline bool is_shown(const sinew_state *state, uint32_t index) {
 }
 
 // The first float of a field of a segment's state. The others follow at the strand's stride.
-#define SEGMENT_FIELD(state, def, row, field)                                                  \
-    ((state)->segments + (def)->storage +                                                      \
-     ((size_t)(row) * SEGMENT_STATE_FLOATS + offsetof(segment_state, field) / sizeof(float)) * \
+#define SEGMENT_FIELD(state, def, row, field)                                                \
+    ((state)->segments + (def)->storage +                                                    \
+     ((size_t)(row)*SEGMENT_STATE_FLOATS + offsetof(segment_state, field) / sizeof(float)) * \
          (def)->stride)
 
 segment_state sinew_get_segment(const sinew_state *state, const strand *def, uint32_t row);

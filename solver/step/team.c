@@ -69,7 +69,8 @@ bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *err
     uint32_t counts[sizeof(job_extent) / sizeof(uint32_t)], wanted[sizeof counts / sizeof *counts];
     memcpy(counts, &team->reserved, sizeof counts);
     memcpy(wanted, &rig->extent, sizeof wanted);
-    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) wanted[i] = MAX(wanted[i], counts[i]);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        wanted[i] = MAX(wanted[i], counts[i]);
     if (team->scratch_block && memcmp(wanted, counts, sizeof counts) == 0) return true;
     job_extent extent;
     memcpy(&extent, wanted, sizeof extent);
@@ -146,4 +147,3 @@ void sinew_team_for(sinew_team *team, uint32_t count, void (*work)(void *context
                     void *context) {
     sinew_share_out(team, count, run_plain, &(plain_work){work, context});
 }
-

@@ -20,7 +20,7 @@ static bool take_tree(box_tree *made, uint32_t count, sinew_arena *memory, sinew
 
 // `first` is the first item's box, and the others follow at `stride` bytes.
 static void fill_tree(box_tree *made, const box *first, size_t stride, uint32_t count) {
-#define BOX_OF(item) (*(const box *)((const char *)first + (item) * stride))
+#define BOX_OF(item) (*(const box *)((const char *)first + (item)*stride))
     for (size_t i = 0; i < count; i++) made->centers[i] = (BOX_OF(i).low + BOX_OF(i).high) * 0.5f;
     sinew_tree_rebuild(&made->shape, made->order, made->centers, count);
     for (uint32_t node = 0; node < made->shape.node_count; node++) {
@@ -202,7 +202,8 @@ void sinew_world_gather(sinew_world *world) {
             world->shares_meshes |= own->kind == KIND_MESH;
         }
         vec3 shift = offset_from(load_point(state->clock.base), load_point(world->base));
-        world->neighbours[count++] = (neighbour){state, shifted(bounds, shift), load_point(state->clock.base)};
+        world->neighbours[count++] =
+            (neighbour){state, shifted(bounds, shift), load_point(state->clock.base)};
     }
     fill_tree(&world->crowd, &world->neighbours->bounds, sizeof(neighbour), count);
 }
@@ -226,16 +227,17 @@ static void visit_neighbour(const sinew_state *state, const neighbour *near, box
     }
 }
 
-#define FOR_ITEMS(item, boxes, query)                                \
-    FOR_LEAVES(leaf, &(boxes)->shape, (boxes)->node_bounds, query)   \
-    for (const uint32_t *item = (boxes)->order + (boxes)->shape.nodes[leaf].first; \
-         (item) < (boxes)->order + leaf_end(&(boxes)->shape, leaf); (item)++)
+#define FOR_ITEMS(item, boxes, query)                                                  \
+    FOR_LEAVES (leaf, &(boxes)->shape, (boxes)->node_bounds, query)                    \
+        for (const uint32_t *item = (boxes)->order + (boxes)->shape.nodes[leaf].first; \
+             (item) < (boxes)->order + leaf_end(&(boxes)->shape, leaf); (item)++)
 
 static void visit_neighbours(const sinew_state *state, box query, obstacle_listener *listen,
                              void *context) {
     const sinew_world *world = state->world;
-    box wanted = shifted(query, offset_from(load_point(state->clock.base), load_point(world->base)));
-    FOR_ITEMS(item, &world->crowd, wanted) {
+    box wanted =
+        shifted(query, offset_from(load_point(state->clock.base), load_point(world->base)));
+    FOR_ITEMS (item, &world->crowd, wanted) {
         const neighbour *other = &world->neighbours[*item];
         if (other->state != state && boxes_meet(other->bounds, wanted))
             visit_neighbour(state, other, query, listen, context);
@@ -247,7 +249,7 @@ void sinew_visit_world(const sinew_state *state, box query, obstacle_listener *l
     const sinew_world *world = state->world;
     point base = load_point(state->clock.base);
     box wanted = shifted(query, offset_from(base, WORLD.origin));
-    FOR_ITEMS(item, &world->scenery, wanted) {
+    FOR_ITEMS (item, &world->scenery, wanted) {
         if (!boxes_meet(world->collider_bounds[*item], wanted)) continue;
         shared_obstacle it;
         place_scenery(world, *item, base, &it);

@@ -1,5 +1,6 @@
 // Prints one hash of a long run of random rigs, outputs and snapshots alike, if every instruction
-// set and thread count gives the same. With a file, fails unless the hash is the one in it.
+// set and thread count gives the same. With a file of revisions and their hashes, fails unless its
+// last line is this revision's, and this hash.
 #include "take.h"
 
 #include <inttypes.h>
@@ -18,33 +19,35 @@ static uint64_t digest_of(const take *takes, sinew_simd simd, uint32_t threads) 
     return hash;
 }
 
-static bool is_in_file(const char *text, const char *path) {
-    char stored[32] = "";
+static bool is_last_revision(uint64_t hash, const char *path) {
+    char line[64] = "", wanted[64];
+    unsigned count = 0;
     FILE *file = fopen(path, "r");
-    bool same = file && fgets(stored, sizeof stored, file) && strcmp(stored, text) == 0;
+    while (file && fgets(line, sizeof line, file)) count++;
     if (file) (void)fclose(file);
-    if (!same)
-        (void)fprintf(stderr,
-                      "The solver gives other bytes than %s holds. If that is meant, raise "
-                      "SINEW_SOLVER_REVISION and put this program's output there.\n",
-                      path);
-    return same;
+    (void)snprintf(wanted, sizeof wanted, "%d %016" PRIx64 "\n", SINEW_SOLVER_REVISION, hash);
+    if (count == SINEW_SOLVER_REVISION && strcmp(line, wanted) == 0) return true;
+    (void)fprintf(
+        stderr,
+        "The solver gives other bytes than %s holds for its revision. If that is meant, "
+        "raise SINEW_SOLVER_REVISION, and add a line with it and this program's output.\n",
+        path);
+    return false;
 }
 
 int main(int count, char **arguments) {
     take takes[TAKES];
     for (uint32_t i = 0; i < TAKES; i++) takes[i] = random_take(FIRST_SEED + i, FRAMES);
-    uint64_t hash = digest_of(takes, SINEW_SIMD_SCALAR, 1);
+    uint64_t hash = digest_of(takes, SINEW_SIMD_AUTO, 1);
     bool agree = true;
-    for (sinew_simd simd = SINEW_SIMD_SCALAR + 1; sinew_simd_name(simd); simd++) {
+    for (sinew_simd simd = SINEW_SIMD_SCALAR; sinew_simd_name(simd); simd++) {
         if (!has_simd(simd) || digest_of(takes, simd, simd) == hash) continue;
-        (void)fprintf(stderr, "%s on %d threads differs from scalar on one\n",
+        (void)fprintf(stderr, "%s on %d threads differs from the best kernel on one\n",
                       sinew_simd_name(simd), simd);
         agree = false;
     }
     free_scenes();
-    char text[32];
-    (void)snprintf(text, sizeof text, "%016" PRIx64 "\n", hash);
-    (void)fputs(text, stdout);
-    return agree && (count < 2 || is_in_file(text, arguments[1])) ? EXIT_SUCCESS : EXIT_FAILURE;
+    (void)printf("%016" PRIx64 "\n", hash);
+    return agree && (count < 2 || is_last_revision(hash, arguments[1])) ? EXIT_SUCCESS
+                                                                        : EXIT_FAILURE;
 }

@@ -38,12 +38,27 @@ foreach name : solver_tests
   solver_test_sources += 'test_@0@.c'.format(name)
 endforeach
 
+# Width 16 on the compiler's own vectors, for machines without AVX-512.
+generic_kernel = static_library(
+  'sinew-kernel-generic',
+  '../../solver/kernel/kernel.c',
+  c_args: [
+    '-DWIDTH=16',
+    '-DKERNEL=sinew_kernel_generic',
+    '-DKERNEL_SIMD=SINEW_SIMD_AVX512',
+    '-Dalways_inline=unused',
+    '-Wno-psabi',
+  ],
+  override_options: ['optimization=1', 'debug=false'],
+  include_directories: solver_include,
+)
+
 solver_test_exe = executable(
   'test_solver',
   solver_test_sources,
   c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc',
-  link_with: scene_lib,
+  link_with: [scene_lib, generic_kernel],
   dependencies: [solver_dep, cmocka_dep],
 )
 
@@ -51,4 +66,4 @@ solver_test_options = {'suite': 'solver', 'timeout': 300, 'env': ['OMP_WAIT_POLI
 foreach name : solver_tests
   test(name, solver_test_exe, args: name, kwargs: solver_test_options)
 endforeach
-test('digest', digest_exe, args: files('fixtures/digest.txt'), kwargs: solver_test_options)
+test('digest', digest_exe, args: files('fixtures/revisions.txt'), kwargs: solver_test_options)

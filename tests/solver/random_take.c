@@ -30,7 +30,8 @@ static void nudge_turn(float rotation[4], vec by) {
 }
 
 static float setting(maker *make, double low, double high) {
-    if (make->is_wild && chance(&make->random, 0.3)) return (float)(chance(&make->random, 0.5) ? low : high);
+    if (make->is_wild && chance(&make->random, 0.3))
+        return (float)(chance(&make->random, 0.5) ? low : high);
     return (float)uniform(&make->random, low, high);
 }
 
@@ -56,10 +57,13 @@ static void tune_vrm(maker *make, sinew_chain_def *chain) {
     vary(make, &chain->vrm.gravity_power, 0.5, 0, 2);
     vary(make, &chain->vrm.hit_radius, 0.8, 0, 0.05);
     set(chain->vrm.gravity_dir.value, direction(within(make, 1)));
+    vary(make, &chain->vrm.limit_angle, 0.15, 0, 180);
+    vary(make, &chain->vrm.limit_yaw, 0.1, 0, 90);
 }
 
 static void tune_dynamics(maker *make, sinew_chain_def *chain) {
-    if (chance(&make->random, 0.5)) sinew_apply_preset(chain, sinew_preset_name(below(&make->random, 8)));
+    if (chance(&make->random, 0.5))
+        sinew_apply_preset(chain, sinew_preset_name(below(&make->random, 8)));
     vary(make, &chain->stiffness, 0.4, 0, 1);
     vary(make, &chain->damping, 0.4, 0, 1);
     vary(make, &chain->drag, 0.4, 0, 1);
@@ -81,17 +85,42 @@ static void tune_dynamics(maker *make, sinew_chain_def *chain) {
     chain->taper = chance(&make->random, 0.7);
     chain->collision_only = chance(&make->random, 0.6);
     chain->densify = chain->collision_only && chance(&make->random, 0.1);
-    chain->shape = chance(&make->random, 0.5) ? (sinew_volume)below(&make->random, 4) : SINEW_VOLUME_CAPSULE;
+    chain->shape =
+        chance(&make->random, 0.5) ? (sinew_volume)below(&make->random, 4) : SINEW_VOLUME_CAPSULE;
     chain->head.simulate = chance(&make->random, 0.15);
     chain->head.stiffness = setting(make, 0, 1);
     chain->head.max_offset = chance(&make->random, 0.7) ? setting(make, 0, 2) : 0;
+}
+
+static void guide(maker *make, sinew_chain_def *chain) {
+    const sinew_bone_def *bones = make->stage->bones;
+    vary(make, &chain->max_distance, 0.12, 0, 3);
+    vary(make, &chain->backstop, 0.12, 0, 1);
+    if (chance(&make->random, 0.12)) chain->max_speed = setting(make, 0, 20);
+    if (chance(&make->random, 0.12)) chain->max_turn = setting(make, 0, 300);
+    if (chance(&make->random, 0.3)) chain->layer = (int32_t)below(&make->random, 3);
+    if (!chance(&make->random, 0.2)) return;
+    sinew_follow_def leader = {bones[below(&make->random, BODY_BONES)].name, 0};
+    leader.weight = setting(make, 0, 1);
+    chain->follow = keep_copy(&leader, sizeof leader);
+    chain->follow_count = 1;
+}
+
+static void pin(maker *make, sinew_chain_def *chain) {
+    sinew_pin_def made = {
+        chain->start, make->stage->bones[below(&make->random, BODY_BONES)].name, {0}, 0};
+    set(made.offset, within(make, 0.3));
+    made.strength = setting(make, 0, 1);
+    chain->pins = keep_copy(&made, sizeof made);
+    chain->pin_count = 1;
 }
 
 static uint32_t grow_bone(maker *make, uint32_t parent, vec translation) {
     char name[16];
     (void)snprintf(name, sizeof name, "b%u", make->stage->def.bone_count);
     uint32_t bone = add_bone(make->stage, name, (int32_t)parent, translation);
-    if (chance(&make->random, 0.5)) nudge_turn(make->stage->bones[bone].rest.rotation, within(make, 0.3));
+    if (chance(&make->random, 0.5))
+        nudge_turn(make->stage->bones[bone].rest.rotation, within(make, 0.3));
     return bone;
 }
 
@@ -108,12 +137,14 @@ static uint32_t grow_run(maker *make, uint32_t first, vec each, uint32_t bones) 
 
 static void grow_chain(maker *make) {
     scene *stage = make->stage;
-    uint32_t parent = below(&make->random, chance(&make->random, 0.15) ? stage->def.bone_count : BODY_BONES);
+    uint32_t parent =
+        below(&make->random, chance(&make->random, 0.15) ? stage->def.bone_count : BODY_BONES);
     // Only a chain with an end leaves room for another to hang from it.
     for (uint32_t i = 0; i < stage->physics->chain_count; i++)
         if (!stage->chains[i].end && parent - stage->first_bone[i] < stage->bone_count[i])
             parent = ROOT;
-    uint32_t first = grow_bone(make, parent, within(make, 0.15)), bones = 1 + below(&make->random, 7);
+    uint32_t first = grow_bone(make, parent, within(make, 0.15)),
+             bones = 1 + below(&make->random, 7);
     vec each = scaled(direction(plus(within(make, 1), V(0, -0.8, 0))), BONE);
     uint32_t last = grow_run(make, first, each, bones), index = stage->physics->chain_count;
     sinew_chain_def *chain = name_chain(stage, stage->bones[first].name);
@@ -123,18 +154,23 @@ static void grow_chain(maker *make) {
         grow_run(make, branch, each, 1 + below(&make->random, 3));
     } else {
         chain->end = stage->bones[last].name;
-        if (bones > 2 && chance(&make->random, 0.15)) chain->skip = NAMES(stage->bones[first + 1].name);
+        if (bones > 2 && chance(&make->random, 0.15))
+            chain->skip = NAMES(stage->bones[first + 1].name);
     }
     stage->first_bone[index] = first;
     stage->bone_count[index] = stage->def.bone_count - first;
     (chance(&make->random, 0.2) ? tune_vrm : tune_dynamics)(make, chain);
+    if (chain->motion != SINEW_MOTION_VRM) guide(make, chain);
+    if (chance(&make->random, 0.08)) pin(make, chain);
     vary(make, &chain->influence, 0.12, 0, 1);
     chain->enabled = chance(&make->random, 0.97);
     chain->mute = chance(&make->random, 0.03);
     chain->collide = chance(&make->random, 0.93);
     chain->tip_length = chance(&make->random, 0.3) ? setting(make, 0.3, 2) : 1;
     if (chance(&make->random, 0.15))
-        chain->center = stage->bones[below(&make->random, chance(&make->random, 0.8) ? BODY_BONES : first)].name;
+        chain->center =
+            stage->bones[below(&make->random, chance(&make->random, 0.8) ? BODY_BONES : first)]
+                .name;
     if (chain->motion == SINEW_MOTION_VRM || parent >= BODY_BONES) return;
     make->linkable[make->linkable_count] = chain->name;
     make->linkable_bones[make->linkable_count++] = chain->start;
@@ -152,6 +188,7 @@ static void grow_link(maker *make) {
             2 + below(&make->random, make->linkable_count - first - 1),
             keep_copy(make->linkable + first, (make->linkable_count - first) * sizeof(char *))};
     link->closed = chance(&make->random, 0.5);
+    link->surface = chance(&make->random, 0.4);
     link->subdivision = (int32_t)below(&make->random, 4);
     if (chance(&make->random, 0.4)) link->stiffness = setting(make, 0, 1);
     if (chance(&make->random, 0.4)) link->compression = setting(make, 0, 1);
@@ -165,7 +202,7 @@ static void skin_at_random(maker *make, sinew_mesh_def *mesh) {
     float *weights = keep(count * sizeof *weights);
     for (uint32_t i = 0; i < count; i++) {
         joints[i] = chance(&make->random, 0.01) ? below(&make->random, make->stage->def.bone_count)
-                                       : (first + i % each) % BODY_BONES;
+                                                : (first + i % each) % BODY_BONES;
         weights[i] = i % each ? (float)uniform(&make->random, 0, 0.2) : 1;
     }
     mesh->joints_count = mesh->weights_count = count;
@@ -193,8 +230,9 @@ static sinew_collider_def *grow_shape(maker *make) {
         return made;
     case 5: return add_plane(stage, V(0, at.y - 0.15, 0), plus(way, V(0, 1, 0)));
     case 6:
-        made = chance(&make->random, 0.5) ? add_sphere(stage, way, 0.5 + radius)
-                                 : add_rod(stage, SINEW_SHAPE_CAPSULE, way, at, 0.4 + radius);
+        made = chance(&make->random, 0.5)
+                   ? add_sphere(stage, way, 0.5 + radius)
+                   : add_rod(stage, SINEW_SHAPE_CAPSULE, way, at, 0.4 + radius);
         made->inside = true;
         return made;
     case 7: return add_sheet(stage, at, scaled(way, 2), other, 1 + below(&make->random, 5));
@@ -206,16 +244,21 @@ static void grow_collider(maker *make) {
     scene *stage = make->stage;
     sinew_collider_def *made = grow_shape(make);
     char name[16] = "";
+    if (chance(&make->random, 0.2)) made->priority = -1;
     (void)snprintf(name, sizeof name, "collider%u", stage->physics->collider_count);
     if (chance(&make->random, 0.7)) made->name = keep_copy(name, sizeof name);
     if (made->shape == SINEW_SHAPE_MESH && chance(&make->random, 0.35)) {
         skin_at_random(make, &made->mesh);
         return;
     }
-    if (made->shape == SINEW_SHAPE_MESH && made->name && chance(&make->random, 0.6)) make->streamed = made;
+    if (made->shape == SINEW_SHAPE_MESH && made->name && chance(&make->random, 0.6))
+        make->streamed = made;
     if (chance(&make->random, 0.85))
         made->bone =
-            stage->bones[below(&make->random, chance(&make->random, 0.2) ? stage->def.bone_count : BODY_BONES)].name;
+            stage
+                ->bones[below(&make->random,
+                              chance(&make->random, 0.2) ? stage->def.bone_count : BODY_BONES)]
+                .name;
 }
 
 static void choose_colliders(maker *make) {
@@ -229,11 +272,14 @@ static void choose_colliders(maker *make) {
 static void tune_rig(maker *make) {
     sinew_physics_def *physics = make->stage->physics;
     // Rigs share vectors only if they agree in these two, so most keep the defaults.
-    if (chance(&make->random, 0.3)) physics->solver.substeps = 1 + (int32_t)below(&make->random, 12);
-    if (chance(&make->random, 0.2)) physics->solver.iterations = 1 + (int32_t)below(&make->random, 6);
+    if (chance(&make->random, 0.3))
+        physics->solver.substeps = 1 + (int32_t)below(&make->random, 12);
+    if (chance(&make->random, 0.2))
+        physics->solver.iterations = 1 + (int32_t)below(&make->random, 6);
     if (chance(&make->random, 0.15)) physics->solver.time_scale = setting(make, 0, 3);
     if (chance(&make->random, 0.1)) physics->reference_length = setting(make, 0.03, 0.3);
-    if (chance(&make->random, 0.3)) physics->gravity.mode = (sinew_gravity_mode)below(&make->random, 3);
+    if (chance(&make->random, 0.3))
+        physics->gravity.mode = (sinew_gravity_mode)below(&make->random, 3);
     if (chance(&make->random, 0.2)) set(physics->gravity.vector, within(make, 15));
     if (chance(&make->random, 0.3)) physics->wind.strength = setting(make, 0, 20);
     set(physics->wind.direction, within(make, 1));
@@ -242,6 +288,19 @@ static void tune_rig(maker *make) {
     physics->wind.period = (float)below(&make->random, 3);
     physics->teleport.mode = (sinew_teleport_mode)below(&make->random, 2);
     physics->self_collision = chance(&make->random, 0.3);
+}
+
+static void add_zone(maker *make) {
+    sinew_force_def zone = sinew_default_force();
+    zone.shape = (sinew_zone_shape)below(&make->random, 4);
+    zone.kind = (sinew_force_kind)below(&make->random, 4);
+    zone.bone = make->stage->bones[below(&make->random, BODY_BONES)].name;
+    zone.radius = setting(make, 0, 0.6);
+    zone.strength = setting(make, -20, 20);
+    zone.falloff = setting(make, 0, 1);
+    set(zone.b, within(make, 0.3));
+    make->stage->physics->forces = keep_copy(&zone, sizeof zone);
+    make->stage->physics->force_count = 1;
 }
 
 static void choose_animated(maker *make) {
@@ -273,7 +332,8 @@ static float random_dt(maker *make) {
     static const float usual[] = {1.0f / 60, 1.0f / 60,  1.0f / 60, 1.0f / 30,
                                   1.0f / 24, 1.0f / 144, 0};
     if (make->is_wild && chance(&make->random, 0.1)) return chance(&make->random, 0.2) ? 10 : 1e-6f;
-    return chance(&make->random, 0.2) ? (float)uniform(&make->random, 0.002, 0.1) : usual[below(&make->random, COUNT(usual))];
+    return chance(&make->random, 0.2) ? (float)uniform(&make->random, 0.002, 0.1)
+                                      : usual[below(&make->random, COUNT(usual))];
 }
 
 static void animate(maker *make, take *made) {
@@ -322,10 +382,13 @@ take random_take(uint64_t seed, uint32_t frame_count) {
         grow_bone(&make, parent, within(&make, 0.1));
     }
     tune_rig(&make);
-    for (uint32_t i = below(&make.random, chance(&make.random, 0.3) ? 14 : 5) + 1; i > 0; i--) grow_chain(&make);
+    for (uint32_t i = below(&make.random, chance(&make.random, 0.3) ? 22 : 5) + 1; i > 0; i--)
+        grow_chain(&make);
     for (uint32_t i = below(&make.random, 6); i > 0; i--) grow_collider(&make);
     choose_colliders(&make);
-    for (uint32_t i = below(&make.random, 3); i > 0 && make.linkable_count > 1; i--) grow_link(&make);
+    if (chance(&make.random, 0.25)) add_zone(&make);
+    for (uint32_t i = below(&make.random, 3); i > 0 && make.linkable_count > 1; i--)
+        grow_link(&make);
     if (chance(&make.random, 0.25)) choose_animated(&make);
 
     uint32_t pose_count =

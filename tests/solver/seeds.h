@@ -1,5 +1,5 @@
-// Seeded draws that are the same with any compiler. No call's arguments, and no operator's operands,
-// may hold two draws: compilers order those otherwise.
+// Seeded draws that are the same with any compiler. No call's arguments, and no operator's
+// operands, may hold two draws: compilers order those otherwise.
 #ifndef SINEW_TESTS_SEEDS_H
 #define SINEW_TESTS_SEEDS_H
 

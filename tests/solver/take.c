@@ -11,6 +11,7 @@ typedef struct {
     sinew_rig *rig;
     sinew_step step;
     sinew_mesh_frames stream;
+    sinew_pin pin;
 } player;
 
 bool has_simd(sinew_simd simd) {
@@ -55,6 +56,21 @@ static void update_to_same(player *own, sinew_team *team) {
     own->rig = revision;
 }
 
+// Some takes grab a bone, lose detail, or are marked as jumping.
+static void direct(player *own, uint32_t run_index) {
+    const take *source = own->source;
+    const scene *stage = source->stage;
+    sinew_step *next = &own->step;
+    uint32_t kind = stage->def.bone_count % 5, turn = run_index % 8;
+    own->pin = (sinew_pin){stage->first_bone[0], 0.8f, {0.1 * turn, -0.2, 0}};
+    next->pins = &own->pin;
+    next->sets_pins = kind == 0;
+    next->pin_count = turn >= 2 && turn < 5;
+    next->sets_detail = kind == 1;
+    next->detail = turn == 1 ? 0.4f : turn >= 2 && turn < 6 ? 0 : 1;
+    if (kind == 2 && turn >= 6) next->teleport = turn == 6 ? SINEW_JUMP_KEEP : SINEW_JUMP_RESET;
+}
+
 static void cue(player *own, recording *made, uint32_t frame, uint32_t frames, manner how) {
     const take *source = own->source;
     size_t vertex_bytes = source->stream.size / source->frame_count;
@@ -75,6 +91,8 @@ static void cue(player *own, recording *made, uint32_t frame, uint32_t frames, m
                              .mesh_count = streams,
                              .meshes = &own->stream,
                              .penetration = how.measures ? made->penetration + frame : NULL};
+    // These take effect at a step's first frame, so they come only where every batch starts.
+    if (frame % RUN_FRAMES == 0) direct(own, frame / RUN_FRAMES);
     sinew_error error;
     require(sinew_step_check(own->rig, &own->step, &error), &error);
 }
@@ -124,6 +142,7 @@ recording *play(const take *takes, uint32_t count, manner how) {
     require(count <= MAX_TAKES, NULL);
     require(team, &error);
     sinew_team_disable(team, how.disabled);
+    if (how.code) team->kernel = team->narrow = how.code;
     for (uint32_t i = 0; i < count; i++) {
         players[i].source = &takes[i];
         open_player(&players[i], &made[i], team);

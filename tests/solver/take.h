@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     sinew_simd simd;
     uint32_t threads; // 0: one
+    const void *code; // a kernel, in place of that of `simd`
     unsigned disabled;
     int scratch_byte; // if not 0, scratch memory is filled with it before each call
     bool batches, slices, measures;

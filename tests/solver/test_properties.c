@@ -4,10 +4,12 @@
 #include "suite.h"
 #include "take.h"
 
+extern const kernel sinew_kernel_generic;
+
 enum { FRAMES = 32, TOGETHER = 8, USUAL_SEEDS = 56 };
 
 static void for_seeds(void (*check)(const take *takes, uint64_t first)) {
-    FOR_SEEDS(seed, USUAL_SEEDS, TOGETHER) {
+    FOR_SEEDS (seed, USUAL_SEEDS, TOGETHER) {
         take takes[TOGETHER];
         for (uint32_t i = 0; i < TOGETHER; i++) takes[i] = random_take(seed + i, FRAMES);
         check(takes, seed);
@@ -32,6 +34,8 @@ static const struct {
 } manners[] = {
     {"scalar", false, {.simd = SINEW_SIMD_SCALAR, .measures = true, .scratch_byte = 0x3f}},
     {"sse2", false, {.simd = SINEW_SIMD_SSE2, .measures = true}},
+    {"avx2", false, {.simd = SINEW_SIMD_AVX2, .measures = true}},
+    {"generic vectors of 16", true, {.code = &sinew_kernel_generic, .measures = true}},
     {"scratch of NaN, not measured", false, {.scratch_byte = 0xff}},
     {"no culling", false, {.disabled = WITHOUT_CULLING, .measures = true}},
     {"shared vectors", true, {.measures = true}},
@@ -72,6 +76,20 @@ static void check_manners(const take *takes, uint64_t first) {
 }
 
 TEST(equal_input_gives_equal_bytes) { for_seeds(check_manners); }
+
+static void check_avx512(const take *takes, uint64_t first) {
+    const recording *plain = play(takes, TOGETHER, (manner){SINEW_SIMD_AVX2, .measures = true});
+    const recording *wide = play(takes, TOGETHER, (manner){SINEW_SIMD_AVX512, .measures = true});
+    for (uint32_t i = 0; i < TOGETHER; i++) {
+        in_case("seed %lu", (unsigned long)first + i);
+        expect_same(&wide[i], &plain[i], true);
+    }
+}
+
+TEST(avx512_gives_the_same_bytes) {
+    if (!has_simd(SINEW_SIMD_AVX512)) skip();
+    for_seeds(check_avx512);
+}
 
 static void show_frame(const take *played, uint32_t frame) {
     scene *stage = played->stage;
@@ -140,7 +158,8 @@ static void check_frame(const take *played, uint32_t frame, const sinew_step *do
         check_transform(stage, info->outputs[i]);
     }
     // A frame that does not advance shows the last turns on its own pose.
-    if (played->is_wild || done->dt == 0 || done->teleports) return;
+    if (played->is_wild || done->state->frame.presence < 1 || done->dt == 0 || done->teleports)
+        return;
     place_bones(stage);
     furthest_in_take = fmax(furthest_in_take, furthest_from_output(stage, done->state));
 }

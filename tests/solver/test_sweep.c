@@ -1,5 +1,5 @@
-// Random, plausible rigs come to rest, at any frame rate and with any count of substeps. Each is run
-// once. SINEW_SEEDS=FIRST:COUNT tries other seeds, or more.
+// Random, plausible rigs come to rest, at any frame rate and with any count of substeps. Each is
+// run once. SINEW_SEEDS=FIRST:COUNT tries other seeds, or more.
 #include "measure.h"
 #include "seeds.h"
 #include "suite.h"
@@ -78,7 +78,8 @@ static scene *skirt(uint64_t *random, bool any_settings) {
     add_bone(it, "right", ROOT, V(0.085, -0.08, 0));
     add_bone(it, "hand", ROOT, V(0.5, -0.12, uniform(random, -0.03, 0.03)));
     for (int side = 0; side < 2; side++)
-        add_rod(it, SINEW_SHAPE_CAPSULE, ORIGIN, V(0, -0.42, 0), 0.07)->bone = side ? "right" : "left";
+        add_rod(it, SINEW_SHAPE_CAPSULE, ORIGIN, V(0, -0.42, 0), 0.07)->bone =
+            side ? "right" : "left";
     uint32_t columns = 6 + 2 * below(random, 4), rows = 2 + below(random, 4);
     float dummies = any_settings ? (float)below(random, 3) : 2;
     for (uint32_t i = 0; i < columns; i++) {
@@ -132,7 +133,7 @@ static scene *pinch(uint64_t *random) {
 }
 
 static void sweep(scene *(*build)(uint64_t *random), uint64_t usual_count) {
-    FOR_SEEDS(seed, usual_count, 1) {
+    FOR_SEEDS (seed, usual_count, 1) {
         uint64_t random = seed;
         double rate = ONE_OF(&random, 24, 25, 30, 48, 60, 90, 120, 144);
         int32_t substeps = (int32_t)ONE_OF(&random, 4, 6, 8, 8, 8, 16, 32);

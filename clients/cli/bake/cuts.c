@@ -68,8 +68,8 @@ static void sum_by_bone(cut_meter *meter, metered_garment *own) {
     patch_pose(&own->cloth, meter->matrices);
     patch_pose(&own->body, meter->matrices);
     if (own->body.triangle_count == 0) return;
-    FOR_LEAVES(leaf, &own->cloth.shape, own->cloth.bounds, own->body.bounds[0]) {
-        FOR_LEAVES(other, &own->body.shape, own->body.bounds, own->cloth.bounds[leaf]) {
+    FOR_LEAVES (leaf, &own->cloth.shape, own->cloth.bounds, own->body.bounds[0]) {
+        FOR_LEAVES (other, &own->body.shape, own->body.bounds, own->cloth.bounds[leaf]) {
             cut_leaves(meter, own, leaf, other);
         }
     }

@@ -293,3 +293,35 @@ def test_a_vrma_turns_each_bone_as_in_its_own_world(bake, version):
             hips, abs=1e-4
         )
     assert "--bone-map" in bake.refuses(walker(), "--anim", "dance.vrma", "--detect")
+
+
+@pytest.mark.parametrize("limit", LIMITS)
+def test_a_limit_is_obeyed(bake, limit):
+    assert_follows_reference(bake, *limited_avatar(limit))
+
+
+def test_a_spring_may_be_its_own_center(bake):
+    scene = avatar()
+    first, second, _ = add_modern_springs(scene, {"shape": {"sphere": BALL}}, scene.index[TAIL[0]])
+    baked = bake(scene)
+    tips = [baked.world("walk", frame / 60)[second, :3, 3] for frame in range(FRAMES)]
+    assert np.isfinite(tips).all()
+    assert np.ptp(baked.clips["walk"][first, "rotation"][1], axis=0).max() > 0.01
+
+
+def test_colliders_push_in_the_order_of_the_spring(bake):
+    scene, other = avatar(), {"offset": [0.06, 0.25, -0.2], "radius": 0.1}
+    first, second, _ = add_modern_springs(scene, {"shape": {"sphere": BALL}})
+    hips, springs = scene.index["hips"], springs_of(scene)
+    springs["colliders"].append({"node": hips, "shape": {"sphere": other}})
+    springs["colliderGroups"] = [{"colliders": [0]}, {"colliders": [1]}]
+    springs["springs"][0]["colliderGroups"] = [1, 0]
+    touch = [(hips, "sphere", other), (hips, "sphere", BALL)]
+    assert_follows_reference(bake, scene, modern_joints(first, second, touch))
+
+
+def test_a_collider_on_the_spring_s_own_bone(bake):
+    scene, ball = avatar(), {"offset": [0.01, -0.28, -0.15], "radius": 0.05}
+    own = scene.index[TAIL[0]]
+    first, second, _ = add_modern_springs(scene, {"node": own, "shape": {"sphere": ball}})
+    assert_follows_reference(bake, scene, modern_joints(first, second, [(own, "sphere", ball)]))

@@ -35,7 +35,8 @@ test("the solver's digest in WebAssembly is the native one", () => {
   const digest = execFileSync(process.execPath, [join(scratch, "digest.cjs")], {
     encoding: "utf8",
   });
-  assert.equal(digest, readFileSync(join(root, "tests/solver/fixtures/digest.txt"), "utf8"));
+  const revisions = readFileSync(join(root, "tests/solver/fixtures/revisions.txt"), "utf8");
+  assert.equal(digest, revisions.split(" ").at(-1));
 });
 
 test("the module is under 250 KB, compressed", () => {
