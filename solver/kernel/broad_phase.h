@@ -66,12 +66,15 @@ static void open_pair_list(pair_list *list, workspace *work, bump *memory, uint3
 static void load_batch_bars(const pair_list *list, pair_batch *batch) {
     const void *const *bars = (const void *const *)batch->bars;
     const void *cuts[WIDTH];
-    unsigned quads = 0, anchored = 0;
+    unsigned quads = 0, anchored = 0, tops = 0;
     for (unsigned lane = 0; lane < WIDTH; lane++) {
         const bar *own = batch->bars[lane];
         for (int i = 0; i < 4; i++) batch->joints[i][lane] = own->joints[i];
         quads |= (unsigned)(own->tie && own->tie->is_rung) << lane;
         anchored |= (unsigned)(own->row == 0) << lane;
+        tops |= (unsigned)(own->tie ? own->tie->is_rung && own->tie->top_a + own->tie->top_b == 0
+                                    : own->row == 0 && own->seats[0]->def->in_surface)
+                << lane;
         cuts[lane] = &list->cuts[lane];
     }
     quad radii = GATHER(bars, bar, radius), traits = GATHER(bars, bar, slack);
@@ -95,6 +98,7 @@ static void load_batch_bars(const pair_list *list, pair_batch *batch) {
     batch->from = cut.v.x;
     batch->quad_inset = cut.w;
     batch->quads = lanes_of(quads);
+    batch->tops = lanes_of(tops);
     batch->bare_start = sizes->cylinder | sizes->box | lanes_of(list->work->surveys ? anchored : 0);
 }
 

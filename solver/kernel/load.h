@@ -43,10 +43,15 @@ static mat3 load_strand_motion(const pack *vector, strand_motion *whole, float p
     mat3 animated = gather_columns(strands->parent, offsetof(placement, animated));
     whole->per_substep = per_substep;
     whole->travel = times(vector->chord, per_substep);
+    vec3 rest_down = apply(animated, GATHER(strands->def, strand, rest_gravity).v);
+    wfloat held = WIDE(1.0f);
     if (strands->needs & NEEDS_FOLLOW) {
         wmask follows = lanes_needing(strands, NEEDS_FOLLOW);
         quad swing = turn_by(GATHER(strands->kept, strand_state, kept.swing).v);
         animated = pick_matrix(follows, product(turn_matrix(swing), animated), animated);
+        // A column that is swung level no longer hangs as it was modelled, and feels all its
+        // weight.
+        held = pick(follows, greater(2.0f * swing.w * swing.w - 1.0f, 0.0f), held);
         whole->swing_change =
             only3(follows & vector->swept,
                   times(GATHER(strands->kept, strand_state, swing_change).v, per_substep));
@@ -54,8 +59,7 @@ static mat3 load_strand_motion(const pack *vector, strand_motion *whole, float p
     quad gravity = GATHER(rigs, sinew_rig, gravity);
     whole->gravity = gravity.v;
     whole->gravity_scales = less(0.0f, gravity.w);
-    whole->shaped_gravity =
-        with_length(apply(animated, GATHER(strands->def, strand, rest_gravity).v), norm(gravity.v));
+    whole->shaped_gravity = with_length(rest_down, held * norm(gravity.v));
     if (!(strands->needs & NEEDS_CARRY)) return animated;
     wmask carried = lanes_needing(strands, NEEDS_CARRY) & vector->swept;
     whole->carry_change =

@@ -5,7 +5,7 @@
 
 #include "solver/kernel/probe.h"
 
-enum { MAX_SPOTS = 4 };
+enum { MAX_SPOTS = 5 };
 
 // A bar touches between its ends only where it slopes against the surface by less than this.
 #define STEEPEST_MIDDLE 0.1f
@@ -153,12 +153,7 @@ static touch probe_between_ends(const mesh_search *search, const facets *them, p
     if (any(own->spheres) || search->disabled & WITHOUT_MIDDLES) return deepest;
     ask.kind = PROBE_MIDDLE;
     deepest = probe_facets(search, them, ask);
-    // A point from which the bar goes on down to the surface is no contact. The ends have probes of
-    // their own, but for a bare start, such as the near rim of a cylinder.
-    wfloat slope = dot(deepest.normal, own->edge), most = STEEPEST_MIDDLE * norm(own->edge);
-    wmask first = at_most(deepest.along, search->from);
-    deepest.live &= less(deepest.along, 1.0f) & less(-most, slope) & (first | less(slope, most));
-    if (search->from == 0 && !search->bare_start) deepest.live &= ~first;
+    deepest.live &= less(deepest.along, 1.0f); // the far end has a probe of its own
     return deepest;
 }
 
@@ -278,6 +273,24 @@ static void visit_leaf(mesh_search *search, uint32_t leaf, box query) {
     }
 }
 
+// A point from which the bar goes on down to the surface is no contact, nor is its start unless
+// that is bare. Such a spot has served to hide others.
+static void drop_slopes(const mesh_search *search) {
+    float4 edge = search->ends[1] - search->ends[0];
+    float most = STEEPEST_MIDDLE * norm_float4(edge);
+    spot_set *set = search->found;
+    unsigned count = 0;
+    for (const spot *own = set->spots; own < set->spots + set->count; own++) {
+        float slope = dot_float4(own->normal, edge);
+        bool touches =
+            own->along > search->from ? slope < most : search->from > 0 || search->bare_start;
+        if (own->along == 1 || own->source != search->placed->it->source ||
+            any(search->own.spheres) || (touches && slope > -most))
+            set->spots[count++] = *own;
+    }
+    set->count = count;
+}
+
 // A bar that is fast against a mesh is searched for again after this many of its radii.
 #define FURTHEST_SEARCH 2.0f
 
@@ -306,6 +319,7 @@ static void search_mesh(mesh_search *search, const placed_mesh *placed) {
     search->crossing.along = 2;
     FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query) visit_leaf(search, leaf, query);
     if (search->waiting_count) test_waiting(search, search->waiting_count);
+    drop_slopes(search);
     // Spheres alone may straddle a surface, as long as the far one is not shut in.
     if (search->crossing.along > 1 || (any(search->own.spheres) && search->entries <= 0)) return;
     spot_set *set = search->found;

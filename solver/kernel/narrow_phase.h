@@ -20,6 +20,7 @@ typedef struct {
     wfloat from;             // where along the bar contact begins
     wfloat quad_inset;       // how deep the cloth above a rung may lie
     wmask quads, bare_start; // bare: no sphere of a segment before it covers its start
+    wmask tops;              // of a surface: the bar or its quad starts at the anchors
     shape end;               // as the frame ends
     vec3 move_a, move_b, bulge_a, bulge_b, move_side, spin; // in the whole frame
 } pair_batch;
@@ -110,6 +111,12 @@ INLINE mover end_of(const mover *it, int end, wmask lanes) {
     return ball;
 }
 
+// A raised thigh swallows the top of a skirt, where the anchors cannot give way. The cloth just
+// below them may lie as deep, or the push would lever it up over the waist.
+INLINE wfloat depth_of_top(const pair_batch *batch, const mover *it, vec3 top, wfloat radius) {
+    return only(batch->tops, greater(radius - nearest_on_shape(&it->start, top).distance, 0.0f));
+}
+
 // A capsule that touches a quad touches one of its sides, or does so with an end. Any other shape
 // is held off by a second rung, halfway up.
 static void probe_quads(const pair_batch *batch, const corner_set *corners, moving_bar own,
@@ -130,6 +137,10 @@ static void probe_quads(const pair_batch *batch, const corner_set *corners, movi
         span_corners(&own, corners, level, level);
         touch *made = next_touch(found);
         *made = probe(&own, &ball, ask);
+        if (any(made->live & batch->tops)) {
+            vec3 top = lerp(corners->positions[0], corners->positions[2], made->along);
+            made->gap += (1.0f - level) * depth_of_top(batch, &ball, top, own.radius);
+        }
         keep_touch(found, FEATURE_QUAD + (unsigned)end, level,
                    ~(is_between(level) & is_between(made->along)));
     }
@@ -227,6 +238,8 @@ static void test_batch(workspace *work, const pair_batch *batch) {
     }
     if (any(own.box)) own.side = gather_records(work->sides, batch->joints[3]).v;
     move_collider(work, batch, &it);
+    if (!batch->ties && any(batch->tops))
+        own.radius -= depth_of_top(batch, &it, own.start, own.radius);
 
     probe_request ask = {.lanes = first_lanes(batch->count),
                          .along = WIDE(1.0f),

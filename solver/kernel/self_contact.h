@@ -22,13 +22,49 @@ static inline float share_of(float4 offset, float4 axis) {
 
 static inline float within_quad(float share) { return share < 0 ? 0 : share > 1 ? 1 : share; }
 
-// How far a joint is kept from a quad: its thickness, unless they lie closer at rest.
-static float layer_distance(const self_body *joint, const self_body *cloth, float side,
-                            float size) {
-    float4 apart = load_float4(joint->end) - load_float4(cloth->end);
+// Where on a quad the origin is nearest. The shares may lie beyond its sides.
+typedef struct {
+    float along, level;
+    float4 normal; // of any length
+} quad_foot;
+
+static quad_foot foot_on_quad(const float4 corner[4]) {
+    quad_foot foot = {.along = 0.5f, .level = 0.5f};
+    for (int round = 0; round < 3; round++) {
+        float4 start = corner[0] + (corner[1] - corner[0]) * within_quad(foot.level);
+        float4 wide = corner[2] + (corner[3] - corner[2]) * within_quad(foot.level) - start;
+        foot.along = share_of(-start, wide);
+        float4 top = corner[0] + (corner[2] - corner[0]) * within_quad(foot.along);
+        float4 tall = corner[1] + (corner[3] - corner[1]) * within_quad(foot.along) - top;
+        foot.level = share_of(-top, tall);
+        foot.normal = cross_float4(wide, tall);
+    }
+    return foot;
+}
+
+static inline bool is_over_quad(quad_foot foot, float overlap) {
+    return fabsf(foot.along - 0.5f) < 0.5f + overlap && fabsf(foot.level - 0.5f) < 0.5f + overlap;
+}
+
+// The weights of the corners of the triangle that holds the foot. The one opposite it has none.
+static float4 corner_weights(quad_foot foot) {
+    float along = within_quad(foot.along), level = within_quad(foot.level),
+          beyond = along + level - 1;
+    return beyond < 0 ? (float4){-beyond, level, along, 0}
+                      : (float4){0, 1 - along, 1 - level, beyond};
+}
+
+// How far a joint is kept from a quad: their thickness, unless they lie closer at rest.
+static float layer_distance(const self_body *joint, const self_body *cloth, float outwards) {
+    float4 corner[4], apart = splat_float4(0);
+    for (int i = 0; i < 4; i++) corner[i] = cloth->corners[i] - load_float4(joint->end);
+    quad_foot foot = foot_on_quad(corner);
+    float4 weights = corner_weights(foot);
+    for (int i = 0; i < 4; i++) apart -= corner[i] * weights[i];
     float thickness = joint->radius + cloth->radius;
-    float height = side * dot_float4(apart, load_float4(cloth->rest_normal));
-    return height < thickness && norm_float4(apart) < size + thickness ? height : thickness;
+    float height =
+        outwards * dot_float4(apart, foot.normal) / sqrtf(square_float4(foot.normal) + TINY);
+    return height < thickness && is_over_quad(foot, 1) ? height : thickness;
 }
 
 static void test_layers(const self_pairs *all, uint32_t joint_index, uint32_t cloth_index) {
@@ -38,41 +74,31 @@ static void test_layers(const self_pairs *all, uint32_t joint_index, uint32_t cl
     const self_body *cloth_def = &all->rig->self_bodies[cloth_index];
     float4 corner[4], at = work->positions[point->joints[3]];
     for (int i = 0; i < 4; i++) corner[i] = xyz(work->positions[cloth->joints[i]] - at);
-    float4 wide = {0}, tall = {0};
-    float along = 0.5f, level = 0.5f;
-    for (int round = 0; round < 3; round++) {
-        float4 start = corner[0] + (corner[1] - corner[0]) * within_quad(level);
-        wide = corner[2] + (corner[3] - corner[2]) * within_quad(level) - start;
-        along = share_of(-start, wide);
-        float4 top = corner[0] + (corner[2] - corner[0]) * within_quad(along);
-        tall = corner[1] + (corner[3] - corner[1]) * within_quad(along) - top;
-        level = share_of(-top, tall);
-    }
-    if (!(fabsf(along - 0.5f) < 0.5f + QUAD_OVERLAP && fabsf(level - 0.5f) < 0.5f + QUAD_OVERLAP))
-        return;
-    // The triangle that holds the point: the corner opposite it has no weight.
-    along = within_quad(along);
-    level = within_quad(level);
-    bool upper = along + level < 1;
+    quad_foot foot = foot_on_quad(corner);
+    if (!is_over_quad(foot, QUAD_OVERLAP)) return;
+    float4 shares = corner_weights(foot), apart = splat_float4(0), move = apart;
+    int third = shares[3] > 0 ? 3 : 0;
     const uint32_t joints[4] = {point->joints[3], cloth->joints[1], cloth->joints[2],
-                                cloth->joints[upper ? 0 : 3]};
-    float4 weights = upper ? (float4){1, -level, -along, along + level - 1}
-                           : (float4){1, along - 1, level - 1, 1 - along - level};
-    float side = point_def->layer > cloth_def->layer ? 1 : -1,
-          scale = cloth->radius / (cloth_def->radius + TINY);
-    float4 normal = cross_float4(wide, tall), apart = {0}, move = {0};
-    normal *= -side * all->rig->ties[cloth_def->tie].facing / sqrtf(square_float4(normal) + TINY);
+                                cloth->joints[third]};
+    float4 weights = {1, -shares[1], -shares[2], -shares[third]};
     for (int i = 0; i < 4; i++) {
         apart += xyz(work->positions[joints[i]]) * weights[i];
         move += xyz(work->moves[joints[i]]) * weights[i];
     }
+    float outwards = (point_def->layer > cloth_def->layer ? 1.0f : -1.0f) *
+                     all->rig->ties[cloth_def->tie].facing;
+    float4 normal = foot.normal * (outwards / sqrtf(square_float4(foot.normal) + TINY));
+    float scale = cloth->own ? cloth->own->unit / cloth->own->seats[0]->def->unit
+                             : point->own->unit / point->own->seats[0]->def->unit;
     float height = dot_float4(normal, apart), closing = -dot_float4(normal, move);
-    float size = 0.6f * norm_float4(corner[3] - corner[0]), slack = point->slack;
-    float gap = height - scale * layer_distance(point_def, cloth_def, side, size / (scale + TINY));
-    float deepest = scale * LAYER_DEPTH * all->rig->strands[cloth_def->strand].unit;
-    if (!(gap - (closing > 0 ? closing : 0) < slack && height > -deepest) ||
-        square_float4(apart - normal * height) > 0.25f * QUAD_OVERLAP * size * size)
+    float room = point->slack + (closing > 0 ? closing : 0),
+          diagonal = square_float4(corner[3] - corner[0]);
+    if (!(height < point->radius + cloth->radius + room &&
+          height > -scale * LAYER_DEPTH * all->rig->strands[cloth_def->strand].unit) ||
+        square_float4(apart - normal * height) > QUAD_OVERLAP * QUAD_OVERLAP * diagonal)
         return;
+    float gap = height - scale * layer_distance(point_def, cloth_def, outwards);
+    if (!(gap < room)) return;
     constraint *it = point->own ? add_pair_constraint(work, point->own, cloth_index, normal, gap)
                                 : add_pair_constraint(work, cloth->own, joint_index, normal, gap);
     if (!it) return;

@@ -183,7 +183,7 @@ typedef struct {
 typedef struct {
     float start[3], radius; // at rest
     float end[3], is_ball;
-    float rest_normal[3]; // of a quad
+    float4 corners[4]; // of a quad: the top and the end of one side, then of the other
     uint32_t strand, row;
     int32_t tie; // NONE for a segment
     int32_t layer;

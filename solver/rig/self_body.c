@@ -36,9 +36,10 @@ static self_body quad_body(const compiler *build, uint32_t index, point base) {
     vec3 corners[4];
     rest_quad(build, rung, corners);
     vec3 middle = times(add(add(corners[0], corners[1]), add(corners[2], corners[3])), 0.25f);
+    for (int i = 0; i < 4; i++)
+        made.corners[i] = as_float4(add(load3(made.end), corners[i / 2 + i % 2 * 2]));
     store3(made.end, add(load3(made.end), middle));
     store3(made.start, load3(made.end));
-    store3(made.rest_normal, times(quad_normal(corners), rung->facing));
     made.tie = (int32_t)index;
     made.meets_all = false;
     return made;

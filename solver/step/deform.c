@@ -1,6 +1,6 @@
 #include "solver/step/deform.h"
 
-#include "solver/step/frame.h"
+#include "solver/step/placed.h"
 
 int32_t sinew_find_mesh(const sinew_rig *rig, const char *name) {
     for (uint32_t i = 0; i < rig->collider_count; i++) {

@@ -3,8 +3,7 @@
 #ifndef SINEW_STEP_FRAME_H
 #define SINEW_STEP_FRAME_H
 
-#include "solver/rig/obstacle.h"
-#include "solver/step/state.h"
+#include "solver/step/placed.h"
 
 // The output of frame `done` starts as the animation; kernels write only what they change.
 void sinew_copy_animation(const sinew_step *step);
@@ -36,7 +35,6 @@ bool sinew_try_sleep(sinew_state *state, bool streams_meshes);
 
 // After sinew_world_gather: makes the frame run if another rig's collider within reach has changed.
 void sinew_heed_neighbours(sinew_state *state);
-void sinew_wake(sinew_state *state);
 
 // Sets the frame's liveliness. Needs the bones to be placed.
 void sinew_note_stillness(sinew_state *state, bool streams_meshes);
@@ -55,20 +53,6 @@ static inline sinew_transform read_transform(const void *at) {
 
 static inline char *output_of(const sinew_state *state, uint32_t output) {
     return state->frame.transforms + (size_t)output * sizeof(sinew_transform);
-}
-
-static inline affine placed_now(const placement *it) {
-    return (affine){load_columns(it->now), load_point(it->origin_now)};
-}
-
-// Nothing is swept across a jump.
-static inline affine placed_before(const placement *it) {
-    if (it->jumped) return placed_now(it);
-    return (affine){load_columns(it->before), load_point(it->origin_before)};
-}
-
-static inline bone_path path_of(const placement *it) {
-    return (bone_path){placed_before(it), placed_now(it), load3(it->arc), load3(it->bulge)};
 }
 
 static inline vec3 field3(const float *at, uint32_t stride) {

@@ -99,8 +99,6 @@ void sinew_show_sleeper(sinew_state *state) {
         if (is_shown(state, i)) show_strand(state, i);
 }
 
-void sinew_wake(sinew_state *state) { state->clock.still_seconds = state->clock.calm_seconds = 0; }
-
 static bool is_pose_still(const sinew_state *state) {
     const sinew_rig *rig = state->rig;
     float most = STILL_SPEED * state->frame.seconds, furthest = most * rig->info.reference_length;

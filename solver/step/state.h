@@ -172,6 +172,11 @@ static inline bool is_shown(const sinew_state *state, uint32_t index) {
     return own->plan != PLAN_PASS && !own->abandoned;
 }
 
+// After a change that no frame's input shows.
+static inline void sinew_wake(sinew_state *state) {
+    state->clock.still_seconds = state->clock.calm_seconds = 0;
+}
+
 // The first float of a field of a segment's state. The others follow at the strand's stride.
 #define SEGMENT_FIELD(state, def, row, field)                                                \
     ((state)->segments + (def)->storage +                                                    \

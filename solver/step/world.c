@@ -1,7 +1,7 @@
 #include "solver/step/world.h"
 
 #include "solver/math/shape.h"
-#include "solver/step/frame.h"
+#include "solver/step/placed.h"
 #include "solver/step/surroundings.h"
 
 #include <assert.h>

@@ -1,5 +1,5 @@
 // Puts a force zone where its bone is.
-#include "solver/step/frame.h"
+#include "solver/step/placed.h"
 #include "solver/step/surroundings.h"
 
 bool sinew_place_zone(const sinew_state *state, const force_zone *def, placed_zone *placed) {
