@@ -42,6 +42,14 @@ static bool as_finite_float(const sinew_value *value, float *out) {
     return isfinite(*out);
 }
 
+bool sinew_read_point(const sinew_value *value, const sinew_path *path, double out[3],
+                      sinew_error *error) {
+    bool good = sinew_count(value) == 3;
+    for (uint32_t i = 0; good && i < 3; i++)
+        good = sinew_as_number(sinew_item(value, i), &out[i]) && isfinite(out[i]);
+    return good || sinew_refuse(error, path, value, "[x, y, z]");
+}
+
 bool sinew_read_vector(const sinew_value *value, const sinew_path *path, float *out, uint32_t count,
                        sinew_error *error) {
     bool good = sinew_count(value) == count;

@@ -20,6 +20,10 @@ bool sinew_read_name(const sinew_value *value, const sinew_path *path, const cha
 bool sinew_read_vector(const sinew_value *value, const sinew_path *path, float *out, uint32_t count,
                        sinew_error *error);
 
+// Three finite numbers, as doubles.
+bool sinew_read_point(const sinew_value *value, const sinew_path *path, double out[3],
+                      sinew_error *error);
+
 // A flat list of finite numbers, or a bin of f32, whose values the solver checks.
 bool sinew_read_floats(const sinew_value *value, const sinew_path *path, const float **out,
                        uint32_t *count, sinew_arena *arena, sinew_error *error);

@@ -6,7 +6,7 @@
 
 // The keys of the top level that are no settings.
 static const char *const frame_keys[] = {"$schema",   "version", "groups", "chains",
-                                         "colliders", "links",   NULL};
+                                         "colliders", "links", "forces", NULL};
 
 enum { MAX_KEYS = SINEW_MAX_SETTINGS + sizeof frame_keys / sizeof *frame_keys };
 
@@ -318,5 +318,40 @@ bool sinew_decode_physics(const sinew_value *document, sinew_physics_def *physic
         read_top_list(&from, SINEW_SECTION_COLLIDER, document, &physics->collider_count);
     if (!physics->colliders) return false;
     physics->links = read_top_list(&from, SINEW_SECTION_LINK, document, &physics->link_count);
-    return physics->links != NULL;
+    if (!physics->links) return false;
+    physics->forces = read_top_list(&from, SINEW_SECTION_FORCE, document, &physics->force_count);
+    return physics->forces != NULL;
+}
+
+bool sinew_unpack_physics(const sinew_writer *packed, sinew_physics_def *physics, sinew_arena *arena,
+                          sinew_error *error) {
+    msgpack_unpacked stored;
+    msgpack_unpacked_init(&stored);
+    bool is_whole =
+        msgpack_unpack_next(&stored, packed->data, packed->size, NULL) == MSGPACK_UNPACK_SUCCESS;
+    bool is_decoded = is_whole ? sinew_decode_physics(&stored.data, physics, arena, error)
+                               : sinew_fail(error, SINEW_LIMIT_EXCEEDED, "out of memory");
+    msgpack_unpacked_destroy(&stored);
+    return is_decoded;
+}
+
+bool sinew_decode_world(const sinew_value *params, sinew_physics_def *scenery, sinew_arena *arena,
+                        sinew_error *error) {
+    const decoder from = {.arena = arena, .error = error};
+    const sinew_value *wind = sinew_get(params, "wind");
+    if (wind) {
+        msgpack_object_kv pair = {{.type = MSGPACK_OBJECT_STR, .via.str = {4, "wind"}}, *wind};
+        const sinew_value document = {.type = MSGPACK_OBJECT_MAP, .via.map = {1, &pair}};
+        sinew_physics_def windy;
+        if (!read_entry(&from, SINEW_SECTION_RIG, &document, NULL, &windy)) return false;
+        scenery->wind = windy.wind;
+    }
+    if (sinew_get(params, "colliders")) {
+        scenery->colliders =
+            read_top_list(&from, SINEW_SECTION_COLLIDER, params, &scenery->collider_count);
+        if (!scenery->colliders) return false;
+    }
+    if (!sinew_get(params, "forces")) return true;
+    scenery->forces = read_top_list(&from, SINEW_SECTION_FORCE, params, &scenery->force_count);
+    return scenery->forces != NULL;
 }

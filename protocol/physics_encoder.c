@@ -142,5 +142,9 @@ void sinew_pack_physics(sinew_writer *writer, const sinew_physics_def *physics, 
     put_chains(writer, physics, flags);
     put_list(writer, SINEW_SECTION_COLLIDER, physics->colliders, physics->collider_count, flags);
     put_list(writer, SINEW_SECTION_LINK, physics->links, physics->link_count, flags);
+    if (physics->force_count > 0) {
+        put_list(writer, SINEW_SECTION_FORCE, physics->forces, physics->force_count, flags);
+        keys++;
+    }
     sinew_close_map(writer, map, keys + 4);
 }

@@ -16,6 +16,8 @@ void sinew_section_defaults(const sinew_section *section, void *def) {
     case SINEW_SECTION_COLLIDER: *(sinew_collider_def *)def = sinew_default_collider(); break;
     case SINEW_SECTION_LINK: *(sinew_link_def *)def = sinew_default_link(); break;
     case SINEW_SECTION_FOLLOW: *(sinew_follow_def *)def = sinew_default_follow(); break;
+    case SINEW_SECTION_FORCE: *(sinew_force_def *)def = sinew_default_force(); break;
+    case SINEW_SECTION_PIN: *(sinew_pin_def *)def = sinew_default_pin(); break;
     default: *(sinew_physics_def *)def = sinew_default_physics();
     }
 }

@@ -21,6 +21,8 @@ static const char *const teleport_modes[] = {"keep", "reset", NULL};
 static const char *const motions[] = {"chain", "spring", "vrm", NULL};
 static const char *const volumes[] = {"capsule", "cylinder", "box", "sphere", NULL};
 static const char *const shapes[] = {"sphere", "capsule", "cylinder", "box", "plane", "mesh", NULL};
+static const char *const zone_shapes[] = {"sphere", "capsule", "box", "everywhere", NULL};
+static const char *const force_kinds[] = {"directional", "radial", "vortex", "turbulence", NULL};
 
 #define DEF sinew_physics_def
 static const sinew_setting rig_settings[] = {
@@ -118,6 +120,8 @@ static const sinew_setting chain_settings[] = {
      .help = "In degrees a second: the same for the anchor's turning"},
     {MAPS_ROW(follow, follow_count, FOLLOW),
      .help = "Bones that swing the chain's animated pose, as a thigh lifts the columns of a skirt that hang before it"},
+    {MAPS_ROW(pins, pin_count, PIN), .own = true, OWN_MOTION,
+     .help = "Bones of the chain that are drawn to other bones, as a hem to the hand that holds it"},
     {ROW(center, NAME),
      .help = "A bone whose motion the chain does not feel at all"},
     {ROW(tip_length, NUMBER), RANGE(0.001, 10000), SLIDER(0.1, 3),
@@ -144,6 +148,8 @@ static const sinew_setting chain_settings[] = {
      .help = "Off passes through every collider"},
     {ROW(colliders, NAMES), .optional = true,
      .help = "The colliders, or groups of them, that the chain meets; without it, all"},
+    {ROW(world, BOOL),
+     .help = "Meets the colliders of the rig's world, and those that other rigs share, whatever colliders lists"},
     {ROW(layer, INTEGER), RANGE(0, 100), SLIDER(0, 4), OWN_MOTION,
      .help = "The chain stays outside the chains and surfaces of lower layers, from 1 up; 0 takes no part"},
     {ROW(shape, CHOICE), .choices = volumes, OWN_MOTION,
@@ -206,6 +212,8 @@ static const sinew_setting collider_settings[] = {
      .help = "Sizes are in this bone's space, and follow its final pose; without it, the collider stands in the world"},
     {ROW(priority, INTEGER), RANGE(-100, 100), SLIDER(-2, 2),
      .help = "Where two colliders leave no room, or the lower would drag a garment off the body, the lower lets go until it is clear"},
+    {ROW(shared, BOOL),
+     .help = "The other rigs of the world meet it too, when they are stepped together"},
     {ROW(center, VECTOR), .applies = SPHERE | BOX,
      .help = "The middle"},
     {ROW(a, VECTOR), .applies = CAPSULE | CYLINDER,
@@ -262,6 +270,60 @@ static const sinew_setting link_settings[] = {
 };
 #undef DEF
 
+enum {
+    SPHERE_ZONE = 1 << SINEW_ZONE_SPHERE,
+    CAPSULE_ZONE = 1 << SINEW_ZONE_CAPSULE,
+    BOX_ZONE = 1 << SINEW_ZONE_BOX,
+    ENDLESS_ZONE = 1 << SINEW_ZONE_EVERYWHERE,
+};
+
+#define DEF sinew_force_def
+static const sinew_setting force_settings[] = {
+    [SHAPE_ROW] =
+    {ROW(shape, CHOICE), .choices = zone_shapes, .required = true,
+     .help = "The zone within which joints feel it"},
+    {ROW(kind, CHOICE), .choices = force_kinds,
+     .help = "directional pushes along direction; radial away from the middle, or a capsule's axis; vortex round direction, right-handed; turbulence in gusts"},
+    {ROW(name, NAME),
+     .help = "A label"},
+    {ROW(bone, NAME),
+     .help = "Sizes and direction are in this bone's space; without it, the zone stands in the world"},
+    {ROW(strength, NUMBER), RANGE(-1000, 1000), SLIDER(-30, 30),
+     .help = "An acceleration, normalized as the wind's; negative reverses it"},
+    {ROW(direction, VECTOR),
+     .help = "Of a directional force, or the axis of a vortex"},
+    {ROW(falloff, NUMBER), RANGE(0, 1), .applies = SPHERE_ZONE | CAPSULE_ZONE | BOX_ZONE,
+     .help = "The outer share of the zone, across which the force fades to nothing"},
+    {ROW(noise_scale, NUMBER), RANGE(0, 1000), SLIDER(0, 10),
+     .help = "Of turbulence: low gives broad waves, high gives flutter"},
+    {ROW(center, VECTOR), .applies = SPHERE_ZONE | BOX_ZONE | ENDLESS_ZONE,
+     .help = "The middle"},
+    {ROW(a, VECTOR), .applies = CAPSULE_ZONE,
+     .help = "One end of the axis"},
+    {ROW(b, VECTOR), .applies = CAPSULE_ZONE,
+     .help = "The other end of the axis"},
+    {ROW(radius, NUMBER), FROM(0), SLIDER(0, 5), .required = true, .applies = SPHERE_ZONE | CAPSULE_ZONE,
+     .help = "Half the width"},
+    {ROW(half_extents, VECTOR), FROM(0), .required = true, .applies = BOX_ZONE,
+     .help = "Half the size along each of the box's axes"},
+    {ROW(rotation, QUATERNION), .nonzero = true, .applies = BOX_ZONE,
+     .help = "Turns the box about its middle"},
+};
+#undef DEF
+
+#define DEF sinew_pin_def
+static const sinew_setting pin_settings[] = {
+    {ROW(bone, NAME), .required = true,
+     .help = "A simulated bone, whose far end is drawn. The chain above it gives way, and lengths hold"},
+    {ROW(target, NAME),
+     .help = "The bone that it is drawn to; without it, offset is a point in the world"},
+    {ROW(offset, VECTOR),
+     .help = "The point, in the space of target"},
+    {ROW(strength, NUMBER), RANGE(0, 1),
+     .help = "1 holds the end on the point; less lets it give"},
+};
+#undef DEF
+
 #define DEF sinew_follow_def
 static const sinew_setting follow_settings[] = {
     {ROW(bone, NAME), .required = true,
@@ -286,8 +348,13 @@ const sinew_section sinew_sections[SINEW_SECTION_COUNT] = {
      .help = "Shapes that bones cannot pass"},
     {.name = "link", .list = "links", ROWS(link_settings), .def_size = sizeof(sinew_link_def),
      .help = "Ties between neighbouring chains, which make them one cloth"},
+    {.name = "force", .list = "forces", ROWS(force_settings), .def_size = sizeof(sinew_force_def),
+     .selector = &force_settings[SHAPE_ROW],
+     .help = "Zones that accelerate the joints within them"},
     {.name = "follow", ROWS(follow_settings), .def_size = sizeof(sinew_follow_def),
      .help = "A bone that a chain follows"},
+    {.name = "pin", ROWS(pin_settings), .def_size = sizeof(sinew_pin_def),
+     .help = "A bone of a chain that is held"},
 };
 
 // clang-format on

@@ -37,13 +37,15 @@ enum { SINEW_DOCUMENT_VERSION = 1, SINEW_MAX_SETTINGS = 64, SINEW_MAX_CHOICES = 
 typedef enum { SINEW_TYPES(SINEW_TYPE_ENUMERATOR) } sinew_setting_type;
 #undef SINEW_TYPE_ENUMERATOR
 
-// The document's top level and its three lists, and then the items of settings that list maps.
+// The document's top level and its four lists, and then the items of settings that list maps.
 typedef enum {
     SINEW_SECTION_RIG,
     SINEW_SECTION_CHAIN,
     SINEW_SECTION_COLLIDER,
     SINEW_SECTION_LINK,
+    SINEW_SECTION_FORCE,
     SINEW_SECTION_FOLLOW,
+    SINEW_SECTION_PIN,
     SINEW_SECTION_COUNT,
     SINEW_FIRST_ITEM_SECTION = SINEW_SECTION_FOLLOW,
 } sinew_section_id;
@@ -72,7 +74,9 @@ typedef union {
     sinew_chain_def chain;
     sinew_collider_def collider;
     sinew_link_def link;
+    sinew_force_def force;
     sinew_follow_def follow;
+    sinew_pin_def pin;
 } sinew_section_def;
 
 typedef struct {

@@ -69,6 +69,10 @@ void sinew_pack_integer(sinew_writer *writer, int64_t value) {
     msgpack_pack_int64(PACKER(writer), value);
 }
 
+void sinew_pack_wide_integer(sinew_writer *writer, int64_t value) {
+    msgpack_pack_fix_int64(PACKER(writer), value);
+}
+
 void sinew_pack_float(sinew_writer *writer, float value) {
     msgpack_pack_float(PACKER(writer), value);
 }

@@ -23,6 +23,7 @@ void sinew_pack_list(sinew_writer *writer, uint32_t count);
 void sinew_pack_nil(sinew_writer *writer);
 void sinew_pack_bool(sinew_writer *writer, bool value);
 void sinew_pack_integer(sinew_writer *writer, int64_t value);
+void sinew_pack_wide_integer(sinew_writer *writer, int64_t value); // always 9 bytes
 void sinew_pack_float(sinew_writer *writer, float value);
 void sinew_pack_double(sinew_writer *writer, double value);
 void sinew_pack_text(sinew_writer *writer, const char *text);

@@ -30,6 +30,8 @@ static void destroy(request *call) {
     client->reply_weight -= call->reply_weight;
     call->owner->figures.queued--;
     client->host->wake(client);
+    if (call->target) rig_release(call->target);
+    for (uint32_t i = 0; i < call->crowd.count; i++) rig_release(call->crowd.jobs[i].target);
     model_release(&call->revision, &call->owner->account);
     sinew_writer_release(&call->reply);
     sinew_arena_release(&call->scratch);
@@ -59,12 +61,14 @@ static void request_finish(request *call) {
     destroy(call);
 }
 
-// Stages, once a rig's turn has come
+// Stages, once a request's turn has come
 
-static void rig_advance(rig *self);
+static void lane_advance(lane *self);
 
 static bool needs_worker(const request *call) {
-    return call->stages->work && (call->stages->is_exclusive || request_is_large(call));
+    const handler *stages = call->stages;
+    return stages->work &&
+           ((stages->is_exclusive && !stages->works_briefly) || request_is_large(call));
 }
 
 static bool request_may_start(const request *call) {
@@ -83,7 +87,7 @@ static void to_simulation(request *call) {
         call->is_done = true;
     else
         call->client->host->simulate(call->client, call);
-    if (!call->stages->is_exclusive) call->target->holder = NULL;
+    if (!call->stages->is_exclusive) call->queue->holder = NULL;
 }
 
 static void run_timed(request *call, bool (*stage)(request *call)) {
@@ -98,17 +102,25 @@ static void after_work(request *call) {
     call->client->worker_count--;
     call->client->host->wake(call->client);
     to_simulation(call);
-    rig_advance(call->target);
+    lane_advance(call->queue);
+}
+
+// What it names may have failed to be made, or have been destroyed, since it arrived.
+static bool check_owners(request *call) {
+    if (call->place && !call->place->is_ready && call->method != sinew_method_world_create)
+        return world_refuse_id(call->place->id, &call->error);
+    if (call->target && !call->target->is_ready && call->method != sinew_method_create)
+        return rig_refuse_id(call->target->id, &call->error);
+    return true;
 }
 
 static void request_start(request *call) {
-    rig *target = call->target;
-    assert(!target->holder && !call->is_done);
-    target->holder = call;
+    assert(!call->queue->holder && !call->is_done);
+    call->queue->holder = call;
     if (call->client->is_closed)
         sinew_fail(&call->error, SINEW_NOT_FOUND, "the connection has closed");
-    else if (!has_failed(call) && !target->is_ready && call->method != sinew_method_create)
-        rig_refuse_id(target->id, &call->error);
+    else if (!has_failed(call))
+        check_owners(call);
     if (!has_failed(call) && needs_worker(call)) {
         call->client->worker_count++;
         if (call->client->host->run_on_worker(call->client, call, work, after_work)) return;
@@ -122,64 +134,89 @@ static void request_start(request *call) {
 void dispatch_simulated(request *call) {
     assert(!call->is_done);
     call->is_done = true;
-    rig_advance(call->target);
+    lane_advance(call->queue);
 }
 
-// Each rig's queue
+// Each lane
 
-static void finish_done_requests(rig *self) {
+static void finish_done_requests(lane *self) {
     for (request *first; (first = STAILQ_FIRST(&self->requests)) && first->is_done;) {
-        STAILQ_REMOVE_HEAD(&self->requests, in_rig);
+        STAILQ_REMOVE_HEAD(&self->requests, in_lane);
         if (self->holder == first) self->holder = NULL;
+        if (first->method == sinew_method_create && first->target && has_failed(first))
+            rig_end(first->target);
         request_finish(first);
-        if (!self->is_ready) rig_end(self);
     }
 }
 
-static bool start_next_request(rig *self) {
+static bool start_next_request(lane *self) {
     request *next = self->unstarted;
     if (!next || self->holder || self->is_waiting) return false;
     if (next->stages->is_exclusive && next != STAILQ_FIRST(&self->requests)) return false;
     if (!request_may_start(next)) {
         self->is_waiting = true;
-        STAILQ_INSERT_TAIL(&self->client->waiting_rigs, self, in_waiting);
+        STAILQ_INSERT_TAIL(&self->client->waiting_lanes, self, in_waiting);
         return false;
     }
-    self->unstarted = STAILQ_NEXT(next, in_rig);
+    self->unstarted = STAILQ_NEXT(next, in_lane);
     request_start(next);
     return true;
 }
 
-// It may free the rig.
-static void rig_advance(rig *self) {
-    do finish_done_requests(self);
-    while (start_next_request(self));
-    if (!self->is_ended || !STAILQ_EMPTY(&self->requests)) return;
-    if (self->has_large_scratch) scheduler_shrink(self->client->owner->simulation);
-    rig_destroy(self);
+static void free_rig(rig *unused) {
+    if (unused->has_large_scratch) scheduler_shrink(unused->client->owner->simulation);
+    rig_destroy(unused);
 }
 
-static void rig_enqueue(rig *self, request *call) {
-    STAILQ_INSERT_TAIL(&self->requests, call, in_rig);
-    if (!self->unstarted) self->unstarted = call;
-    rig_advance(self);
-}
-
-void dispatch_resume(session *client) {
-    for (rig *first;
-         (first = STAILQ_FIRST(&client->waiting_rigs)) && request_may_start(first->unstarted);) {
-        STAILQ_REMOVE_HEAD(&client->waiting_rigs, in_waiting);
-        first->is_waiting = false;
-        rig_advance(first);
+// A state may leave its world only while none of the world's requests runs.
+static void free_unused_rigs(world *place) {
+    if (place->queue.unstarted != STAILQ_FIRST(&place->queue.requests)) return;
+    for (rig *first; (first = STAILQ_FIRST(&place->unused));) {
+        STAILQ_REMOVE_HEAD(&place->unused, in_round);
+        free_rig(first);
     }
 }
 
-// From the back, since each may leave the table.
+// It may free the lane's owner.
+static void lane_advance(lane *self) {
+    do {
+        finish_done_requests(self);
+        if (self->of_world) free_unused_rigs(self->of_world);
+    } while (start_next_request(self));
+    if (!STAILQ_EMPTY(&self->requests)) return;
+    if (self->of_rig && self->of_rig->is_ended)
+        free_rig(self->of_rig);
+    else if (self->of_world && (self->of_world->is_abandoned || !self->of_world->is_ready))
+        world_destroy(self->of_world);
+}
+
+static void lane_enqueue(lane *self, request *call) {
+    call->queue = self;
+    STAILQ_INSERT_TAIL(&self->requests, call, in_lane);
+    if (!self->unstarted) self->unstarted = call;
+    lane_advance(self);
+}
+
+void dispatch_resume(session *client) {
+    for (lane *first;
+         (first = STAILQ_FIRST(&client->waiting_lanes)) && request_may_start(first->unstarted);) {
+        STAILQ_REMOVE_HEAD(&client->waiting_lanes, in_waiting);
+        first->is_waiting = false;
+        lane_advance(first);
+    }
+}
+
+// From the back, since each may leave its table.
 void dispatch_end_rigs(session *client) {
     for (size_t i = client->rigs.count; i-- > 0;) {
         rig *each = client->rigs.items[i];
         rig_end(each);
-        rig_advance(each);
+        if (!each->place) lane_advance(&each->own);
+    }
+    for (size_t i = client->worlds.count; i-- > 0;) {
+        world *each = client->worlds.items[i];
+        each->is_abandoned = true;
+        lane_advance(&each->queue);
     }
 }
 
@@ -192,8 +229,21 @@ static bool find_target(request *call) {
         return sinew_check_params(call->method, call->params, &call->error) &&
                sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "rig"), value,
                             "the number that rig.create gave");
-    call->target = rig_find(call->client, id);
+    rig *found = id_table_find(&call->client->rigs, id);
+    // An ended rig that no request holds is only waiting to be freed.
+    if (found && (!found->is_ended || found->request_count > 0)) rig_hold(call->target = found);
     return (call->target && !call->target->is_ended) || rig_refuse_id(id, &call->error);
+}
+
+static bool find_place(request *call) {
+    const sinew_value *value = sinew_get(call->params, "world");
+    int64_t id;
+    if (!value) return true;
+    if (!sinew_as_integer(value, &id))
+        return sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "world"), value,
+                            "the number that world.create gave");
+    call->place = id_table_find(&call->client->worlds, id);
+    return call->place || world_refuse_id(id, &call->error);
 }
 
 static bool admit(request *call) {
@@ -206,22 +256,23 @@ static bool admit(request *call) {
     call->params = call->message.body;
     sinew_pack_response(&call->reply, call->message.id);
     if (call->stages->names_rig && !find_target(call)) return false;
+    if (call->stages->names_world && !find_place(call)) return false;
     if (!sinew_check_params(call->method, call->params, &call->error)) return false;
     if (call->reply.failed) return out_of_memory(&call->error);
     return !call->stages->accept || call->stages->accept(call);
 }
 
-static void after_work_without_rig(request *call) {
+static void after_work_without_lane(request *call) {
     call->client->is_paused = false;
     request_finish(call);
 }
 
-// With no rig's queue to keep the order, the session's later messages wait for it.
-static void run_without_rig(request *call) {
+// With no lane to keep the order, the session's later messages wait for it.
+static void run_without_lane(request *call) {
     session *client = call->client;
     if (!has_failed(call) && call->stages->work) {
         client->is_paused = true;
-        if (client->host->run_on_worker(client, call, work, after_work_without_rig)) return;
+        if (client->host->run_on_worker(client, call, work, after_work_without_lane)) return;
         client->is_paused = false;
         out_of_memory(&call->error);
     }
@@ -241,12 +292,14 @@ static void route(request *call) {
         destroy(call);
         return;
     }
-    // Even a refusal waits in its rig's queue, so that replies keep their order.
+    // Even a refusal waits in its lane, so that replies keep their order.
     if (!admit(call) && !call->client->is_trusted) call->error.code = SINEW_UNAUTHORIZED;
     if (call->target)
-        rig_enqueue(call->target, call);
+        lane_enqueue(rig_lane(call->target), call);
+    else if (call->place)
+        lane_enqueue(&call->place->queue, call);
     else
-        run_without_rig(call);
+        run_without_lane(call);
 }
 
 static bool unpack(request *call) {

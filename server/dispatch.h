@@ -1,4 +1,4 @@
-// Takes a session's requests through the stages of their methods, in order for each rig.
+// Takes a session's requests through the stages of their methods, in order for each lane.
 #ifndef SINEWD_DISPATCH_H
 #define SINEWD_DISPATCH_H
 
@@ -12,7 +12,7 @@ void dispatch_simulated(request *call);
 // Starts the requests that were waiting for the session, as far as it has room.
 void dispatch_resume(session *client);
 
-// Each rig goes once its requests are answered.
+// Each rig and world goes once its requests are answered.
 void dispatch_end_rigs(session *client);
 
 #endif

@@ -5,6 +5,7 @@ methods_sources = files(
   'channel.c',
   'directory.c',
   'dispatch.c',
+  'id_table.c',
   'metered_team.c',
   'methods/channel_methods.c',
   'methods/clip_methods.c',
@@ -15,11 +16,16 @@ methods_sources = files(
   'methods/state_methods.c',
   'methods/step_method.c',
   'methods/step_params.c',
+  'methods/step_result.c',
+  'methods/world_methods.c',
+  'methods/world_step_method.c',
   'model.c',
   'request.c',
   'rig.c',
   'stats.c',
   'subscription.c',
+  'world.c',
+  'world_frames.c',
 )
 if is_wasm
   subdir_done()

@@ -46,12 +46,16 @@ bool metered_team_admit(metered_team *self, rig *target, const sinew_rig *compil
     return true;
 }
 
-bool metered_team_prepare(metered_team *self, rig *target, sinew_error *error) {
-    if (target->team_generation == self->generation) return true;
-    if (!sinew_team_reserve(self->team, target->current.compiled, error)) return false;
+void metered_team_recount(metered_team *self, rig *target) {
     size_t growth = uncharged_bytes(self);
     budget_force(&self->owner->account, growth);
     note_growth(self, target, growth);
+}
+
+bool metered_team_prepare(metered_team *self, rig *target, sinew_error *error) {
+    if (target->team_generation == self->generation) return true;
+    if (!sinew_team_reserve(self->team, target->current.compiled, error)) return false;
+    metered_team_recount(self, target);
     target->team_generation = self->generation;
     return true;
 }

@@ -23,6 +23,9 @@ bool metered_team_admit(metered_team *self, rig *target, const sinew_rig *compil
 // Before each round of an admitted rig, since the team may be a new one.
 bool metered_team_prepare(metered_team *self, rig *target, sinew_error *error);
 
+// After a step that may have grown the scratch, as one of a world does.
+void metered_team_recount(metered_team *self, rig *target);
+
 // Gives the scratch back. The rigs that remain take what they need when they next step.
 void metered_team_shrink(metered_team *self);
 

@@ -124,15 +124,8 @@ static void restore_meshes(const model *self, const sinew_physics_def *physics) 
 
 bool model_pack_physics(const model *self, sinew_writer *writer, sinew_arena *scratch,
                         sinew_error *error) {
-    msgpack_unpacked stored;
-    msgpack_unpacked_init(&stored);
     sinew_physics_def physics;
-    bool is_whole = msgpack_unpack_next(&stored, self->document.data, self->document.size, NULL) ==
-                    MSGPACK_UNPACK_SUCCESS;
-    bool is_decoded = is_whole ? sinew_decode_physics(&stored.data, &physics, scratch, error)
-                               : out_of_memory(error);
-    msgpack_unpacked_destroy(&stored);
-    if (!is_decoded) return false;
+    if (!sinew_unpack_physics(&self->document, &physics, scratch, error)) return false;
     restore_meshes(self, &physics);
     sinew_pack_physics(writer, &physics, SINEW_PACK_DEFAULTS);
     return true;

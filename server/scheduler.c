@@ -1,7 +1,6 @@
 #include "server/scheduler.h"
 
-#include "server/metered_team.h"
-
+#include "server/world_frames.h"
 #include "solver/base/minmax.h"
 #include <assert.h>
 #include <stdlib.h>
@@ -34,6 +33,7 @@ struct scheduler {
     // The thread's own. A rig with jobs is in one of the two queues, or in the round.
     metered_team solver;
     rig_queue singles, batches;
+    request_queue crowds; // each a world.step
     request_queue finished;
     uint64_t first_finished_ns;
     bool is_awaited;       // a client may be doing nothing but wait for one of `finished`
@@ -49,11 +49,15 @@ bool scheduler_admit(scheduler *self, rig *target, const sinew_rig *compiled, si
     return metered_team_admit(&self->solver, target, compiled, error);
 }
 
+static void finish(scheduler *self, request *call) {
+    if (STAILQ_EMPTY(&self->finished)) self->first_finished_ns = platform_now_ns();
+    STAILQ_INSERT_TAIL(&self->finished, call, in_transit);
+}
+
 static void finish_first_job(scheduler *self, rig *target) {
     request *call = STAILQ_FIRST(&target->jobs);
     STAILQ_REMOVE_HEAD(&target->jobs, in_transit);
-    if (STAILQ_EMPTY(&self->finished)) self->first_finished_ns = platform_now_ns();
-    STAILQ_INSERT_TAIL(&self->finished, call, in_transit);
+    finish(self, call);
     self->is_awaited |= STAILQ_EMPTY(&target->jobs);
 }
 
@@ -87,7 +91,7 @@ static void return_finished(scheduler *self) {
 }
 
 static bool has_work(const scheduler *self) {
-    return !STAILQ_EMPTY(&self->singles) || !STAILQ_EMPTY(&self->batches);
+    return !STAILQ_EMPTY(&self->singles) || !STAILQ_EMPTY(&self->batches) || !STAILQ_EMPTY(&self->crowds);
 }
 
 // Sleeps while there is nothing to do. False when it is time to stop.
@@ -106,6 +110,10 @@ static bool take_submitted(scheduler *self) {
     if (shrinks) metered_team_shrink(&self->solver);
     for (request *call; (call = STAILQ_FIRST(&arrived));) {
         STAILQ_REMOVE_HEAD(&arrived, in_transit);
+        if (!call->target) {
+            STAILQ_INSERT_TAIL(&self->crowds, call, in_transit);
+            continue;
+        }
         bool was_idle = STAILQ_EMPTY(&call->target->jobs);
         STAILQ_INSERT_TAIL(&call->target->jobs, call, in_transit);
         if (was_idle) advance_jobs(self, call->target);
@@ -222,6 +230,26 @@ static void run_singles(scheduler *self) {
     }
 }
 
+// A slice of each world's step, for about a round's time.
+static void run_crowds(scheduler *self) {
+    request_queue unfinished = STAILQ_HEAD_INITIALIZER(unfinished);
+    uint64_t start = platform_now_ns();
+    for (request *call; (call = STAILQ_FIRST(&self->crowds)) && platform_now_ns() - start < ROUND_NS;) {
+        STAILQ_REMOVE_HEAD(&self->crowds, in_transit);
+        if (call->client->is_closed)
+            sinew_fail(&call->error, SINEW_NOT_FOUND, "the connection has closed");
+        enter_team(self);
+        bool has_ended =
+            call->error.code != SINEW_OK || world_run_frames(call, &self->solver, ROUND_NS * 1e-9);
+        leave_team(self);
+        if (has_ended)
+            finish(self, call);
+        else
+            STAILQ_INSERT_TAIL(&unfinished, call, in_transit);
+    }
+    STAILQ_CONCAT(&self->crowds, &unfinished);
+}
+
 static void do_nothing(void *context, uint32_t index) { (void)context, (void)index; }
 
 static void run(void *context) {
@@ -232,6 +260,8 @@ static void run(void *context) {
     sinew_team_for(self->solver.team, (uint32_t)self->owner->flags.threads, do_nothing, NULL);
     while (take_submitted(self)) {
         run_singles(self);
+        return_finished(self);
+        run_crowds(self);
         return_finished(self);
         if (!STAILQ_EMPTY(&self->batches)) run_round(self, &self->batches);
         return_finished(self);
@@ -258,6 +288,7 @@ scheduler *scheduler_start(server *owner, sinew_error *error) {
     STAILQ_INIT(&self->submitted);
     STAILQ_INIT(&self->singles);
     STAILQ_INIT(&self->batches);
+    STAILQ_INIT(&self->crowds);
     STAILQ_INIT(&self->finished);
     if (metered_team_start(&self->solver, owner, error)) {
         self->simd = sinew_team_simd(self->solver.team);

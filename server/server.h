@@ -12,7 +12,7 @@ typedef struct {
     budget account;
     stats figures;
     sinew_writer description; // the result of `describe`
-    _Atomic int64_t last_rig_id;
+    _Atomic int64_t last_rig_id, last_world_id;
     directory *names;
     struct scheduler *simulation;
     struct reactor *reactors[MAX_IO_THREADS];

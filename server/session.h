@@ -1,15 +1,17 @@
-// One client as the methods see it: its rigs, subscriptions and requests. How its messages travel,
+// One client as the methods see it: its rigs, worlds, subscriptions and requests. How its messages travel,
 // and on which threads its work runs, is left to a host, such as net/connection.c.
 #ifndef SINEWD_SESSION_H
 #define SINEWD_SESSION_H
 
 #include "protocol/list.h"
 #include "server/block.h"
+#include "server/id_table.h"
 #include "server/server.h"
 
 typedef struct request request;
 typedef struct rig rig;
 typedef struct session session;
+typedef struct world world;
 
 typedef STAILQ_HEAD(, request) request_queue;
 typedef STAILQ_HEAD(, rig) rig_queue;
@@ -40,12 +42,6 @@ typedef struct {
     void (*take_back)(session *client, request_queue *simulated);
 } session_host;
 
-// By ascending id.
-typedef struct {
-    rig **items;
-    size_t count, capacity;
-} rig_table;
-
 struct session {
     server *owner;
     const session_host *host;
@@ -60,8 +56,8 @@ struct session {
     size_t request_count;
     size_t request_weight, reply_weight; // bytes of requests accepted, and of replies being made
     size_t worker_count;                 // of its requests that are with a worker
-    rig_table rigs;
-    rig_queue waiting_rigs; // whose next request may not start yet
+    id_table rigs, worlds;
+    STAILQ_HEAD(, lane) waiting_lanes; // whose next request may not start yet
     LIST_HEAD(, subscription) subscriptions;
 };
 

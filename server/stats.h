@@ -12,7 +12,7 @@ enum { LATENCY_SAMPLES = 1024 };
 
 typedef struct {
     uint64_t started_ns, start_cpu_ns;
-    atomic_size_t connections, rigs, subscriptions, queued;
+    atomic_size_t connections, rigs, worlds, subscriptions, queued;
     _Atomic uint64_t requests, errors, frames, frames_dropped, recoveries;
     _Atomic uint64_t scheduler_ns, worker_ns;
     _Atomic thread_clock io_clocks[MAX_IO_THREADS];

@@ -85,10 +85,11 @@ static bool report(request *call) {
     const server *owner = call->owner;
     const stats *figures = &owner->figures;
     sinew_writer *reply = &call->reply;
-    sinew_pack_map(reply, 16);
+    sinew_pack_map(reply, 17);
     put_seconds(reply, "uptime_seconds", platform_now_ns() - figures->started_ns);
     sinew_put_integer(reply, "connections", (int64_t)figures->connections);
     sinew_put_integer(reply, "rigs", (int64_t)figures->rigs);
+    sinew_put_integer(reply, "worlds", (int64_t)figures->worlds);
     sinew_put_integer(reply, "subscriptions", (int64_t)figures->subscriptions);
     sinew_put_integer(reply, "requests", (int64_t)figures->requests);
     sinew_put_integer(reply, "errors", (int64_t)figures->errors);

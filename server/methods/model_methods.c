@@ -61,12 +61,14 @@ static bool accept_create(request *call) {
     if (given && !channel_read_name(given, name, &call->error)) return false;
     channel *broadcast = given ? channel_reserve(call->owner, name, &call->error) : NULL;
     if (given && !broadcast) return false;
-    call->target = rig_create(call->client, &call->error);
-    if (call->target)
-        call->target->broadcast = broadcast;
-    else if (broadcast)
-        channel_close(broadcast);
-    return call->target != NULL;
+    call->target = rig_create(call->client, call->place, &call->error);
+    if (!call->target) {
+        if (broadcast) channel_close(broadcast);
+        return false;
+    }
+    rig_hold(call->target);
+    call->target->broadcast = broadcast;
+    return true;
 }
 
 static bool compile(request *call) {
@@ -88,7 +90,7 @@ static bool compile(request *call) {
 
 static bool reserve(request *call) {
     return scheduler_admit(call->owner->simulation, call->target, call->target->current.compiled,
-                           &call->error);
+                           &call->error) && rig_join_world(call->target, &call->error);
 }
 
 static void end_create(request *call) {
@@ -101,6 +103,7 @@ const handler create_handler = {.accept = accept_create,
                                 .work = compile,
                                 .simulate = reserve,
                                 .end = end_create,
+.names_world = true,
                                 .is_exclusive = true};
 
 static bool revise(request *call) {
@@ -142,4 +145,6 @@ static bool accept_destroy(request *call) {
     return true;
 }
 
-const handler destroy_handler = {.accept = accept_destroy, .names_rig = true};
+static void end_destroy(request *call) { rig_leave_world(call->target); }
+
+const handler destroy_handler = {.accept = accept_destroy, .end = end_destroy, .names_rig = true, .is_exclusive = true};

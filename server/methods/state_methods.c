@@ -4,6 +4,8 @@
 #include "server/methods/handlers.h"
 #include "server/rig.h"
 
+#include <float.h>
+
 static bool reset(request *call) {
     sinew_state_reset(call->target->state);
     sinew_pack_map(&call->reply, 0);
@@ -16,15 +18,47 @@ static void list_frame(request *call) {
 
 const handler reset_handler = {.simulate = reset, .end = list_frame, .names_rig = true};
 
+static bool read_chains(request *call, const sinew_value *list, sinew_names *chains) {
+    const sinew_path *path = SINEW_AT_KEY(NULL, "chains");
+    if (!sinew_is_list(list))
+        return sinew_refuse(&call->error, path, list, "a list of names of chains or groups");
+    const char **names = NULL;
+    call->scratch =
+        sinew_arena_within(BUDGET_SMALL_BYTES + budget_left(&call->owner->account), "the request");
+    if (!TAKE(&call->scratch, names, sinew_count(list), &call->error)) return false;
+    *chains = (sinew_names){sinew_count(list), names};
+    for (uint32_t i = 0; i < chains->count; i++)
+        if (!sinew_read_name(sinew_item(list, i), SINEW_AT_INDEX(path, i), &names[i],
+                             &call->scratch, &call->error))
+            return false;
+    return request_charge(call, call->scratch.used);
+}
+
+static bool read_sphere(request *call, sinew_kick *hit) {
+    const sinew_value *point = sinew_get(call->params, "point");
+    const sinew_value *radius = sinew_get(call->params, "radius");
+    double reach = 0;
+    if (!point && !radius) return true;
+    if (!sinew_read_point(point, SINEW_AT_KEY(NULL, "point"), hit->point, &call->error))
+        return false;
+    if (!sinew_as_number(radius, &reach) || !(reach >= FLT_MIN && reach <= FLT_MAX))
+        return sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "radius"), radius, "a length above 0");
+    hit->radius = (float)reach;
+    return true;
+}
+
 static bool kick(request *call) {
     const sinew_value *given = sinew_get(call->params, "velocity");
+    const sinew_value *chains = sinew_get(call->params, "chains");
     float velocity[3];
+    sinew_kick hit = {.velocity = given ? velocity : NULL};
     if (given &&
         !sinew_read_vector(given, SINEW_AT_KEY(NULL, "velocity"), velocity, 3, &call->error))
         return false;
-    sinew_state_kick(call->target->state, given ? velocity : NULL);
+    if ((chains && !read_chains(call, chains, &hit.chains)) || !read_sphere(call, &hit))
+        return false;
     sinew_pack_map(&call->reply, 0);
-    return true;
+    return sinew_state_kick_part(call->target->state, &hit, &call->error);
 }
 
 const handler kick_handler = {.simulate = kick, .names_rig = true};

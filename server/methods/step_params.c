@@ -12,12 +12,13 @@ typedef struct {
     sinew_error *error;
 } reader;
 
-static bool read_dt(const reader *in, const sinew_value *value) {
+bool step_read_dt(const sinew_value *params, float *seconds, sinew_error *error) {
+    const sinew_value *value = sinew_get(params, "dt");
     double dt;
     if (!sinew_as_number(value, &dt) || !isfinite(dt) || dt < 0)
-        return sinew_refuse(in->error, SINEW_AT_KEY(NULL, "dt"), value, "seconds, 0 or more");
+        return sinew_refuse(error, SINEW_AT_KEY(NULL, "dt"), value, "seconds, 0 or more");
     // The solver caps it lower; this only keeps it within a float.
-    in->step->dt = (float)fmin(dt, 1);
+    *seconds = (float)fmin(dt, 1);
     return true;
 }
 
@@ -154,13 +155,92 @@ static bool read_measure(const reader *in, const sinew_value *value) {
     return in->step->penetration != NULL;
 }
 
+static bool read_share(const reader *in, const sinew_value *value, const sinew_path *path,
+                       float *out) {
+    double share;
+    if (!sinew_as_number(value, &share) || !(share >= 0 && share <= 1))
+        return sinew_refuse(in->error, path, value, "a number from 0 to 1");
+    *out = (float)share;
+    return true;
+}
+
+static bool read_teleport(const reader *in, const sinew_value *value) {
+    static const char *const marks[] = {"keep", "reset", NULL};
+    for (int i = 0; marks[i]; i++)
+        if (sinew_is_text(value, marks[i])) in->step->teleport = (sinew_jump)(SINEW_JUMP_KEEP + i);
+    return in->step->teleport != SINEW_JUMP_NONE ||
+           sinew_refuse_choice(in->error, SINEW_AT_KEY(NULL, "teleport"), value, marks);
+}
+
+// By name or index. Whether it is simulated is left for sinew_step_check.
+static bool read_bone(const reader *in, const sinew_value *value, const sinew_path *path,
+                      uint32_t *bone) {
+    const sinew_rig *compiled = in->simulated->compiled;
+    uint32_t count = sinew_rig_describe(compiled)->bone_count;
+    int64_t index;
+    if (sinew_as_integer(value, &index) && index >= 0 && index < count) {
+        *bone = (uint32_t)index;
+        return true;
+    }
+    sinew_spelling spelling = {0};
+    if (!sinew_read_name(value, path, &spelling.wanted, in->scratch, NULL))
+        return sinew_refuse(in->error, path, value, "a bone's name, or its index below %u", count);
+    for (*bone = 0; *bone < count; ++*bone)
+        if (strcmp(sinew_rig_bone_name(compiled, *bone), spelling.wanted) == 0) return true;
+    for (uint32_t i = 0; i < count; i++)
+        sinew_spelling_offer(&spelling, sinew_rig_bone_name(compiled, i));
+    return sinew_fail_at(in->error, path, "no bone is named '%s'%s%s%s", spelling.wanted,
+                         spelling.best ? "; did you mean '" : "",
+                         spelling.best ? spelling.best : "", spelling.best ? "'?" : "");
+}
+
+static bool read_pin(const reader *in, const sinew_value *map, const sinew_path *path,
+                     sinew_pin *pin) {
+    static const char *const keys[] = {"bone", "target", "strength", NULL};
+    const sinew_value *strength = sinew_get(map, "strength");
+    pin->strength = 1;
+    return sinew_read_keys(map, path, keys, in->error) &&
+           read_bone(in, sinew_get(map, "bone"), SINEW_AT_KEY(path, "bone"), &pin->bone) &&
+           sinew_read_point(sinew_get(map, "target"), SINEW_AT_KEY(path, "target"), pin->target,
+                            in->error) &&
+           (!strength || read_share(in, strength, SINEW_AT_KEY(path, "strength"), &pin->strength));
+}
+
+static bool read_pins(const reader *in, const sinew_value *list) {
+    const sinew_path *path = SINEW_AT_KEY(NULL, "pins");
+    if (!sinew_is_list(list))
+        return sinew_refuse(in->error, path, list, "a list of maps with bone and target");
+    uint32_t count = sinew_count(list);
+    if (count > SINEW_MAX_PINS)
+        return sinew_fail(in->error, SINEW_LIMIT_EXCEEDED, "pins: %u; the limit is %d a rig", count,
+                          SINEW_MAX_PINS);
+    sinew_pin *pins = NULL;
+    if (!TAKE(in->scratch, pins, count, in->error)) return false;
+    in->step->sets_pins = true;
+    in->step->pins = pins;
+    in->step->pin_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        if (!read_pin(in, sinew_item(list, i), SINEW_AT_INDEX(path, i), &pins[i])) return false;
+    return true;
+}
+
+static bool read_detail(const reader *in, const sinew_value *value) {
+    in->step->sets_detail = true;
+    return read_share(in, value, SINEW_AT_KEY(NULL, "detail"), &in->step->detail);
+}
+
 bool step_read_params(const sinew_value *params, const model *simulated, sinew_step *step,
                       sinew_arena *scratch, sinew_error *error) {
+    static const struct {
+        const char *key;
+        bool (*read)(const reader *in, const sinew_value *value);
+    } options[] = {{"origin", read_origins},    {"meshes", read_meshes}, {"measure", read_measure},
+                   {"teleport", read_teleport}, {"pins", read_pins},     {"detail", read_detail}};
     const reader *in = &(reader){simulated, step, scratch, error};
-    const sinew_value *origin = sinew_get(params, "origin");
-    const sinew_value *meshes = sinew_get(params, "meshes");
-    const sinew_value *measure = sinew_get(params, "measure");
-    return read_dt(in, sinew_get(params, "dt")) && read_pose(in, sinew_get(params, "pose")) &&
-           (!origin || read_origins(in, origin)) && (!meshes || read_meshes(in, meshes)) &&
-           (!measure || read_measure(in, measure));
+    if (!read_pose(in, sinew_get(params, "pose"))) return false;
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        const sinew_value *value = sinew_get(params, options[i].key);
+        if (value && !options[i].read(in, value)) return false;
+    }
+    return true;
 }

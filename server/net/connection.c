@@ -17,13 +17,14 @@ enum {
 };
 
 static void destroy(connection *self) {
-    assert(self->user.rigs.count == 0 && self->user.worker_count == 0 &&
+    assert(self->user.rigs.count == 0 && self->user.worlds.count == 0 && self->user.worker_count == 0 &&
            LIST_EMPTY(&self->user.subscriptions));
     reactor_forget(&self->member);
     inbox_release(&self->incoming);
     outbox_release(&self->outgoing);
     websocket_destroy(self->socket);
     free(self->user.rigs.items);
+    free(self->user.worlds.items);
     budget_release(&self->user.owner->account, sizeof *self);
     self->user.owner->figures.connections--;
     if (self->client.on_closed) uv_async_send(self->client.on_closed);
@@ -306,7 +307,7 @@ bool connection_start(reactor *home, const peer *client) {
     self->client = *client;
     self->user =
         (session){.owner = owner, .host = &transport_host, .home = home, .name = self->client.name};
-    STAILQ_INIT(&self->user.waiting_rigs);
+    STAILQ_INIT(&self->user.waiting_lanes);
     self->member =
         (reactor_member){.open = open_connection, .serve = serve, .drain = drain, .home = home};
     self->incoming = (inbox){.account = &owner->account,

@@ -9,7 +9,8 @@ interface Exports {
   free(address: number): void;
   page_start(): number;
   page_request(address: number, size: number): void;
-  page_step(rig: number, frame: number): number;
+  page_stage(rig: number, frame: number): void;
+  page_run(world: number): number;
 }
 
 // A `page_frame` begins with the origin and the seconds, and goes on with the pose.
@@ -65,12 +66,10 @@ export class FrameBuffers {
     this.transforms = new Float32Array(buffer, poseAddress + 4 * this.#floats, this.#floats);
   }
 
-  /** False if the frame is refused. */
-  step(rig: number, seconds: number): boolean {
+  /** For the engine's next `run`. */
+  stage(rig: number, seconds: number): void {
     this.origin[3] = seconds;
-    const stepped = this.#exports.page_step(rig, this.#address);
-    this.refresh();
-    return stepped !== 0;
+    this.#exports.page_stage(rig, this.#address);
   }
 
   dispose(): void {
@@ -121,6 +120,11 @@ export class Engine {
     this.#exports.page_request(address, request.length);
     this.#exports.free(address);
     return this.#messages.splice(0);
+  }
+
+  /** Steps the frames that are staged, in a world or with 0 in none. False if one is refused. */
+  run(world: number): boolean {
+    return this.#exports.page_run(world) !== 0;
   }
 
   buffers(boneCount: number): FrameBuffers {

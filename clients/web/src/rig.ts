@@ -41,6 +41,7 @@ interface Controls {
 /** @internal A step that is counted as sent, and what becomes of its reply. */
 export interface Step {
   params: object;
+  dt: number;
   resolve: (result: unknown) => void;
   reject: (error: SinewError) => void;
 }
@@ -97,7 +98,7 @@ export class SinewRig {
       connected: () => this.#ensureCreated(),
       disconnected: () => (this.#session = undefined),
     });
-    options.world?.rigs.add(this);
+    options.world?.rigs.push(this);
     this.#ensureCreated();
   }
 
@@ -143,21 +144,55 @@ export class SinewRig {
 
   /** Call it once a frame, after the animation and before rendering. It never waits. */
   update(seconds: number): void {
-    const session = this.#beginFrame();
-    if (session && !this.#stepDirectly(session, seconds)) {
-      const step = this.#prepare(session, seconds);
+    // A plain frame in the page needs no message. One that fails goes as one, to learn why.
+    if (this.isPlain && this.stage(seconds) && this.#client.engine?.run(0)) {
+      this.takeStaged();
+    } else {
+      const step = this.prepare(seconds);
       if (step) this.#client.request("rig.step", { ...step.params, dt: step.dt }, step);
     }
     this.show();
   }
 
-  /** @internal The first half of `update`, for a world that steps its rigs together. */
+  // The parts of `update`, which a world calls to step its rigs together.
+
+  /** @internal Whether its next frame needs no message. */
+  get isPlain(): boolean {
+    const session = this.#session;
+    if (!this.enabled || !session) return true;
+    return !!session.direct && !session.unsentControls && this.#firstValidFrame !== Infinity;
+  }
+
+  /** @internal False if it has no frame to run. */
+  stage(seconds: number): boolean {
+    const session = this.enabled ? this.#session : undefined;
+    if (!session?.direct) return false;
+    const { buffers } = session.direct;
+    buffers.refresh();
+    this.#skeleton.readPose(buffers.pose, buffers.origin);
+    buffers.stage(session.info.rig, seconds);
+    return true;
+  }
+
+  /** @internal */
+  takeStaged(): void {
+    const session = this.#beginFrame();
+    if (!session?.direct) return;
+    const { buffers, result } = session.direct;
+    buffers.refresh();
+    result.transforms = buffers.transforms;
+    result.outputs = session.info.outputs;
+    result.frame = this.#frame;
+    session.result = result;
+  }
+
+  /** @internal */
   prepare(seconds: number): Step | undefined {
     const session = this.#beginFrame();
     return session && this.#prepare(session, seconds);
   }
 
-  /** @internal The second half. */
+  /** @internal */
   show(): void {
     this.#shown = this.#session?.result;
     const result = this.visible ? this.#shown : undefined;
@@ -219,7 +254,7 @@ export class SinewRig {
     this.#disposed = true;
     this.#stopListening();
     clearTimeout(this.#retry);
-    this.#options.world?.rigs.delete(this);
+    this.#options.world?.forget(this);
     this.#destroy().catch((thrown: unknown) => this.#report(thrown));
     this.show();
   }
@@ -301,22 +336,7 @@ export class SinewRig {
     return session;
   }
 
-  /** A plain frame in the page needs no message. One that fails goes as one, to learn why. */
-  #stepDirectly(session: Session, seconds: number): boolean {
-    const { direct, info } = session;
-    if (!direct || session.unsentControls || this.#frame < this.#firstValidFrame) return false;
-    const { buffers, result } = direct;
-    buffers.refresh();
-    this.#skeleton.readPose(buffers.pose, buffers.origin);
-    if (!buffers.step(info.rig, seconds)) return false;
-    result.transforms = buffers.transforms;
-    result.outputs = info.outputs;
-    result.frame = this.#frame;
-    session.result = result;
-    return true;
-  }
-
-  #prepare(session: Session, seconds: number): (Step & { dt: number }) | undefined {
+  #prepare(session: Session, seconds: number): Step | undefined {
     const [frame, sent] = [this.#frame, performance.now()];
     session.unsentSeconds += seconds;
     if (session.inFlight.length >= MOST_STEPS_IN_FLIGHT) {

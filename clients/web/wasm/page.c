@@ -4,11 +4,12 @@
 #include "protocol/describe.h"
 #include "protocol/scanner.h"
 #include "server/dispatch.h"
-#include "server/metered_team.h"
 #include "server/scheduler.h"
 #include "server/subscription.h"
+#include "server/world_frames.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,19 +40,23 @@ void scheduler_shrink(scheduler *self) { metered_team_shrink(&self->solver); }
 
 sinew_simd scheduler_simd(const scheduler *self) { return sinew_team_simd(self->solver.team); }
 
-static bool run_frames(rig *target, sinew_step *frames, sinew_error *error) {
-    if (!sinew_step_check(target->current.compiled, frames, error) ||
-        !metered_team_prepare(&simulation.solver, target, error))
-        return false;
-    sinew_team_step(simulation.solver.team, &frames, 1);
-    owner.figures.frames += frames->frame_count;
-    return true;
+static bool prepare(rig *target, const sinew_step *frames, sinew_error *error) {
+    return sinew_step_check(target->current.compiled, frames, error) &&
+           metered_team_prepare(&simulation.solver, target, error);
 }
 
 static void run_simulation(request *call) {
     sinew_step *frames = &call->step.frames;
-    if (frames->frame_count == 0 || run_frames(call->target, frames, &call->error))
-        call->stages->simulate(call);
+    if (!call->target) {
+        while (!world_run_frames(call, &simulation.solver, INFINITY)) continue;
+        return;
+    }
+    if (frames->frame_count > 0) {
+        if (!prepare(call->target, frames, &call->error)) return;
+        sinew_team_step(simulation.solver.team, &frames, 1);
+        owner.figures.frames += frames->frame_count;
+    }
+    call->stages->simulate(call);
 }
 
 static bool defer(session *self, request *call, void (*work)(request *call),
@@ -115,7 +120,7 @@ PAGE_EXPORT(page_start) bool page_start(void) {
     owner.names = directory_create();
     sinew_pack_description(&owner.description);
     client = (session){.owner = &owner, .host = &host, .name = "the page", .is_trusted = true};
-    STAILQ_INIT(&client.waiting_rigs);
+    STAILQ_INIT(&client.waiting_lanes);
     return owner.names && !owner.description.failed &&
            metered_team_start(&simulation.solver, &owner, NULL);
 }
@@ -152,23 +157,61 @@ PAGE_EXPORT(page_request) void page_request(const char *bytes, size_t size) {
     system_clock_runs = false;
 }
 
-// One frame of a rig, as FrameBuffers lays it out. The result follows the pose.
+// Frames with no message. Each is staged, and then all run.
+
+// As FrameBuffers lays it out. The result follows the pose.
 typedef struct {
     double origin[3], seconds;
     sinew_transform pose[];
 } page_frame;
 
-// rig.step with no message. False, with nothing changed, if that would refuse it.
-PAGE_EXPORT(page_step) bool page_step(uint32_t id, page_frame *frame) {
-    rig *target = rig_find(&client, id);
-    if (!target || !(frame->seconds >= 0 && frame->seconds <= 1)) return false;
-    const sinew_rig_info *info = sinew_rig_describe(target->current.compiled);
-    sinew_step step = {.state = target->state,
-                       .dt = (float)frame->seconds,
-                       .frame_count = 1,
-                       .pose = frame->pose,
-                       .transforms = frame->pose + info->pose_count,
-                       .origin_count = 1,
-                       .origins = frame->origin};
-    return run_frames(target, &step, NULL);
+static struct {
+    sinew_step *steps, **pointers;
+    uint32_t count, capacity;
+    bool is_refused;
+} staged;
+
+static bool make_room(void) {
+    if (staged.count < staged.capacity) return true;
+    size_t capacity = 2 * staged.capacity + 1;
+    sinew_step *steps = realloc(staged.steps, capacity * (sizeof *steps + sizeof(sinew_step *)));
+    if (!steps) return false;
+    staged.steps = steps;
+    staged.pointers = (sinew_step **)(steps + capacity);
+    staged.capacity = (uint32_t)capacity;
+    return true;
+}
+
+static bool stage(rig *target, page_frame *frame) {
+    if (!target || !(frame->seconds >= 0 && frame->seconds <= 1) || !make_room()) return false;
+    sinew_step *step = &staged.steps[staged.count++];
+    *step = (sinew_step){.state = target->state,
+                         .dt = (float)frame->seconds,
+                         .frame_count = 1,
+                         .pose = frame->pose,
+                         .transforms = frame->pose + sinew_rig_describe(target->current.compiled)->pose_count,
+                         .origin_count = 1,
+                         .origins = frame->origin};
+    return prepare(target, step, NULL);
+}
+
+PAGE_EXPORT(page_stage) void page_stage(uint32_t rig_id, page_frame *frame) {
+    staged.is_refused |= !stage(id_table_find(&client.rigs, rig_id), frame);
+}
+
+// As rig.step, or with a world's id as world.step. False, with nothing changed, if that would refuse.
+PAGE_EXPORT(page_run) bool page_run(uint32_t world_id) {
+    world *place = id_table_find(&client.worlds, world_id);
+    uint32_t count = staged.count;
+    bool is_refused = staged.is_refused;
+    staged.count = staged.is_refused = 0;
+    if (is_refused) return false;
+    for (uint32_t i = 0; i < count; i++) staged.pointers[i] = &staged.steps[i];
+    sinew_team *team = simulation.solver.team;
+    if (!place)
+        sinew_team_step(team, staged.pointers, count);
+    else if (!sinew_world_step(team, place->scenery, staged.pointers, count, NULL))
+        return false;
+    owner.figures.frames += count;
+    return true;
 }
