@@ -12,8 +12,8 @@ bool sinew_decode_physics(const sinew_value *document, sinew_physics_def *physic
                           sinew_arena *arena, sinew_error *error);
 
 // The same, from what sinew_pack_physics wrote.
-bool sinew_unpack_physics(const sinew_writer *packed, sinew_physics_def *physics, sinew_arena *arena,
- sinew_error *error);
+bool sinew_unpack_physics(const sinew_writer *packed, sinew_physics_def *physics,
+                          sinew_arena *arena, sinew_error *error);
 
 // Replaces those of the `colliders`, `forces` and `wind` of `scenery` that `params` has.
 bool sinew_decode_world(const sinew_value *params, sinew_physics_def *scenery, sinew_arena *arena,

@@ -6,7 +6,7 @@
 
 // The keys of the top level that are no settings.
 static const char *const frame_keys[] = {"$schema",   "version", "groups", "chains",
-                                         "colliders", "links", "forces", NULL};
+                                         "colliders", "links",   "forces", NULL};
 
 enum { MAX_KEYS = SINEW_MAX_SETTINGS + sizeof frame_keys / sizeof *frame_keys };
 
@@ -323,8 +323,8 @@ bool sinew_decode_physics(const sinew_value *document, sinew_physics_def *physic
     return physics->forces != NULL;
 }
 
-bool sinew_unpack_physics(const sinew_writer *packed, sinew_physics_def *physics, sinew_arena *arena,
-                          sinew_error *error) {
+bool sinew_unpack_physics(const sinew_writer *packed, sinew_physics_def *physics,
+                          sinew_arena *arena, sinew_error *error) {
     msgpack_unpacked stored;
     msgpack_unpacked_init(&stored);
     bool is_whole =

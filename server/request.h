@@ -12,11 +12,10 @@
 // returns false, which skips the rest. Together they pack the result into `reply`.
 typedef struct {
     bool (*accept)(request *call); // on the session's thread, at once
-    bool (*work)(
-        request *call); // on a worker, when its turn has come, or at once without a lane
+    bool (*work)(request *call);   // on a worker, when its turn has come, or at once without a lane
     bool (*simulate)(request *call); // on the scheduler
     void (*end)(request *call);      // on the session's thread, just before the reply
-    bool names_world; // its params have `world`
+    bool names_world;                // its params have `world`
     bool names_rig;                  // its params have `rig`
     bool is_exclusive; // it starts after its lane's earlier requests end, and ends before the later
     bool works_briefly; // though exclusive, it needs a worker only if it is large

@@ -12,18 +12,18 @@ struct rig {
     channel *broadcast; // NULL if it has no name
 
     // Used by dispatch.c, on the session's thread.
-    lane own;               // unused in a world
-    world *place;           // may be NULL
-    size_t request_count;   // of those unanswered that name it
-    bool has_joined;        // its state is in `place`
-    bool is_listed;         // for a world.step, to find a rig that it names twice
-    bool is_ready; // its rig.create has succeeded
+    lane own;             // unused in a world
+    world *place;         // may be NULL
+    size_t request_count; // of those unanswered that name it
+    bool has_joined;      // its state is in `place`
+    bool is_listed;       // for a world.step, to find a rig that it names twice
+    bool is_ready;        // its rig.create has succeeded
     bool is_ended; // later requests are refused in their turn, and it is freed after the last
 
     // Used by the scheduler's thread.
     request_queue jobs;
     STAILQ_ENTRY(rig) in_round; // or, once it has ended, among its world's `unused`
-    double frame_seconds; // of work, as last measured; 0 before that
+    double frame_seconds;       // of work, as last measured; 0 before that
     uint64_t team_generation;
     bool has_large_scratch;
 };

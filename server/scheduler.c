@@ -91,7 +91,8 @@ static void return_finished(scheduler *self) {
 }
 
 static bool has_work(const scheduler *self) {
-    return !STAILQ_EMPTY(&self->singles) || !STAILQ_EMPTY(&self->batches) || !STAILQ_EMPTY(&self->crowds);
+    return !STAILQ_EMPTY(&self->singles) || !STAILQ_EMPTY(&self->batches) ||
+           !STAILQ_EMPTY(&self->crowds);
 }
 
 // Sleeps while there is nothing to do. False when it is time to stop.
@@ -234,7 +235,8 @@ static void run_singles(scheduler *self) {
 static void run_crowds(scheduler *self) {
     request_queue unfinished = STAILQ_HEAD_INITIALIZER(unfinished);
     uint64_t start = platform_now_ns();
-    for (request *call; (call = STAILQ_FIRST(&self->crowds)) && platform_now_ns() - start < ROUND_NS;) {
+    for (request *call;
+         (call = STAILQ_FIRST(&self->crowds)) && platform_now_ns() - start < ROUND_NS;) {
         STAILQ_REMOVE_HEAD(&self->crowds, in_transit);
         if (call->client->is_closed)
             sinew_fail(&call->error, SINEW_NOT_FOUND, "the connection has closed");

@@ -1,5 +1,5 @@
-// One client as the methods see it: its rigs, worlds, subscriptions and requests. How its messages travel,
-// and on which threads its work runs, is left to a host, such as net/connection.c.
+// One client as the methods see it: its rigs, worlds, subscriptions and requests. How its messages
+// travel, and on which threads its work runs, is left to a host, such as net/connection.c.
 #ifndef SINEWD_SESSION_H
 #define SINEWD_SESSION_H
 

@@ -1,5 +1,5 @@
-// A client's world. Its rigs' requests share its lane, so that a request for the world can have them
-// all to itself.
+// A client's world. Its rigs' requests share its lane, so that a request for the world can have
+// them all to itself.
 #ifndef SINEWD_WORLD_H
 #define SINEWD_WORLD_H
 

@@ -4,10 +4,12 @@
 #include "timing.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
-enum { STALL_MS = 200, DEAF_STEPS = 4, FLOODING_STEPS = 64, NOISE_BYTES = 256 };
+enum { STALL_MS = 200, DEAF_STEPS = 4, FLOODING_STEPS = 64, NOISE_BYTES = 256, WORLD_RIGS = 3 };
 
 // False if the daemon hangs up, or takes nothing for `patience_ms`.
 static bool send_raw(participant *self, const char *bytes, size_t size, int patience_ms) {
@@ -58,6 +60,72 @@ static void vanish_mid_step(participant *self, sinew_writer *message) {
     if (!prepare_step(self, message, &self->world->full, 1 + chaos_pick(self, SCRIPT_FRAMES)))
         return;
     chaos_pause(self, 2);
+    send_raw(self, message->data, message->size, STALL_MS);
+    chaos_pause(self, 0.005);
+}
+
+// A rig of one chain, or 0.
+static int64_t create_in_world(participant *self, int64_t world) {
+    char params[512];
+    sinew_error error;
+    snprintf(params, sizeof params,
+             "{\"world\": %" PRId64 ", \"bones\": [{\"name\": \"a\", \"parent\": -1, "
+             "\"translation\": [0, 0, 0], \"rotation\": [0, 0, 0, 1], \"scale\": [1, 1, 1], "
+             "\"tail\": [1, 0, 0]}], \"physics\": {\"chains\": [{\"start\": \"a\"}], "
+             "\"colliders\": [{\"shape\": \"sphere\", \"radius\": 0.5, \"shared\": true}]}}",
+             world);
+    sinew_reply *reply = sinew_client_call(self->client, "rig.create", params, &error);
+    if (!reply) return chaos_note_failure(self, &error);
+    int64_t rig = (int64_t)sinew_reply_number(reply, "rig", 0);
+    sinew_reply_destroy(reply);
+    return rig;
+}
+
+static void pack_naming(sinew_writer *message, const char *method, const char *key, int64_t id) {
+    sinew_pack_request(message, 1, method);
+    sinew_pack_map(message, 1);
+    sinew_put_integer(message, key, id);
+}
+
+static void pack_world_step(participant *self, sinew_writer *message, int64_t world,
+                            const int64_t rigs[WORLD_RIGS]) {
+    uint32_t frames = 1 + chaos_pick(self, SCRIPT_FRAMES);
+    sinew_pack_request(message, 1, "world.step");
+    sinew_pack_map(message, 3);
+    sinew_put_integer(message, "world", world);
+    sinew_put_double(message, "dt", 1.0 / REFERENCE_FPS);
+    sinew_put_list(message, "rigs", WORLD_RIGS);
+    for (int i = 0; i < WORLD_RIGS; i++) {
+        sinew_pack_map(message, 3);
+        sinew_put_integer(message, "rig", rigs[i]);
+        sinew_put_double(message, "detail", chaos_pick(self, 3) / 2.0);
+        sinew_put_bin(message, "pose", self->world->light.poses, frames * sizeof(sinew_transform));
+    }
+}
+
+// Steps a world, destroys it and its rigs in any order, and leaves before the answers.
+static void abandon_world(participant *self, sinew_writer *message) {
+    sinew_error error;
+    sinew_reply *reply = sinew_client_call(self->client, "world.create",
+                                           "{\"colliders\": [{\"shape\": \"plane\"}]}", &error);
+    if (!reply) {
+        chaos_note_failure(self, &error);
+        return;
+    }
+    int64_t world = (int64_t)sinew_reply_number(reply, "world", 0), rigs[WORLD_RIGS];
+    sinew_reply_destroy(reply);
+    for (int i = 0; i < WORLD_RIGS; i++)
+        if (!(rigs[i] = create_in_world(self, world))) return;
+    for (uint32_t left = chaos_pick(self, 16); left > 0; left--) {
+        int64_t rig = rigs[chaos_pick(self, WORLD_RIGS)];
+        switch (chaos_pick(self, 8)) {
+        case 0: pack_naming(message, "rig.destroy", "rig", rig); break;
+        case 1: pack_naming(message, "rig.kick", "rig", rig); break;
+        case 2: pack_naming(message, "world.update", "world", world); break;
+        case 3: pack_naming(message, "world.destroy", "world", world); break;
+        default: pack_world_step(self, message, world, rigs);
+        }
+    }
     send_raw(self, message->data, message->size, STALL_MS);
     chaos_pause(self, 0.005);
 }
@@ -118,7 +186,7 @@ static void talk_nonsense(participant *self, sinew_writer *message) {
 void play_rogue(participant *self) {
     static void (*const misdeeds[])(participant *, sinew_writer *) = {
         vanish_mid_message, vanish_mid_step, never_read, watch_without_reading, drip,
-        talk_nonsense};
+        talk_nonsense,      abandon_world};
     sinew_writer message = {0};
     misdeeds[chaos_pick(self, sizeof misdeeds / sizeof *misdeeds)](self, &message);
     sinew_writer_release(&message);

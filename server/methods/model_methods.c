@@ -90,7 +90,8 @@ static bool compile(request *call) {
 
 static bool reserve(request *call) {
     return scheduler_admit(call->owner->simulation, call->target, call->target->current.compiled,
-                           &call->error) && rig_join_world(call->target, &call->error);
+                           &call->error) &&
+           rig_join_world(call->target, &call->error);
 }
 
 static void end_create(request *call) {
@@ -103,7 +104,7 @@ const handler create_handler = {.accept = accept_create,
                                 .work = compile,
                                 .simulate = reserve,
                                 .end = end_create,
-.names_world = true,
+                                .names_world = true,
                                 .is_exclusive = true};
 
 static bool revise(request *call) {
@@ -147,4 +148,5 @@ static bool accept_destroy(request *call) {
 
 static void end_destroy(request *call) { rig_leave_world(call->target); }
 
-const handler destroy_handler = {.accept = accept_destroy, .end = end_destroy, .names_rig = true, .is_exclusive = true};
+const handler destroy_handler = {
+    .accept = accept_destroy, .end = end_destroy, .names_rig = true, .is_exclusive = true};

@@ -20,14 +20,15 @@ size_t step_frame_bytes(const step_job *job) {
     return transform_bytes(job) + (job->frames.penetration ? PENETRATION_BYTES : 0);
 }
 
-bool step_check_reply_size(request *call, const char *key, uint32_t frame_count, uint64_t fixed_bytes,
-                           uint64_t frame_bytes) {
+bool step_check_reply_size(request *call, const char *key, uint32_t frame_count,
+                           uint64_t fixed_bytes, uint64_t frame_bytes) {
     uint64_t size = fixed_bytes + frame_count * frame_bytes;
     uint64_t limit = call->owner->flags.max_message;
     if (size <= limit) return true;
     uint64_t most = limit > fixed_bytes ? (limit - fixed_bytes) / frame_bytes : 0;
     return sinew_fail(&call->error, SINEW_LIMIT_EXCEEDED,
-                      "%s: the reply to %u frames would have %" PRIu64 " bytes, and the limit is %" PRIu64 "; "
+                      "%s: the reply to %u frames would have %" PRIu64
+                      " bytes, and the limit is %" PRIu64 "; "
                       "send at most %" PRIu64 " frames at a time",
                       key, frame_count, size, limit, most);
 }
@@ -80,8 +81,7 @@ static block *encode_frame(const step_job *job, uint32_t frame) {
                   output_bytes);
     sinew_put_bin(&out, "pose", (const char *)step->pose + frame * pose_bytes, pose_bytes);
     sinew_pack_text(&out, "origin");
-    sinew_pack_doubles(&out, has_own_origin ? step->origins + 3 * frame : job->last_origin,
-                       3);
+    sinew_pack_doubles(&out, has_own_origin ? step->origins + 3 * frame : job->last_origin, 3);
     return block_adopt(&job->target->client->owner->account, &out);
 }
 

@@ -69,7 +69,8 @@ static bool read_job(request *call, const sinew_value *params, step_job *job) {
                          frame_count);
 }
 
-// Each summary takes its place now, with integers of a fixed width, and is written again at the end.
+// Each summary takes its place now, with integers of a fixed width, and is written again at the
+// end.
 static bool lay_out_reply(request *call, size_t uncharged_bytes) {
     const world_job *crowd = &call->crowd;
     uint32_t frame_count = crowd->count > 0 ? crowd->jobs->frames.frame_count : 0;

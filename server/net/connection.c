@@ -17,8 +17,8 @@ enum {
 };
 
 static void destroy(connection *self) {
-    assert(self->user.rigs.count == 0 && self->user.worlds.count == 0 && self->user.worker_count == 0 &&
-           LIST_EMPTY(&self->user.subscriptions));
+    assert(self->user.rigs.count == 0 && self->user.worlds.count == 0 &&
+           self->user.worker_count == 0 && LIST_EMPTY(&self->user.subscriptions));
     reactor_forget(&self->member);
     inbox_release(&self->incoming);
     outbox_release(&self->outgoing);

@@ -7,6 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void check_transforms(const sinew_value *result) {
+    sinew_bytes transforms = {0};
+    sinew_as_bytes(sinew_get(result, "transforms"), &transforms);
+    for (size_t at = 0; at < transforms.size; at += sizeof(float)) {
+        float number;
+        memcpy(&number, transforms.data + at, sizeof number);
+        if (!isfinite(number)) abort();
+    }
+}
+
 static void check_reply(const sinew_message *reply) {
     sinew_error error;
     sinew_bytes text;
@@ -14,13 +24,9 @@ static void check_reply(const sinew_message *reply) {
         (error.code == SINEW_INTERNAL ||
          !sinew_as_bytes(sinew_get(reply->error, "message"), &text) || !sinew_is_utf8(text)))
         abort();
-    sinew_bytes transforms = {0};
-    sinew_as_bytes(sinew_get(reply->body, "transforms"), &transforms);
-    for (size_t at = 0; at < transforms.size; at += sizeof(float)) {
-        float number;
-        memcpy(&number, transforms.data + at, sizeof number);
-        if (!isfinite(number)) abort();
-    }
+    const sinew_value *rigs = sinew_get(reply->body, "rigs");
+    check_transforms(reply->body);
+    for (uint32_t i = 0; i < sinew_count(rigs); i++) check_transforms(sinew_item(rigs, i));
 }
 
 // The last may be cut short, by a connection that was closed for bad bytes.
@@ -47,6 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     size_t received = embedded_talk(daemon, is_http ? SINEW_ADDRESS_WS : SINEW_ADDRESS_LOCAL, bytes,
                                     size, replies, sizeof replies);
     if (!is_http) check_replies(replies, received);
-    if (daemon->figures.rigs + daemon->figures.subscriptions + daemon->figures.queued > 0) abort();
+    if (daemon->figures.rigs + daemon->figures.worlds + daemon->figures.subscriptions +
+            daemon->figures.queued >
+        0)
+        abort();
     return 0;
 }

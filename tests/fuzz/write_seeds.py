@@ -35,8 +35,28 @@ def frame(first_byte, payload):
     return bytes([first_byte, 0x80 | len(payload), 0, 0, 0, 0]) + payload
 
 
+def gameplay(full):
+    held = Scene(2, 2, colliders=[{"shape": "sphere", "bone": "root", "radius": 0.3, "shared": True}])
+    held.physics["chains"][0]["pins"] = [{"bone": "c0.1", "target": "root", "offset": [0.2, 0, 0]}]
+    held.physics["forces"] = [{"shape": "sphere", "kind": "vortex", "radius": 1, "strength": 3}]
+    pose = held.poses(2).tobytes()
+    controls = {"pins": [{"bone": "c1.1", "target": [0, 0, 0.1]}], "detail": 0.5, "teleport": "keep"}
+    hit = call("rig.kick", rig=1, chains=["c0.0"], point=[0, 0, 0], radius=1)
+    yield life(held, call("rig.step", rig=1, dt=DT, pose=pose, **controls), hit)
+    scenery = [{"shape": "plane"}, full.physics["colliders"][5]]
+    world = call("world.create", colliders=scenery, wind={"strength": 2})
+    steps = [{"rig": 2, "pose": pose, "origin": [0.3, 0, 0]}, {"rig": 1, "pose": pose, **controls}]
+    step = call("world.step", world=1, dt=DT, rigs=steps)
+    update = call("world.update", world=1, forces=held.physics["forces"])
+    end = [call("world.destroy", world=1), *(call("rig.destroy", rig=rig) for rig in (1, 2))]
+    crowd = world + life(held, world=1) + life(held, step, update, step, world=1)
+    yield crowd
+    yield crowd + b"".join([*end, end[0], step])
+
+
 def sessions():
     full, small = every_key_scene(), Scene(1, 2)
+    yield from gameplay(full)
     yield life(full, animated=[0])
     for collider in full.physics["colliders"]:
         yield life(Scene(1, 3, colliders=[collider]))
@@ -94,7 +114,7 @@ def main():
         for number, session in enumerate(sessions()):
             (folder / target / f"seed-{number}").write_bytes(session)
     schema = (TESTS.parent / "docs" / "sinew.schema.json").read_text()
-    words = sorted(set(re.findall(r'"([a-z_]+)"', schema)))
+    words = sorted(set(re.findall(r'"([a-z_]+)"', schema)) | {"detail", "point", "rigs"})
     lines = [f'"\\x{0xA0 + len(word):02x}{word}"\n' for word in words]
     (folder / "requests.dict").write_text("".join(lines))
 

@@ -45,6 +45,7 @@ size_t embedded_talk(server *daemon, sinew_address_kind transport, const void *b
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) != 0) abort();
     daemon->last_rig_id = 0;
+    daemon->last_world_id = 0;
     server_adopt(daemon, &(peer){.input = ends[0],
                                  .output = ends[0],
                                  .transport = transport,

@@ -40,7 +40,12 @@ export class SinewWorld {
   async set(definition: WorldDefinition): Promise<void> {
     const copy = structuredClone(definition);
     if (this.#creation) {
-      await this.#client.call("world.update", { wind: {}, forces: [], ...copy, world: await this.#creation });
+      await this.#client.call("world.update", {
+        wind: {},
+        forces: [],
+        ...copy,
+        world: await this.#creation,
+      });
     }
     this.#definition = copy;
   }

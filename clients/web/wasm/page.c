@@ -189,7 +189,8 @@ static bool stage(rig *target, page_frame *frame) {
                          .dt = (float)frame->seconds,
                          .frame_count = 1,
                          .pose = frame->pose,
-                         .transforms = frame->pose + sinew_rig_describe(target->current.compiled)->pose_count,
+                         .transforms =
+                             frame->pose + sinew_rig_describe(target->current.compiled)->pose_count,
                          .origin_count = 1,
                          .origins = frame->origin};
     return prepare(target, step, NULL);
@@ -199,7 +200,8 @@ PAGE_EXPORT(page_stage) void page_stage(uint32_t rig_id, page_frame *frame) {
     staged.is_refused |= !stage(id_table_find(&client.rigs, rig_id), frame);
 }
 
-// As rig.step, or with a world's id as world.step. False, with nothing changed, if that would refuse.
+// As rig.step, or with a world's id as world.step. False, with nothing changed, if that would
+// refuse.
 PAGE_EXPORT(page_run) bool page_run(uint32_t world_id) {
     world *place = id_table_find(&client.worlds, world_id);
     uint32_t count = staged.count;

@@ -174,3 +174,36 @@ def test_a_stopped_daemon_times_out_and_is_reaped(client):
 def test_a_daemon_that_cannot_start_says_why(sinewd):
     with pytest.raises(SinewError, match="--no-such-flag"):
         sinew_client.connect(sinewd=sinewd, flags=["--no-such-flag"])
+
+
+def test_a_world_with_pins_detail_and_kicks(client):
+    corners = np.array([[-1, -0.1, -1], [-1, -0.1, 3], [3, -0.1, -1]])
+    floor = {"shape": "mesh", "vertices": corners, "triangles": np.arange(3)}
+    world = client.create_world([floor])
+    limp = {"chains": [{"start": "尾.0", "stiffness": 0, "damping": 0.5}]}
+    lying, held, plain = rigs = [client.create_rig(BONES, limp, world=world) for _ in range(3)]
+    poses = np.tile(lying.rest_pose(), (200, 1, 1))
+
+    def tip(rig):
+        return np.frombuffer(rig.inspect()["volumes"]["capsule"], "<f4").reshape(-1, 12)[-1, 3:6]
+
+    pin = sinew_client.Pin("尾.2", np.array([0.2, 0.1, 0.1]))
+    requests = [lying.request(poses), held.request(poses, pins=[pin]), plain.request(poses, detail=0)]
+    steps = world.step(requests, DT)
+    assert [step.transforms.shape for step in steps] == [(200, 3, 10)] * 3
+    assert -0.1 < tip(lying)[1] < -0.05
+    np.testing.assert_allclose(tip(held), pin.target, atol=0.002)
+    np.testing.assert_array_equal(steps[2].transforms[-1], poses[-1, 1:])
+
+    world.update([])
+    lying.step(poses, DT)
+    assert tip(lying)[1] < -0.29
+    lying.kick([0, 0, 1], chains=["尾.0"], point=tip(lying), radius=0.2)
+    assert lying.step(poses[0], DT, teleport="keep").teleports == 1
+    assert tip(lying)[2] > 0.005
+
+    assert code_of(world.destroy) == "conflict"
+    for rig in rigs:
+        rig.destroy()
+    world.destroy()
+    assert client.stats()["worlds"] == 0

@@ -1,6 +1,6 @@
 // The solver in the page.
 /* global three, loadSample, makeTail, placeOf, springyAvatar */
-/* global SinewClient, SinewRig, takeOverSprings */
+/* global SinewClient, SinewRig, SinewWorld, takeOverSprings */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { copyFileSync, readFileSync } from "node:fs";
@@ -176,15 +176,74 @@ test("one call takes over three-vrm's springs, which move as before, and gives t
   assert.ok(returned < 1e-9, `${returned}`);
 });
 
+for (const where of ["the page", "a daemon"]) {
+  test(`pins, kicks, detail and worlds act in ${where}`, async (t) => {
+    const address = where === "a daemon" ? (await startDaemon(t, origin)).address : undefined;
+    const tips = await inPage(
+      t,
+      async ([address, physics]) => {
+        const client = new SinewClient(address);
+        const world = new SinewWorld(client, {
+          colliders: [{ shape: "plane", point: [0, -0.1, 0] }],
+        });
+        const [bones, other] = [makeTail(), makeTail()];
+        const rig = new SinewRig(client, bones[0], physics, { world });
+        const table = {
+          shape: "box",
+          center: [0.2, -0.1, 0],
+          half_extents: [1, 0.05, 1],
+          shared: true,
+        };
+        const tipAfter = async (frames) => {
+          for (let frame = 0; frame < frames; frame++) {
+            world.update(1 / 12);
+            await rig.call("rig.save");
+          }
+          return placeOf(bones[3]);
+        };
+        await rig.ready();
+        const tips = { floor: await tipAfter(40) };
+        await world.set({ colliders: [] });
+        tips.hanging = await tipAfter(40);
+        await rig.kick({ velocity: [0, 0, 1], point: [5, 0, 0], radius: 1 });
+        tips.missed = await tipAfter(2);
+        await rig.kick({ velocity: [0, 0, 1], chains: ["tail.1"] });
+        tips.hit = await tipAfter(2);
+        rig.setPins([{ bone: "tail.2", target: [0.2, 0.1, 0.1] }]);
+        tips.pinned = await tipAfter(20);
+        rig.setPins([]);
+        rig.detail = 0;
+        tips.plain = await tipAfter(20);
+        await new SinewRig(client, other[0], { colliders: [table] }, { world }).ready();
+        rig.detail = 1;
+        tips.shared = await tipAfter(40);
+        world.dispose();
+        return tips;
+      },
+      [address, LIMP_TAIL],
+    );
+    // A surface, and on it the bone's radius and margin.
+    assertNear([tips.floor[1], tips.shared[1]], [-0.1 + 0.023, -0.05 + 0.023], 0.006);
+    assertNear(tips.hanging, [0.2, -0.2, 0], 0.01);
+    assert.ok(tips.missed[2] === 0 && tips.hit[2] > 0.01, `${tips.missed}, ${tips.hit}`);
+    assertNear(tips.pinned, [0.2, 0.1, 0.1], 0.005);
+    assertNear(tips.plain, [0.4, 0, 0], 1e-6);
+  });
+}
+
 test("a frame allocates nothing", async (t) => {
   const page = await openPage(t, browser, origin);
   await page.evaluate(async () => {
     const avatar = springyAvatar();
-    await takeOverSprings(new SinewClient(), avatar).ready();
+    const client = new SinewClient();
+    const world = new SinewWorld(client, { colliders: [{ shape: "plane" }] });
+    await takeOverSprings(client, avatar).ready();
+    await takeOverSprings(client, springyAvatar(), { world }).ready();
     window.frames = (count) => {
       for (let frame = 0; frame < count; frame++) {
         avatar.scene.position.x = frame % 2 ? 0.01 : 0.02;
         avatar.update(1 / 60);
+        world.update(1 / 60);
       }
     };
     for (let pass = 0; pass < 20; pass++) {

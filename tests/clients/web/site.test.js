@@ -256,6 +256,25 @@ test("the overlay stays on a mesh that moves far in each slow frame", async (t) 
   assert.ok(Math.abs(feet(marks) - feet(start.marks) + 90) < 10);
 });
 
+test("hair follows the pointer that pulls it, and the body stays", async (t) => {
+  const page = await openSample(t, { chains: [{ start: tail }] }, { width: 900, height: 520 });
+  await page.selectOption("#clip", "Rest pose");
+  await page.check("#debug");
+  for (const layer of ["Bone volumes", "Tip"])
+    await page.locator(".layer", { hasText: layer }).click();
+  for (let frame = 0; frame < 15; frame++) await look(page);
+  const lowest = async () => (await look(page)).marks.at(-1);
+  const [[x, y], shin] = [await lowest(), await shinOf(page)];
+  const outward = Math.sign(x - shin[0]) * 30;
+  await drag(page, [x, y - 2], outward, -20);
+  const isMarked = async ([atX, atY]) =>
+    (await look(page)).marks.some(([x, y]) => Math.hypot(x - atX, y - atY) < 5);
+  await eventually(() => isMarked([x + outward, y - 22]), "the joint is under the pointer");
+  assert.deepEqual(await shinOf(page), shin);
+  await page.mouse.up();
+  await eventually(() => isMarked([x, y]), "it falls back");
+});
+
 test("every control can be reached in a narrow window", async (t) => {
   const page = await openSample(t);
   await page.selectOption("#subject", "Chain tail");

@@ -14,6 +14,7 @@ from .errors import SinewError
 from .rig import Rig, encode_physics
 from .skeleton import Bone, as_bone, encode_bone
 from .subscription import Subscription
+from .world import Settings, World, encode_scenery
 
 PROTOCOL = 1
 
@@ -63,6 +64,7 @@ class Client:
         *,
         name: str | None = None,
         animated: Iterable[int] | None = None,
+        world: World | None = None,
     ) -> Rig:
         """Others may subscribe to a `name`. With `animated`, a pose holds only those bones."""
         skeleton = [as_bone(bone) for bone in bones]
@@ -72,9 +74,21 @@ class Client:
             "physics": encode_physics(physics),
             "name": name,
             "animated": posed,
+            "world": world and world.id,
         }
         given = {key: value for key, value in params.items() if value is not None}
         return Rig(self._connection, skeleton, posed, self.call("rig.create", **given))
+
+    def create_world(
+        self,
+        colliders: Sequence[Settings] = (),
+        *,
+        wind: Settings | None = None,
+        forces: Sequence[Settings] | None = None,
+    ) -> World:
+        """Its parts are as in a physics document, and are stored once for all its rigs."""
+        created = self.call("world.create", **encode_scenery(colliders, wind, forces))
+        return World(self._connection, created)
 
     def list_rigs(self) -> list[dict[str, Any]]:
         """The named rigs of all clients."""

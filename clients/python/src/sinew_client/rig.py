@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,28 @@ class Step:
     frame: int
     transforms: Transforms
     penetration: list[dict[str, Any]] | None = None
+    teleports: int = 0
+
+
+@dataclass(frozen=True)
+class Pin:
+    """Draws the far end of a simulated bone, by name or index, to a point in the world."""
+
+    bone: str | int
+    target: ArrayLike
+    strength: float = 1.0
+
+
+@dataclass(frozen=True)
+class StepRequest:
+    """One rig's part of `World.step`, from `Rig.request`."""
+
+    params: dict[str, Any]
+    shape: tuple[int, ...]  # of the result, less its last axis
+
+    def read(self, result: Mapping[str, Any]) -> Step:
+        transforms = decode_transforms(result["transforms"], self.shape)
+        return Step(result["frame"], transforms, result.get("penetration"), result["teleports"])
 
 
 def encode_physics(physics: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,6 +68,10 @@ def _encode_collider(collider: object) -> object:
 
 def _encode_vertices(vertices: ArrayLike) -> bytes:
     return np.asarray(vertices, "<f4").tobytes()
+
+
+def _encode_pin(pin: Pin | Mapping[str, Any]) -> Mapping[str, Any]:
+    return vars(pin) if isinstance(pin, Pin) else pin
 
 
 class Rig:
@@ -77,21 +103,45 @@ class Rig:
         origin: ArrayLike | None = None,
         meshes: Mapping[str, ArrayLike] | None = None,
         measure: bool = False,
+        teleport: Literal["keep", "reset"] | None = None,
+        pins: Iterable[Pin | Mapping[str, Any]] | None = None,
+        detail: float | None = None,
     ) -> Step:
-        """Advances `dt` seconds a frame. `pose` is (bones, 10), or (frames, bones, 10)."""
+        """Advances `dt` seconds a frame. `pose` is (bones, 10), or (frames, bones, 10).
+
+        `teleport` marks the first frame as a jump. `pins` and `detail` last until given again.
+        """
+        request = self.request(pose, origin=origin, meshes=meshes, measure=measure, teleport=teleport, pins=pins, detail=detail)
+        return request.read(self._call("rig.step", dt=float(dt), **request.params))
+
+    def request(
+        self,
+        pose: ArrayLike,
+        *,
+        origin: ArrayLike | None = None,
+        meshes: Mapping[str, ArrayLike] | None = None,
+        measure: bool = False,
+        teleport: Literal["keep", "reset"] | None = None,
+        pins: Iterable[Pin | Mapping[str, Any]] | None = None,
+        detail: float | None = None,
+    ) -> StepRequest:
+        """What `step` would send, for `World.step`."""
         frames = np.asarray(pose, "<f4")
         self._check_shape(frames.shape)
-        params: dict[str, Any] = {"dt": float(dt), "pose": frames.tobytes()}
+        params: dict[str, Any] = {"rig": self.id, "pose": frames.tobytes()}
         if origin is not None:
             params["origin"] = np.asarray(origin, np.float64)
         if meshes:
             params["meshes"] = {name: _encode_vertices(mesh) for name, mesh in meshes.items()}
         if measure:
             params["measure"] = True
-        result = self._call("rig.step", **params)
-        shape = (*frames.shape[:-2], len(self.outputs))
-        transforms = decode_transforms(result["transforms"], shape)
-        return Step(result["frame"], transforms, result.get("penetration"))
+        if teleport is not None:
+            params["teleport"] = teleport
+        if pins is not None:
+            params["pins"] = [_encode_pin(pin) for pin in pins]
+        if detail is not None:
+            params["detail"] = detail
+        return StepRequest(params, (*frames.shape[:-2], len(self.outputs)))
 
     def update(self, physics: Mapping[str, Any]) -> None:
         """Replaces the physics document, and keeps the motion going."""
@@ -105,10 +155,20 @@ class Rig:
         """The next frame lays the chains on its pose."""
         self._call("rig.reset")
 
-    def kick(self, velocity: ArrayLike | None = None) -> None:
-        """Shakes all chains. `velocity` is in world units a second."""
-        params = {} if velocity is None else {"velocity": np.asarray(velocity, np.float64)}
-        self._call("rig.kick", **params)
+    def kick(
+        self,
+        velocity: ArrayLike | None = None,
+        *,
+        chains: Sequence[str] | None = None,
+        point: ArrayLike | None = None,
+        radius: float | None = None,
+    ) -> None:
+        """Shakes all chains, or those `chains` and groups, or what is within `radius` of `point`.
+
+        `velocity` is in world units a second.
+        """
+        params = {"velocity": velocity, "chains": chains, "point": point, "radius": radius}
+        self._call("rig.kick", **{key: value for key, value in params.items() if value is not None})
 
     def inspect(self) -> dict[str, Any]:
         """Particles, volumes, ties, colliders, contacts and solve times of the last frame."""
