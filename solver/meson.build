@@ -29,6 +29,7 @@ foreach name, kernel : kernels
       # Tracking each variable through the inlined kernels would double the time of a build.
       cc.get_supported_arguments('-fno-var-tracking'),
       kernel[1],
+      is_wasm ? '-O2' : [],
     ],
     include_directories: solver_include,
     pic: true,

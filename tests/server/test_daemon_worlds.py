@@ -61,7 +61,7 @@ def slanted(**chain):
     for bone in scene.bones[1:]:
         bone["translation"] = [0.1, 0, 0] if bone["parent"] else bone["translation"]
     for each in scene.physics["chains"]:
-        each.update(stiffness=0, **chain)
+        each.update(stiffness=0, damping=0.5, **chain)
     return scene
 
 

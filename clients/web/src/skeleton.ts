@@ -23,6 +23,11 @@ function distinctNames(objects: Object3D[]): string[] {
   });
 }
 
+/** Whether its position, quaternion and scale say all. */
+function isPlain(object: Object3D, overridden: number): boolean {
+  return (overridden === 1 || object.matrixAutoUpdate) && !object.pivot;
+}
+
 /** An object and its descendants as the bones of a rig. Their present pose is its rest pose. */
 export class Skeleton {
   readonly objects: Object3D[] = [];
@@ -69,9 +74,8 @@ export class Skeleton {
   /** An object whose position, quaternion and scale are the bone's: the root's in the world. */
   #transformOf(bone: number): Object3D {
     const object = this.objects[bone];
-    const isPlain = !object.pivot && (object.matrixAutoUpdate || this.overridden[bone] === 1);
     const above = bone === 0 ? object.parent : null;
-    if (isPlain && !above) return object;
+    if (isPlain(object, this.overridden[bone]) && !above) return object;
     const scratch = this.#scratch;
     const matrix = ownMatrix(object, scratch.matrix);
     if (above) {
@@ -90,8 +94,11 @@ export class Skeleton {
     origin[1] = root.position.y;
     origin[2] = root.position.z;
     pose[0] = pose[1] = pose[2] = 0;
-    for (let bone = 1; bone < this.objects.length; bone++) {
-      writeTransform(this.#transformOf(bone), pose, TRANSFORM_FLOATS * bone);
+    const { objects, overridden } = this;
+    for (let bone = 1; bone < objects.length; bone++) {
+      const object = objects[bone];
+      const source = isPlain(object, overridden[bone]) ? object : this.#transformOf(bone);
+      writeTransform(source, pose, TRANSFORM_FLOATS * bone);
     }
   }
 }

@@ -6,5 +6,5 @@ executable(
   methods_sources,
   dependencies: [loop_dep, protocol_dep, solver_dep],
   name_suffix: 'wasm',
-  link_args: ['--no-entry', '-sEXPORTED_FUNCTIONS=_malloc,_free', '-Wl,--strip-all'],
+  link_args: ['--no-entry', '-sEXPORTED_FUNCTIONS=_malloc,_free', '-Wl,--strip-all,--compress-relocations'],
 )

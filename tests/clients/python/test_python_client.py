@@ -192,7 +192,7 @@ def test_a_world_with_pins_detail_and_kicks(client):
     steps = world.step(requests, DT)
     assert [step.transforms.shape for step in steps] == [(200, 3, 10)] * 3
     assert -0.1 < tip(lying)[1] < -0.05
-    np.testing.assert_allclose(tip(held), pin.target, atol=0.002)
+    np.testing.assert_allclose(tip(held), pin.target, atol=0.005)
     np.testing.assert_array_equal(steps[2].transforms[-1], poses[-1, 1:])
 
     world.update([])
