@@ -31,6 +31,7 @@ LAYERS = {
     "server/methods": [*_WIRE, "solver/loop", "server", "server/platform"],
     "server/net": [*_WIRE, "server", "server/platform"],
     "server": [*_WIRE, "server/platform", "server/methods", "server/net"],
+    "clients/web/wasm": [*_WIRE, "server", "server/platform"],
     "clients/c": _WIRE,
     "clients/compat": _WIRE,
     "clients/assets": [*_WIRE, "clients/c"],

@@ -36,11 +36,17 @@ def frame(first_byte, payload):
 
 
 def gameplay(full):
-    held = Scene(2, 2, colliders=[{"shape": "sphere", "bone": "root", "radius": 0.3, "shared": True}])
+    held = Scene(
+        2, 2, colliders=[{"shape": "sphere", "bone": "root", "radius": 0.3, "shared": True}]
+    )
     held.physics["chains"][0]["pins"] = [{"bone": "c0.1", "target": "root", "offset": [0.2, 0, 0]}]
     held.physics["forces"] = [{"shape": "sphere", "kind": "vortex", "radius": 1, "strength": 3}]
     pose = held.poses(2).tobytes()
-    controls = {"pins": [{"bone": "c1.1", "target": [0, 0, 0.1]}], "detail": 0.5, "teleport": "keep"}
+    controls = {
+        "pins": [{"bone": "c1.1", "target": [0, 0, 0.1]}],
+        "detail": 0.5,
+        "teleport": "keep",
+    }
     hit = call("rig.kick", rig=1, chains=["c0.0"], point=[0, 0, 0], radius=1)
     yield life(held, call("rig.step", rig=1, dt=DT, pose=pose, **controls), hit)
     scenery = [{"shape": "plane"}, full.physics["colliders"][5]]

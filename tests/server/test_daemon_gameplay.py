@@ -34,7 +34,9 @@ def test_a_pin_holds_until_it_is_let_go(client, bone):
 
 def test_a_stored_pin_follows_its_bone(client):
     scene = Scene(1, 4)
-    scene.physics["chains"][0]["pins"] = [{"bone": "c0.2", "target": "root", "offset": [0.1, -0.2, 0]}]
+    scene.physics["chains"][0]["pins"] = [
+        {"bone": "c0.2", "target": "root", "offset": [0.1, -0.2, 0]}
+    ]
     rig, poses = client.create(scene), still(scene, 120)
     poses[:, 0, 2] = 1
     client.step(rig, poses)
@@ -58,7 +60,9 @@ def test_a_marked_jump_whips_nothing(client, mark):
     def jump(**extra):
         rig = client.create(scene)
         client.step(rig, poses)
-        result = client.call("rig.step", rig=rig, dt=DT, pose=poses.tobytes(), origin=[0.3, 0, 0], **extra)
+        result = client.call(
+            "rig.step", rig=rig, dt=DT, pose=poses.tobytes(), origin=[0.3, 0, 0], **extra
+        )
         turns = np.frombuffer(result["transforms"], "<f4").reshape(-1, 10)[:, 3:6]
         return result["teleports"], np.abs(turns).max()
 

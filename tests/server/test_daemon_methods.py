@@ -28,7 +28,9 @@ def test_hello_gives_the_limits_in_force(daemon):
 
 def keys_of(document):
     sections = [("rig", document)] + [
-        (name, item) for name in ("chain", "collider", "link", "force") for item in document.get(f"{name}s", [])
+        (name, item)
+        for name in ("chain", "collider", "link", "force")
+        for item in document.get(f"{name}s", [])
     ]
     for section, item in sections:
         for key, value in item.items():

@@ -28,7 +28,11 @@ def grid(side):
     vertices = np.array([[x, -0.25, z] for x in line for z in line], "<f4")
     corners = np.array([row * (side + 1) + column for row in range(side) for column in range(side)])
     triangles = corners[:, None] + [0, 1, side + 1, 1, side + 2, side + 1]
-    return {"shape": "mesh", "vertices": vertices.tobytes(), "triangles": triangles.astype("<u4").tobytes()}
+    return {
+        "shape": "mesh",
+        "vertices": vertices.tobytes(),
+        "triangles": triangles.astype("<u4").tobytes(),
+    }
 
 
 def make_world(client, *colliders, **extra):
@@ -82,7 +86,9 @@ def test_with_nothing_shared_each_result_is_that_of_rig_step(client):
     world = make_world(client, FLOOR, wind={"strength": 4})
     together, alone = ([client.create(scene, world=world) for _ in range(5)] for _ in range(2))
     for poses in np.split(scene.poses(300), [1, 2]):
-        expected = [client.call("rig.step", dt=DT, **each) for each in requests(alone, poses, measure=True)]
+        expected = [
+            client.call("rig.step", dt=DT, **each) for each in requests(alone, poses, measure=True)
+        ]
         assert step(client, world, requests(together, poses, measure=True)) == expected
     assert step(client, world, []) == []
 
@@ -95,7 +101,9 @@ def test_shared_colliders_act_and_neither_order_nor_batches_nor_threads_show(dae
         transforms = [b""] * 4
         for poses in np.split(scene.poses(40), cuts):
             steps = requests(rigs, poses, gap=0.38)
-            for place, result in zip(order, step(client, world, [steps[i] for i in order]), strict=True):
+            for place, result in zip(
+                order, step(client, world, [steps[i] for i in order]), strict=True
+            ):
                 transforms[place] += result["transforms"]
         return transforms
 
@@ -225,7 +233,13 @@ def test_any_requests_sent_ahead_leave_nothing_behind(served, client, seed):
         rig, poses = chance.choice([*rigs, rigs[-1] + 1]), scene.poses(chance.choice([1, 30]))
         method, params = chance.choice(
             [
-                *[("world.step", {"world": world, "dt": DT, "rigs": requests(chance.sample(rigs, 2), poses)})] * 3,
+                *[
+                    (
+                        "world.step",
+                        {"world": world, "dt": DT, "rigs": requests(chance.sample(rigs, 2), poses)},
+                    )
+                ]
+                * 3,
                 ("rig.step", {"rig": rig, "dt": DT, "pose": poses.tobytes()}),
                 ("rig.create", {"world": world, "bones": scene.bones, "physics": scene.physics}),
                 ("rig.create", {"world": world, "bones": scene.bones, "physics": {"chains": 3}}),

@@ -9,8 +9,7 @@
 
 #include <stdlib.h>
 #include <time.h>
-
-enum { WASM_PAGE_BYTES = 64 << 10 };
+#include <unistd.h>
 
 PAGE_IMPORT(milliseconds) double page_milliseconds(void);
 
@@ -36,7 +35,7 @@ uint64_t platform_read_thread_clock(thread_clock clock) {
     return 0;
 }
 
-size_t machine_resident_bytes(void) { return __builtin_wasm_memory_size(0) * WASM_PAGE_BYTES; }
+size_t machine_resident_bytes(void) { return (uintptr_t)sbrk(0); }
 
 lock *lock_create(void) { return malloc(1); }
 void lock_destroy(lock *self) { free(self); }

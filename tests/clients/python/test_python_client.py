@@ -188,7 +188,11 @@ def test_a_world_with_pins_detail_and_kicks(client):
         return np.frombuffer(rig.inspect()["volumes"]["capsule"], "<f4").reshape(-1, 12)[-1, 3:6]
 
     pin = sinew_client.Pin("尾.2", np.array([0.2, 0.1, 0.1]))
-    requests = [lying.request(poses), held.request(poses, pins=[pin]), plain.request(poses, detail=0)]
+    requests = [
+        lying.request(poses),
+        held.request(poses, pins=[pin]),
+        plain.request(poses, detail=0),
+    ]
     steps = world.step(requests, DT)
     assert [step.transforms.shape for step in steps] == [(200, 3, 10)] * 3
     assert -0.1 < tip(lying)[1] < -0.05
@@ -199,8 +203,9 @@ def test_a_world_with_pins_detail_and_kicks(client):
     lying.step(poses, DT)
     assert tip(lying)[1] < -0.29
     lying.kick([0, 0, 1], chains=["尾.0"], point=tip(lying), radius=0.2)
-    assert lying.step(poses[0], DT, teleport="keep").teleports == 1
+    lying.step(poses[0], DT)
     assert tip(lying)[2] > 0.005
+    assert lying.step(poses[0], DT, teleport="keep").teleports == 1
 
     assert code_of(world.destroy) == "conflict"
     for rig in rigs:

@@ -47,9 +47,19 @@ const PLAIN = {
   links: [{ chains: ["a", "b", "c"], closed: true }],
 };
 
-async function openSample(t, physics = PLAIN, viewport = SMALL) {
+async function openSample(t, physics, viewport = SMALL) {
   const page = await openPage(t, browser, url, viewport);
   await dropSample(page, "sample.glb", physics);
+  return page;
+}
+
+/** Without a GPU, drawing the character takes most of a test's time. */
+async function openUnseen(t) {
+  const page = await openPage(t, browser, url, SMALL);
+  await page.check("#debug");
+  for (const layer of await page.locator(".layer:has(:checked)").elementHandles())
+    await layer.click();
+  await dropSample(page, "sample.glb", PLAIN);
   return page;
 }
 
@@ -88,7 +98,7 @@ test("a dropped character is set up as `sinew init` would, and its document bake
 });
 
 test("editing the document", async (t) => {
-  const page = await openSample(t);
+  const page = await openUnseen(t);
   const step = (name, work) =>
     t.test(name, async () => {
       await work();
@@ -211,7 +221,7 @@ test("editing the document", async (t) => {
 });
 
 test("tuning outlasts a reload, another character and an empty document", async (t) => {
-  const page = await openSample(t);
+  const page = await openUnseen(t);
   await type(page, "mass", "3");
   const tuned = await savedDocument(page);
   await type(page, "mass", "4");
@@ -276,7 +286,7 @@ test("hair follows the pointer that pulls it, and the body stays", async (t) => 
 });
 
 test("every control can be reached in a narrow window", async (t) => {
-  const page = await openSample(t);
+  const page = await openUnseen(t);
   await page.selectOption("#subject", "Chain tail");
   for (const width of [950, 700, 390]) {
     await page.setViewportSize({ width, height: 500 });

@@ -111,7 +111,15 @@ class Rig:
 
         `teleport` marks the first frame as a jump. `pins` and `detail` last until given again.
         """
-        request = self.request(pose, origin=origin, meshes=meshes, measure=measure, teleport=teleport, pins=pins, detail=detail)
+        request = self.request(
+            pose,
+            origin=origin,
+            meshes=meshes,
+            measure=measure,
+            teleport=teleport,
+            pins=pins,
+            detail=detail,
+        )
         return request.read(self._call("rig.step", dt=float(dt), **request.params))
 
     def request(
