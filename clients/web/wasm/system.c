@@ -20,6 +20,7 @@ uint64_t platform_now_ns(void) {
 }
 
 // For the solver, in place of the C library's.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec *now) {
     (void)clock;
     uint64_t nanoseconds = platform_now_ns();
