@@ -23,19 +23,20 @@ LAYERS = {
     "solver/math": ["solver/include", "solver/base"],
     "solver/setup": [*_BASE, "solver/rig"],
     "solver/loop": _BASE,
+    "solver/cuts": _BASE,
     "solver/rig": _BASE,
     "solver/step": [*_BASE, "solver/rig"],
     "solver/kernel": [*_BASE, "solver/rig", "solver/step"],
     "protocol": _BASE,
     "server/platform": _WIRE,
-    "server/methods": [*_WIRE, "solver/loop", "server", "server/platform"],
+    "server/methods": [*_WIRE, "solver/loop", "solver/cuts", "server", "server/platform"],
     "server/net": [*_WIRE, "server", "server/platform"],
     "server": [*_WIRE, "server/platform", "server/methods", "server/net"],
     "clients/web/wasm": [*_WIRE, "server", "server/platform"],
     "clients/c": _WIRE,
     "clients/compat": _WIRE,
     "clients/assets": [*_WIRE, "clients/c"],
-    "clients/cli": [*_WIRE, "solver/loop", "clients/c", "clients/assets"],
+    "clients/cli": [*_WIRE, "solver/loop", "solver/cuts", "clients/c", "clients/assets"],
 }
 
 

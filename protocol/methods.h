@@ -29,6 +29,7 @@
     X(world_destroy, "world.destroy", "Ends a world that has no rigs", 1, "world") \
     X(lead_in, "clip.lead_in", "Gives the poses that ease from rest into a clip's first frame", 5, "bones", "outputs", "pose", "dt", "seconds") \
     X(loop, "clip.loop", "Gives a cycle's next lap to simulate, or the seamless result", 4, "bones", "outputs", "pose", "dt", "end", "transforms", "state") \
+    X(cuts, "clip.cuts", "Measures where the body cuts each garment, on the skinned mesh", 4, "bones", "skins", "physics", "pose", "humanoid", "up") \
     X(list, "rig.list", "Lists the named rigs", 0, NULL) \
     X(subscribe, "rig.subscribe", "Asks for a named rig's frames", 1, "name") \
     X(unsubscribe, "rig.unsubscribe", "Stops a named rig's frames", 1, "name")

@@ -8,7 +8,9 @@ methods_sources = files(
   'id_table.c',
   'metered_team.c',
   'methods/channel_methods.c',
+  'methods/clip_frames.c',
   'methods/clip_methods.c',
+  'methods/cuts_method.c',
   'methods/daemon_methods.c',
   'methods/inspect_method.c',
   'methods/model_methods.c',
@@ -33,7 +35,7 @@ endif
 
 uv_dep = dependency('libuv', version: '>=1.40')
 nettle_dep = dependency('nettle', version: '>=3.4')
-server_needs = [loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, threads_dep]
+server_needs = [cuts_dep, loop_dep, options_dep, protocol_dep, solver_dep, uv_dep, nettle_dep, threads_dep]
 
 # A library, so that tests and fuzzers can run the daemon in their own process.
 server_lib = static_library(

@@ -38,6 +38,7 @@ foreach name, kernel : kernels
 endforeach
 
 subdir('setup')
+subdir('cuts')
 
 solver_sources = setup_sources + files(
   'math/tree.c',

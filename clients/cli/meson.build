@@ -1,14 +1,12 @@
 cli_include = include_directories('.')
-cli_deps = [assets_dep, client_dep, loop_dep, options_dep, protocol_json_dep, solver_dep, threads_dep]
+cli_deps = [assets_dep, client_dep, cuts_dep, loop_dep, options_dep, protocol_json_dep, solver_dep, threads_dep]
 
 cli_sources = files(
   'bake/clips.c',
   'bake/console.c',
-  'bake/cuts.c',
   'bake/garments.c',
   'bake/options.c',
   'bake/page.c',
-  'bake/patch.c',
   'bake/physics.c',
   'bake/report.c',
   'bake/run.c',

@@ -1,13 +1,14 @@
 // clip.lead_in and clip.loop: what a baker does around rig.step. They keep no state.
 #include "protocol/field.h"
 #include "protocol/physics.h"
+#include "server/methods/clip_frames.h"
 #include "server/methods/handlers.h"
 #include "solver/loop/laps.h"
 #include "solver/loop/lead_in.h"
 
 #include <string.h>
 
-enum { MOST_LEAD_IN_FRAMES = 1000000, REPLY_BYTES = 256 };
+enum { MOST_LEAD_IN_FRAMES = 1000000 };
 #define SHORTEST_DT 1e-6
 
 static const char *const end_names[] = {"auto", "repeated", "open", NULL}; // by cycle_end
@@ -25,32 +26,6 @@ typedef struct {
     double least_difference;
 } lap_progress;
 
-static bool all_finite(const sinew_transform *transforms, size_t count) {
-    bool good = true;
-    for (const sinew_transform *each = transforms; each < transforms + count; each++)
-        for (int i = 0; i < 4; i++)
-            good &= isfinite(each->rotation[i]) && isfinite(each->translation[i % 3]) &&
-                    isfinite(each->scale[i % 3]);
-    return good;
-}
-
-static bool read_poses(request *call, clip *self) {
-    const sinew_value *given = sinew_get(call->params, "pose");
-    uint32_t bones = self->skeleton.bone_count;
-    size_t frame_bytes = bones * sizeof(sinew_transform);
-    sinew_bytes bytes;
-    if (sinew_as_bytes(given, &bytes) && bytes.size > 0 && bytes.size % frame_bytes == 0) {
-        self->frame_count = (uint32_t)(bytes.size / frame_bytes);
-        if (!TAKE(&call->scratch, self->poses, (size_t)self->frame_count * bones, &call->error))
-            return false;
-        memcpy(self->poses, bytes.data, bytes.size);
-        if (all_finite(self->poses, (size_t)self->frame_count * bones)) return true;
-    }
-    sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "pose"), given,
-                 "a bin of frames of %zu bytes (%u finite transforms)", frame_bytes, bones);
-    return false;
-}
-
 static bool read_clip(request *call, clip *self) {
     call->scratch = sinew_arena_within(budget_left(&call->owner->account), "the request");
     const sinew_value *dt = sinew_get(call->params, "dt");
@@ -64,21 +39,11 @@ static bool read_clip(request *call, clip *self) {
                             &outputs, &output_count, &call->scratch, &call->error) ||
         !sinew_hierarchy_create(&self->skeleton, def.bones, def.bone_count, outputs, output_count,
                                 &call->scratch, &call->error) ||
-        !read_poses(call, self))
+        !clip_read_poses(call, def.bone_count, &self->poses, &self->frame_count))
         return false;
     return (sinew_as_number(dt, &self->dt) && self->dt >= SHORTEST_DT && isfinite(self->dt)) ||
            sinew_refuse(&call->error, SINEW_AT_KEY(NULL, "dt"), dt, "seconds, %g or more",
                         SHORTEST_DT);
-}
-
-static bool reserve_reply(request *call, size_t size) {
-    size_t limit = call->owner->flags.max_message;
-    size += REPLY_BYTES;
-    if (size > limit)
-        return sinew_fail(&call->error, SINEW_LIMIT_EXCEEDED,
-                          "the reply would have %zu bytes, and the limit is %zu", size, limit);
-    return request_charge(call, call->scratch.used + size) &&
-           (sinew_writer_reserve(&call->reply, size) || out_of_memory(&call->error));
 }
 
 static void put_bin_header(sinew_writer *reply, const char *key, size_t size) {
@@ -97,7 +62,7 @@ static bool lead_in(request *call) {
                             "0 or more, and at most %d frames", MOST_LEAD_IN_FRAMES);
     uint32_t count = sinew_lead_in_count(seconds, 1 / self.dt), easing = (count + 1) / 2;
     size_t size = (size_t)easing * self.skeleton.bone_count * sizeof(sinew_transform);
-    if (!reserve_reply(call, size)) return false;
+    if (!clip_reserve_reply(call, size)) return false;
     sinew_pack_map(&call->reply, 2);
     sinew_put_integer(&call->reply, "hold", count - easing);
     put_bin_header(&call->reply, "pose", size);
@@ -183,8 +148,8 @@ static bool reply_next_lap(request *call, const clip *self, const sinew_laps *la
     size_t pose_bytes = (laps->slot_count - first_slot(laps)) * frame_bytes;
     sinew_transform *pose;
     if (!TAKE(&call->scratch, pose, self->skeleton.bone_count, &call->error) ||
-        !reserve_reply(call, pose_bytes + state_bytes(laps) +
-                                 sizeof(uint64_t) * laps->cycle->carrier_count))
+        !clip_reserve_reply(call, pose_bytes + state_bytes(laps) +
+                                      sizeof(uint64_t) * laps->cycle->carrier_count))
         return false;
     sinew_pack_map(reply, 5);
     put_cycle(reply, laps->cycle);
@@ -204,7 +169,7 @@ static bool reply_next_lap(request *call, const clip *self, const sinew_laps *la
 
 static bool reply_result(request *call, const clip *self, const sinew_laps *laps) {
     sinew_writer *reply = &call->reply;
-    if (!reserve_reply(call, lap_bytes(laps) + sizeof(uint64_t) * laps->cycle->carrier_count))
+    if (!clip_reserve_reply(call, lap_bytes(laps) + sizeof(uint64_t) * laps->cycle->carrier_count))
         return false;
     sinew_pack_map(reply, 7);
     put_cycle(reply, laps->cycle);

@@ -158,3 +158,36 @@ def test_any_figure_gets_a_document_that_makes_a_rig(client):
 def test_mistakes_are_named(client, change, words):
     with refuses("invalid_params", words):
         client.call("setup", **skirted() | change)
+
+
+def with_a_blade(figure):
+    """A second skin: one upright triangle on the left thigh, which points forwards."""
+    vertices = [0.1, 0.8, 0, 0.1, 0.7, 0, 0.1, 0.75, 0.1]
+    blade = {"vertices": vertices, "triangles": [0, 1, 2], "joints": [1, 0] * 3}
+    return figure | {"skins": [*figure["skins"], blade | {"weights": [1, 0] * 3}]}
+
+
+def test_cuts_are_as_long_as_the_line_where_triangles_cross(client):
+    figure = with_a_blade(skirted())
+    physics = client.call("setup", **figure)["physics"]
+    rest = [[*bone["translation"], 0, 0, 0, 1, 1, 1, 1] for bone in figure["bones"]]
+    poses = np.array([rest] * 2, "<f4")
+    poses[1, 1, [0, 2]] = 0.001, 0.225  # half of the blade is then through the front column
+    result = client.call("clip.cuts", **figure, physics=physics, pose=poses.tobytes())
+    clear, cut = np.frombuffer(result["cuts"], "<f4").reshape(2, 5)
+    assert (result["garments"], clear[:2].tolist(), cut[1]) == (["skirt"], [0, -1], 1)
+    # The column leans by 1 in 4, and crosses the blade's edges at these heights from its middle.
+    assert cut[0] == pytest.approx((0.025 / 1.125 + 0.025 / 0.875) * np.hypot(1, 0.25), rel=0.02)
+    assert cut[2:] == pytest.approx([0, 0.753, 0.274], abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"pose": b"1234"}, "pose"), ({"skins": []}, "no vertices"), ({"physics": None}, "physics")],
+)
+def test_bad_params_of_cuts_are_refused(client, change, message):
+    figure = skirted()
+    pose = np.tile(np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], "<f4"), len(figure["bones"]))
+    params = figure | {"physics": {"chains": []}, "pose": pose.tobytes()} | change
+    with refuses("invalid_params", message):
+        client.call("clip.cuts", **params)

@@ -9,8 +9,11 @@ static bool create_meter(bake_job *job, sinew_error *error) {
         !TAKE(&job->memory, job->world, job->asset->node_count, error) ||
         !asset_read_skins(job->asset, skin, error))
         return false;
+    uint32_t count = job->asset->node_count;
+    for (uint32_t i = 0; i < count; i++) job->world[i] = job->asset->nodes[i].world;
     sinew_setup *setup = setup_study(job->asset, skin, job->physics, &job->memory, error);
-    if (setup && cut_meter_create(meter, job->asset, skin, &setup->garments, &job->memory, error))
+    if (setup &&
+        cut_meter_create(meter, job->world, count, skin, &setup->garments, &job->memory, error))
         job->meter = meter;
     sinew_setup_destroy(setup);
     return job->meter != NULL;

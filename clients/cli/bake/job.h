@@ -3,9 +3,9 @@
 #define SINEW_CLI_BAKE_JOB_H
 
 #include "bake/bake.h"
-#include "bake/cuts.h"
 #include "clients/assets/asset.h"
 #include "sinew/client.h"
+#include "solver/cuts/meter.h"
 #include "solver/loop/hierarchy.h"
 
 // Clips in flight, each on a rig of its own. The daemon packs their chains into common vectors.

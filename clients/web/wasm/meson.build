@@ -4,7 +4,7 @@ executable(
   'page.c',
   'system.c',
   methods_sources,
-  dependencies: [loop_dep, protocol_dep, solver_dep],
+  dependencies: [cuts_dep, loop_dep, protocol_dep, solver_dep],
   name_suffix: 'wasm',
   link_args: ['--no-entry', '-sEXPORTED_FUNCTIONS=_malloc,_free', '-Wl,--strip-all,--compress-relocations'],
 )

@@ -1,14 +1,13 @@
 // Where the body cuts each garment, measured on the skinned mesh: the length of the line along
 // which their triangles cross, beyond what it is at rest.
-#ifndef SINEW_CLI_BAKE_CUTS_H
-#define SINEW_CLI_BAKE_CUTS_H
+#ifndef SINEW_CUTS_METER_H
+#define SINEW_CUTS_METER_H
 
-#include "bake/patch.h"
-#include "clients/assets/asset.h"
 #include "sinew/setup.h"
+#include "solver/cuts/patch.h"
 
 typedef struct {
-    float length; // in the asset's units
+    float length; // in the world's units
     int32_t bone; // whose skin cuts most, or -1
     float at[3];  // the middle of that bone's cut, in the world
 } garment_cut;
@@ -29,11 +28,13 @@ typedef struct {
     vec3 *moments;
 } cut_meter;
 
-// A garment without triangles of its own is left out. The meter points into `skin`.
-bool cut_meter_create(cut_meter *meter, const character_asset *asset, const sinew_mesh_def *skin,
-                      const sinew_garments *garments, sinew_arena *memory, sinew_error *error);
+// `rest` has each bone's world matrix at rest. A garment without triangles of its own is left out.
+// The meter points into `skin`.
+bool cut_meter_create(cut_meter *meter, const affine *rest, uint32_t bones,
+                      const sinew_mesh_def *skin, const sinew_garments *garments,
+                      sinew_arena *memory, sinew_error *error);
 
-// Takes the world matrices of all nodes.
+// Takes the world matrices of all bones.
 void cut_meter_pose(cut_meter *meter, const affine *world);
 
 // One for each garment, in the last pose.

@@ -1,4 +1,4 @@
-#include "bake/patch.h"
+#include "solver/cuts/patch.h"
 
 static bool is_taken(const sinew_mesh_def *skin, const bool *is_chosen, size_t triangle) {
     const uint32_t *corners = skin->triangles + 3 * triangle;

@@ -1,6 +1,6 @@
 // A part of a character's skin, posed on the CPU, with a tree of boxes round its triangles.
-#ifndef SINEW_CLI_BAKE_PATCH_H
-#define SINEW_CLI_BAKE_PATCH_H
+#ifndef SINEW_CUTS_PATCH_H
+#define SINEW_CUTS_PATCH_H
 
 #include "solver/math/geometry.h"
 #include "solver/math/tree.h"

@@ -1,4 +1,4 @@
-#include "bake/cuts.h"
+#include "solver/cuts/meter.h"
 
 #include <string.h>
 
@@ -122,9 +122,9 @@ static void sort_vertices(const sinew_mesh_def *skin, const sinew_garments *garm
     }
 }
 
-bool cut_meter_create(cut_meter *meter, const character_asset *asset, const sinew_mesh_def *skin,
-                      const sinew_garments *garments, sinew_arena *memory, sinew_error *error) {
-    uint32_t bones = asset->node_count;
+bool cut_meter_create(cut_meter *meter, const affine *rest, uint32_t bones,
+                      const sinew_mesh_def *skin, const sinew_garments *garments,
+                      sinew_arena *memory, sinew_error *error) {
     *meter = (cut_meter){.bone_count = bones, .figure_size = garments->figure_size};
     bool *is_cloth = NULL, *is_body = NULL;
     if (!TAKE(memory, meter->garments, garments->names.count, error) ||
@@ -136,7 +136,7 @@ bool cut_meter_create(cut_meter *meter, const character_asset *asset, const sine
         !TAKE(memory, is_body, skin->vertices_count / 3, error))
         return false;
     for (uint32_t i = 0; i < bones; i++) {
-        meter->from_rest[i] = affine_inverse(asset->nodes[i].world);
+        meter->from_rest[i] = affine_inverse(rest[i]);
         meter->matrices[i] = matrix_of(AFFINE_IDENTITY);
     }
     for (uint32_t i = 0; i < garments->names.count; i++) {
