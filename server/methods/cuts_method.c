@@ -50,12 +50,12 @@ static bool join_skins(request *call, const sinew_setup_def *def, sinew_mesh_def
 
 // Without `pose`, at rest.
 static void place_bones(const sinew_hierarchy *skeleton, const sinew_transform *pose,
-                        affine *world) {
+                        affine *placed) {
     for (uint32_t i = 0; i < skeleton->bone_count; i++) {
         uint32_t index = skeleton->order[i];
         const sinew_bone_def *bone = &skeleton->bones[index];
         affine local = affine_from_transform(pose ? &pose[index] : &bone->rest);
-        world[index] = bone->parent < 0 ? local : affine_mul(world[bone->parent], local);
+        placed[index] = bone->parent < 0 ? local : affine_mul(placed[bone->parent], local);
     }
 }
 
@@ -91,16 +91,16 @@ static bool measure_cuts(request *call) {
     sinew_hierarchy skeleton;
     sinew_transform *poses = NULL;
     uint32_t frame_count = 0;
-    affine *world = NULL;
+    affine *placed = NULL;
     cut_meter meter;
     if (!sinew_decode_setup(call->params, &def, &call->scratch, &call->error) ||
         !sinew_hierarchy_create(&skeleton, def.bones, def.bone_count, NULL, 0, &call->scratch,
                                 &call->error) ||
         !clip_read_poses(call, def.bone_count, &poses, &frame_count) ||
-        !TAKE(&call->scratch, world, def.bone_count, &call->error))
+        !TAKE(&call->scratch, placed, def.bone_count, &call->error))
         return false;
-    place_bones(&skeleton, NULL, world);
-    if (!create_meter(call, &def, world, &meter)) return false;
+    place_bones(&skeleton, NULL, placed);
+    if (!create_meter(call, &def, placed, &meter)) return false;
 
     size_t table_bytes = (size_t)frame_count * meter.garment_count * CUT_COLUMNS * sizeof(float);
     size_t name_bytes = 0;
@@ -114,8 +114,8 @@ static bool measure_cuts(request *call) {
     sinew_pack_text(&call->reply, "cuts");
     sinew_pack_bin_header(&call->reply, table_bytes);
     for (size_t frame = 0; frame < frame_count; frame++) {
-        place_bones(&skeleton, poses + frame * def.bone_count, world);
-        cut_meter_pose(&meter, world);
+        place_bones(&skeleton, poses + frame * def.bone_count, placed);
+        cut_meter_pose(&meter, placed);
         pack_cuts(&call->reply, &meter);
     }
     return true;
