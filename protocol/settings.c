@@ -98,6 +98,8 @@ static const sinew_setting chain_settings[] = {
      .help = "Speed relative to the anchor decays at 20 × this, per second"},
     {ROW(drag, CURVE), RANGE(0, 1), OWN_MOTION,
      .help = "Speed through the air decays at 20 × this, per second"},
+    {ROW(turn_damping, CURVE), RANGE(0.1, 1), .applies = 1 << SINEW_MOTION_CHAIN,
+     .help = "The share of critical damping on a bone's own turning. Less overshoots, and flares in a spin"},
     {ROW(taper, BOOL), OWN_MOTION,
      .help = "Stiffness falls evenly from all at the first bone to half at the last"},
     {ROW(influence, CURVE), RANGE(0, 1),

@@ -39,6 +39,7 @@ sinew_chain_def sinew_default_chain(void) {
         .backstop.value = -1,
         .max_speed = -1,
         .max_turn = -1,
+        .turn_damping.value = 1,
         .world = true,
     };
 }
@@ -84,20 +85,21 @@ static const struct preset {
     const char *name;
     sinew_motion motion;
     float stiffness, damping, drag, gravity_scale, keep_shape, cone_limit, stretch, friction;
+    float turn_damping;
 } presets[] = {
-    {"hair", SINEW_MOTION_CHAIN, 0.09f, 0.06f, 0.05f, 1, 0.5f, 180, 0, 0.2f},
-    {"cloth", SINEW_MOTION_CHAIN, 0.04f, 0.08f, 0.08f, 1, 0, 180, 0, 0.3f},
-    {"tail", SINEW_MOTION_CHAIN, 0.3f, 0.02f, 0.02f, 1, 0.85f, 80, 0, 0.2f},
-    {"accessory", SINEW_MOTION_SPRING, 0.22f, 0.25f, 0.02f, 1, 0.4f, 60, 0, 0.3f},
-    {"antenna", SINEW_MOTION_CHAIN, 0.8f, 0.2f, 0.02f, 1, 1, 15, 0, 0.5f},
-    {"jelly", SINEW_MOTION_SPRING, 0.42f, 0.1f, 0.01f, 1, 1, 50, 0.3f, 0.5f},
-    {"jiggle", SINEW_MOTION_SPRING, 0.33f, 0.17f, 0.01f, 1.5f, 0, 50, 0.2f, 0.5f},
-    {"spring", SINEW_MOTION_SPRING, 0.7f, 0.14f, 0, 1, 0.8f, 70, 0, 0.5f},
-    {"skirt", SINEW_MOTION_SPRING, 0.3f, 0.4f, 0.03f, 1, 1, 180, 0, 0},
-    {"coat", SINEW_MOTION_CHAIN, 0.14f, 0.25f, 0.04f, 1, 1, 180, 0, 0},
-    {"cape", SINEW_MOTION_CHAIN, 0.06f, 0.15f, 0.1f, 1, 0.9f, 180, 0, 0},
-    {"sleeve", SINEW_MOTION_CHAIN, 0.1f, 0.3f, 0.05f, 1, 0.6f, 90, 0, 0},
-    {"long_hair", SINEW_MOTION_CHAIN, 0.12f, 0.15f, 0.04f, 1, 1, 180, 0, 0.05f},
+    {"hair", SINEW_MOTION_CHAIN, 0.09f, 0.06f, 0.05f, 1, 0.5f, 180, 0, 0.2f, 1},
+    {"cloth", SINEW_MOTION_CHAIN, 0.04f, 0.08f, 0.08f, 1, 0, 180, 0, 0.3f, 1},
+    {"tail", SINEW_MOTION_CHAIN, 0.3f, 0.02f, 0.02f, 1, 0.85f, 80, 0, 0.2f, 1},
+    {"accessory", SINEW_MOTION_SPRING, 0.22f, 0.25f, 0.02f, 1, 0.4f, 60, 0, 0.3f, 1},
+    {"antenna", SINEW_MOTION_CHAIN, 0.8f, 0.2f, 0.02f, 1, 1, 15, 0, 0.5f, 1},
+    {"jelly", SINEW_MOTION_SPRING, 0.42f, 0.1f, 0.01f, 1, 1, 50, 0.3f, 0.5f, 1},
+    {"jiggle", SINEW_MOTION_SPRING, 0.33f, 0.17f, 0.01f, 1.5f, 0, 50, 0.2f, 0.5f, 1},
+    {"spring", SINEW_MOTION_SPRING, 0.7f, 0.14f, 0, 1, 0.8f, 70, 0, 0.5f, 1},
+    {"skirt", SINEW_MOTION_CHAIN, 0.3f, 0.05f, 0.02f, 1, 1, 180, 0, 0, 0.55f},
+    {"coat", SINEW_MOTION_CHAIN, 0.3f, 0.15f, 0.04f, 1, 1, 180, 0, 0, 0.7f},
+    {"cape", SINEW_MOTION_CHAIN, 0.12f, 0.1f, 0.1f, 1, 1, 180, 0, 0, 0.7f},
+    {"sleeve", SINEW_MOTION_CHAIN, 0.1f, 0.3f, 0.05f, 1, 0.6f, 90, 0, 0, 1},
+    {"long_hair", SINEW_MOTION_CHAIN, 0.12f, 0.15f, 0.04f, 1, 1, 180, 0, 0.05f, 1},
 };
 enum { PRESET_COUNT = sizeof presets / sizeof *presets };
 
@@ -117,6 +119,7 @@ bool sinew_apply_preset(sinew_chain_def *chain, const char *name) {
         chain->cone_limit = (sinew_curve){.value = preset->cone_limit};
         chain->stretch = (sinew_curve){.value = preset->stretch};
         chain->friction = (sinew_curve){.value = preset->friction};
+        chain->turn_damping = (sinew_curve){.value = preset->turn_damping};
         return true;
     }
     return false;

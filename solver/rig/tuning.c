@@ -80,7 +80,7 @@ static segment_tuning tune_piece(const sinew_chain_def *def, const limb *own, ui
     segment_tuning tuned = {
         .mass = mass / pieces,
         .spring = pull * pull * pieces / (rings ? mass : 1),
-        .turn_damping = rings ? 0 : 2 * pull * pieces,
+        .turn_damping = rings ? 0 : 2 * pull * pieces * sinew_curve_at(def->turn_damping, place),
         .share = 1 / pieces,
         .damping = DECAY_PER_DAMPING * sinew_curve_at(def->damping, place),
         .drag = DECAY_PER_DAMPING * sinew_curve_at(def->drag, place),

@@ -79,6 +79,17 @@ static void check_chain_motion(scene *it) {
     expect_under(departure_from(it, critical, 2 * M_PI), 0.06);
 }
 
+// At a share of 0.6, it rings at 0.8 of its rate.
+static double underdamped(double time, double rate) {
+    return exp(-0.6 * rate * time) * ringing(time, 0.8 * rate);
+}
+
+static void check_turn_damping(scene *it) {
+    it->chains->stiffness.value = 0.1f;
+    it->chains->turn_damping.value = 0.6f;
+    expect_under(departure_from(it, underdamped, 2 * M_PI), 0.06);
+}
+
 static void check_damping(scene *it) {
     it->chains->damping.value = 0.2f;
     expect_under(departure_from(it, coasting, 4), 0.03);
@@ -93,6 +104,7 @@ TEST(a_rope_swings_as_a_pendulum) { for_timings(check_pendulum); }
 TEST(a_spring_rings_at_ten_times_its_stiffness) { for_timings(check_spring); }
 TEST(mass_slows_a_spring) { for_timings(check_heavy_spring); }
 TEST(chain_motion_is_critically_damped) { for_timings(check_chain_motion); }
+TEST(turn_damping_is_a_share_of_critical) { for_timings(check_turn_damping); }
 TEST(damping_decays_at_twenty_times_its_value) { for_timings(check_damping); }
 TEST(drag_decays_at_twenty_times_its_value) { for_timings(check_drag); }
 

@@ -111,6 +111,7 @@ typedef struct {
     const sinew_pin_def *pins;
     sinew_curve max_distance, backstop; // in U; negative: none
     float max_speed, max_turn;          // in L and degrees a second; negative: none
+    sinew_curve turn_damping;           // of `chain` motion: a share of critical damping
     int32_t layer; // 0: none. A chain stays outside the chains of lower layers, from 1 up
     bool world;    // meets the colliders of the rig's world, and those that other rigs share
 } sinew_chain_def;

@@ -16,6 +16,7 @@ RESHAPED = {
 }
 # Keys of the document that the add-on does not offer.
 ABSENT = {"group", "follow", "max_distance", "backstop", "max_speed", "max_turn", "priority"}
+ABSENT |= {"turn_damping"}
 ABSENT |= {"vrm.limit_angle", "vrm.limit_pitch", "vrm.limit_yaw", "vrm.limit_rotation"}
 Y_UP = {"gravity.vector", "wind.direction", "vrm.gravity_dir", "normal"}
 TYPES = {"bool": "BOOLEAN", "integer": "INT", "choice": "ENUM"} | dict.fromkeys(
