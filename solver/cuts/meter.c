@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+// Weights of one half are common, and may have been rounded down.
+static const float half = 0.4999f;
+
 // Less is rounding, as a share of the figure's size.
 static const double least_cut = 1e-4;
 
@@ -117,8 +120,8 @@ static void sort_vertices(const sinew_mesh_def *skin, const sinew_garments *garm
             if (garments->worn[bone] >= 0) any += skin->weights[slot];
             if (garments->covered_by[bone] >> index & 1) covered += skin->weights[slot];
         }
-        is_cloth[vertex] = worn >= 0.5f;
-        is_body[vertex] = covered >= 0.5f && any == 0;
+        is_cloth[vertex] = worn > half;
+        is_body[vertex] = covered > half && any == 0;
     }
 }
 

@@ -6,7 +6,8 @@
 enum { MOST_DUMMIES = 10, MOST_LAYERS = 13 };
 
 // Rigid ties make a closed skirt a tube, which a stride drags up the legs.
-static const float skirt_tie_stiffness = 0.15f, hair_tie_stiffness = 0.3f;
+static const float skirt_tie_stiffness = 0.04f, firm_tie_stiffness = 0.15f,
+                   cape_tie_stiffness = 0.5f, hair_tie_stiffness = 0.3f;
 
 // Soft ties stretch, and their bridges must then still meet.
 static const double tie_stretch = 1.5;
@@ -198,10 +199,22 @@ static void add_bridges(const figure *it, const sheet *cloth, sinew_link_def *li
         if (*limits[i] > 0 && *limits[i] < INT32_MAX - more[i]) *limits[i] += more[i];
 }
 
-// A surface meets only spheres and capsules.
-static bool can_use_surfaces(const sinew_physics_def *physics) {
-    for (uint32_t i = 0; i < physics->collider_count; i++)
-        if (physics->colliders[i].shape == SINEW_SHAPE_MESH) return false;
+// Where columns hang from different legs, a stride draws the top of the cloth between them through
+// a thigh. Its anchors cannot give way, so contact there would only fling the columns up.
+static bool exclude_crotch(figure *it, const sheet *cloth, sinew_link_def *link) {
+    const char **pairs = NULL;
+    if (!KEEP(it, pairs, 2 * (size_t)cloth->count)) return false;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i + 1 < cloth->count + cloth->is_closed; i++) {
+        int32_t a = it->strands[cloth->columns[i]].start;
+        int32_t b = it->strands[cloth->columns[(i + 1) % cloth->count]].start;
+        if (leg_of(it, a) == NONE || leg_of(it, b) == NONE || leg_of(it, a) == leg_of(it, b) ||
+            it->strands[cloth->columns[i]].count == 1)
+            continue;
+        pairs[count++] = it->bones[a].name;
+        pairs[count++] = it->bones[b].name;
+    }
+    if (count) link->exclude = (sinew_names){count, pairs};
     return true;
 }
 
@@ -220,10 +233,14 @@ static bool make_link(figure *it, const sheet *cloth, sinew_link_def *link,
         return true;
     }
     if (first->covers_legs || cloth->is_closed) link->stiffness = skirt_tie_stiffness;
+    // Bridges need more, or they would part.
+    if (!first->is_surface || it->bones[first->start].region == REGION_SHIN)
+        link->stiffness = fmaxf(link->stiffness, firm_tie_stiffness);
+    if (first->kind == KIND_CAPE && !cloth->is_closed) link->stiffness = cape_tie_stiffness;
     link->stiffness = rounded(fmin(link->stiffness * factor_of(it, SINEW_FIT_TIES), 1), 0.01);
-    link->surface = can_use_surfaces(physics);
-    add_bridges(it, cloth, link, physics);
-    return true;
+    link->surface = first->is_surface;
+    if (!link->surface) add_bridges(it, cloth, link, physics);
+    return !link->surface || exclude_crotch(it, cloth, link);
 }
 
 // Whether a link that the user has chosen ties all its chains again.

@@ -15,6 +15,9 @@ static const double least_weight = 0.4;
 // A slim thigh's radii at the hip and the knee, and any other bone's, as shares of its length.
 static const double bare_thigh[2] = {0.17, 0.1}, bare_bone[2] = {0.2, 0.2};
 
+// Along a thigh's capsule.
+static const double lap_start = 0.4;
+
 typedef struct {
     figure *it;
     int32_t *owner; // by bone: whose capsule encloses its skin, or NONE
@@ -125,8 +128,17 @@ static bool can_reach(const figure *it, const strand *own, const capsule *shape)
     return capsule_distance(shape, own->joints[0]) < reach;
 }
 
+// A bent knee brings the heel up to any hem that hangs below the middle of the thigh.
+static bool is_within_kick(const figure *it, const strand *own) {
+    return own->covers_legs && it->thigh_count > 0 &&
+           height_of(it, own->joints[own->count]) <
+               (hip_height(it) + height_of(it, origin_of(it, it->knees[0]))) / 2;
+}
+
 static bool may_meet(const figure *it, const strand *own, int32_t bone, const capsule *shape) {
-    return (own->meets >> it->bones[bone].region & 1) && can_reach(it, own, shape);
+    region part = it->bones[bone].region;
+    return (own->meets >> part & 1) &&
+           (can_reach(it, own, shape) || (is_leg(part) && is_within_kick(it, own)));
 }
 
 // The solver lets off the part of a chain that starts inside a collider. What comes after must rest
@@ -146,6 +158,24 @@ static point_cloud gather_cloth(const fitter *fit, int32_t bone, const capsule *
         }
     }
     return cloth;
+}
+
+// A surface may stay as deep in a capsule as it is at rest, and a skirt is tight at the hips. When
+// the thigh rises, that same cloth comes to lie farther down it, so there it gets a capsule of its
+// own.
+static void add_capsule(figure *it, int32_t bone, capsule shape, bool is_covered) {
+    vec3 hip = origin_of(it, bone);
+    double length = vec3_distance(shape.ends[0], shape.ends[1]);
+    if (is_covered && knee_of(it, bone) != NONE &&
+        length > 0.4 * vec3_distance(hip, far_end_of(it, bone))) {
+        int top = vec3_distance(shape.ends[1], hip) < vec3_distance(shape.ends[0], hip);
+        capsule upper = shape;
+        upper.ends[!top] = shape.ends[top] =
+            vec3_lerp(shape.ends[top], shape.ends[!top], lap_start);
+        upper.radii[!top] = shape.radii[top] = lerp(shape.radii[top], shape.radii[!top], lap_start);
+        it->capsules[it->capsule_count++] = (body_capsule){upper, bone, 0};
+    }
+    it->capsules[it->capsule_count++] = (body_capsule){shape, bone, 0};
 }
 
 static void fit_bone(const fitter *fit, int32_t bone) {
@@ -176,8 +206,7 @@ static void fit_bone(const fitter *fit, int32_t bone) {
     for (uint32_t i = 0; i < count; i++) {
         for (int end = 0; end < 2 && is_covered; end++)
             shapes[i].radii[end] *= factor_of(it, SINEW_FIT_LEGS);
-        if (shapes[i].radii[0] > 0)
-            it->capsules[it->capsule_count++] = (body_capsule){shapes[i], bone, 0};
+        if (shapes[i].radii[0] > 0) add_capsule(it, bone, shapes[i], is_covered);
     }
 }
 
@@ -206,8 +235,8 @@ bool sinew_setup_fit_body(figure *it) {
     if (!BORROW(it, fit.owner, it->bone_count) || !BORROW(it, fit.is_chosen, it->bone_count) ||
         !BORROW(it, fit.has_collider, it->bone_count) || !BORROW(it, fit.cloth, CLOTH_POINTS) ||
         !BORROW(it, fit.skin, it->sample_count + 2 * RINGS * RING_POINTS) ||
-        !BORROW(it, it->capsules, (size_t)MOST_FITTED * MOST_SHAPES) || !mark_bones(&fit) ||
-        !choose_owners(&fit))
+        !BORROW(it, it->capsules, (size_t)(MOST_FITTED + MOST_THIGHS) * MOST_SHAPES) ||
+        !mark_bones(&fit) || !choose_owners(&fit))
         return false;
     if (it->options->collider_bones.count > MOST_FITTED)
         return sinew_fail(it->error, SINEW_LIMIT_EXCEEDED,

@@ -7,7 +7,10 @@
 enum { DIRECTIONS = 12, MOST_SAMPLES = 200, FEWEST_SAMPLES = 8, STEPS_PER_BONE = 8 };
 
 // As shares of the figure's size.
-static const double thinnest = 0.002, cloth_berth = 0.006, thickest_cloth = 0.02;
+static const double thinnest = 0.002, cloth_berth = 0.006, thickest_cloth = 0.025;
+
+// In U. Skin that is blended across a bent joint cuts its corner.
+static const double corner_cutting = 0.1;
 
 // Of a capsule's radius.
 static const double most_shrinking = 0.15;
@@ -60,7 +63,8 @@ static double wanted_radius(const figure *it, const strand *own, uint32_t row) {
     if (own->covers_legs) {
         double inset =
             own->sheet == NONE ? 0 : inset_of(it, &it->sheets[own->sheet], points, count);
-        return fmin(fmax(inset, 0) + cloth_berth * it->size, thickest_cloth * it->size);
+        return fmin(fmax(inset, 0) + cloth_berth * it->size + corner_cutting * own->unit,
+                    thickest_cloth * it->size);
     }
     if (own->is_converted) return curve_at(own->def.radius, row, own->count) * own->unit;
     if (own->kind <= KIND_CLOTH) return cloth_berth * it->size;
@@ -116,12 +120,14 @@ static bool store_radii(figure *it, strand *own, const double *radii) {
 
 // A strand that dips into a part of the body, as it was modelled, does not meet that part.
 static void fit_strand(figure *it, strand *own, bool is_last_pass) {
+    // Short hair has its backstop to keep it out of the head.
+    double tolerance = (own->kind == KIND_HAIR ? 0.25 : 1) * thinnest * it->size;
     for (body_capsule *each = it->capsules; each < it->capsules + it->capsule_count; each++) {
         region part = it->bones[each->bone].region;
         if (!(own->reaches >> part & 1)) continue;
         double lack = make_room(it, own, &each->shape, own->radii);
         if (!is_last_pass && !is_leg(part)) shrink(each, lack);
-        if (is_last_pass && lack > thinnest * it->size && !own->covers_legs)
+        if (is_last_pass && lack > tolerance && !own->covers_legs)
             own->avoids |= 1U << part;
     }
 }
@@ -144,7 +150,7 @@ bool sinew_setup_fit_radii(figure *it) {
             return false;
     }
     for (int pass = 0; pass < PASSES; pass++) FOR_STRANDS(own, it) {
-            if (own->radii) fit_strand(it, own, pass == PASSES - 1);
+            if (own->radii && !own->is_surface) fit_strand(it, own, pass == PASSES - 1);
         }
     FOR_STRANDS(own, it) {
         if (own->radii && !store_radii(it, own, own->radii)) return false;

@@ -7,14 +7,17 @@
 // A strand is a trunk if its branches reach this many times as far as it does itself.
 static const double least_lever = 1.25, trunk_degrees = 50;
 
+// In degrees a second. A faster spin would wind loose cloth round the body.
+static const float fastest_felt_spin = 240;
+
 // A garment meets only what it covers: an arm would scoop a skirt up, or pinch it to the thigh.
 static const struct {
     const char *name, *preset;
     unsigned meets;
 } kinds[KIND_COUNT] = {
     [KIND_SKIRT] = {"skirt", "skirt", LEGS | REGION_BIT(FOOT)},
-    [KIND_COAT] = {"coat", "coat", LEGS | REGION_BIT(FOOT) | REGION_BIT(HIPS)},
-    [KIND_CAPE] = {"cape", "cape", LEGS | TRUNK | REGION_BIT(ARM)},
+    [KIND_COAT] = {"coat", "coat", LEGS | REGION_BIT(FOOT)},
+    [KIND_CAPE] = {"cape", "cape", LEGS | TRUNK | REGION_BIT(ARM) | REGION_BIT(FOREARM)},
     [KIND_SLEEVE] = {"sleeves", "sleeve", REGION_BIT(FOREARM) | REGION_BIT(ARM)},
     [KIND_CLOTH] = {"cloth", "cloth", LEGS | TRUNK | REGION_BIT(HEAD)},
     [KIND_LONG_HAIR] = {"long_hair", "long_hair", TRUNK | REGION_BIT(HEAD) | REGION_BIT(ARM)},
@@ -44,15 +47,36 @@ static sinew_curve scaled(sinew_curve share, double factor) {
 static void refine_preset(const strand *own, sinew_chain_def *def) {
     def->keep_shape = constant(1);
     def->margin = constant(0); // the radius is measured
+    def->bounce = constant(0);
     switch (own->kind) {
-    case KIND_HAIR: // short locks lie close to the face
+    case KIND_SKIRT:
+    case KIND_COAT:
+        def->taper = false; // the hem must keep up with the knee
+        break;
+    case KIND_CAPE: def->max_turn = fastest_felt_spin; break;
+    case KIND_CLOTH:
+        def->stiffness = constant(0.12f);
+        def->cone_limit = constant(70);
+        def->friction = constant(0);
+        def->turn_damping = constant(0.5f);
+        def->max_turn = fastest_felt_spin;
+        break;
+    case KIND_TAIL: def->turn_damping = constant(0.5f); break;
+    case KIND_LONG_HAIR:
+        def->cone_limit = constant(60);
+        def->turn_damping = constant(0.5f);
+        break;
+    case KIND_HAIR: // short locks lie close to the face, and a landing would flip them over
+        def->cone_limit = constant(30);
+        def->backstop = constant(0.15f);
         def->stiffness = constant(0.3f);
         def->damping = constant(0.2f);
         def->friction = constant(0);
         break;
-    case KIND_ACCESSORY:
+    case KIND_ACCESSORY: // a true spring would rattle against the body
+        def->motion = SINEW_MOTION_CHAIN;
+        def->turn_damping = constant(0.4f);
         def->stiffness = constant(0.3f);
-        def->damping = constant(0.45f);
         def->friction = constant(0);
         break;
     case KIND_JIGGLE:
@@ -69,7 +93,7 @@ static void refine_preset(const strand *own, sinew_chain_def *def) {
 // A trunk does not feel its branches, and each degree that it turns swings them all. Left as soft
 // as a lock of its own length, it would throw them about.
 static void firm_up_trunk(strand *own) {
-    if (!(own->reach > least_lever * own->length && own->length > 0)) return;
+    if (!(own->reach > least_lever * own->length && own->length > 0) || own->covers_legs) return;
     double lever = own->reach / own->length;
     own->def.stiffness = scaled(own->def.stiffness, lever);
     own->def.cone_limit =
@@ -85,6 +109,9 @@ bool sinew_setup_choose_feel(figure *it) {
     FOR_STRANDS(own, it) {
         sinew_chain_def *def = &own->def;
         own->meets = is_spring(own) ? 0 : kinds[own->kind].meets;
+        // A kick would fold such a gown into the thigh.
+        if (own->covers_legs && it->bones[own->start].region == REGION_SHIN)
+            own->meets &= ~REGION_BIT(THIGH);
         if (own->is_converted && !sinew_setup_convert_spring(it, own)) return false;
         if ((own->is_new || own->is_converted) && own->sheet != NONE)
             def->layer = it->sheets[own->sheet].layer;
@@ -99,7 +126,9 @@ bool sinew_setup_choose_feel(figure *it) {
             def->damping = scaled(def->damping, factor_of(it, SINEW_FIT_DAMPING));
         }
         own->common = *def;
-        if (!chosen) firm_up_trunk(own);
+        if (chosen) continue;
+        if (!sinew_setup_drape(it, own)) return false;
+        firm_up_trunk(own);
     }
     return true;
 }

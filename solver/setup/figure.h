@@ -79,7 +79,8 @@ typedef struct {
     int32_t source; // its index among the given chains, or NONE
     bool is_new;    // all its settings are chosen here
     bool is_converted, is_newly_linked;
-    uint32_t depth; // strands above it
+    bool is_surface; // the solver lets it keep the depth that it has in each collider at rest
+    uint32_t depth;  // strands above it
 
     int32_t sheet; // or NONE
     part_kind kind;
@@ -182,6 +183,9 @@ skin_section sinew_setup_section(const figure *it, const strand *own, uint32_t r
 bool sinew_setup_offset_from_sheet(const figure *it, const sheet *cloth, vec3 point,
                                    double *offset);
 
+// Fits a new garment's settings to its length, and notes which of them its group can hold.
+bool sinew_setup_drape(figure *it, strand *own);
+
 // Gives a converted chain the settings with which it moves as its springs did.
 bool sinew_setup_convert_spring(figure *it, strand *own);
 
@@ -250,6 +254,13 @@ static inline bool is_bare(const figure *it, const strand *own) {
            it->bones[own->start].skin_below < 1;
 }
 
+// The thigh that a bone is at or below, as an index into `thighs`, or NONE.
+static inline int32_t leg_of(const figure *it, int32_t bone) {
+    for (uint32_t leg = 0; leg < it->thigh_count; leg++)
+        if (is_below(it, bone, it->thighs[leg])) return (int32_t)leg;
+    return NONE;
+}
+
 static inline bool is_spring(const strand *own) {
     return own->def.motion == SINEW_MOTION_VRM && !own->is_new && !own->is_converted;
 }
@@ -263,6 +274,12 @@ static inline vec3 strand_point(const strand *own, double share) {
         left -= length;
     }
     return own->joints[own->count];
+}
+
+static inline sinew_curve curve_of(const float *values, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++)
+        if (values[i] != values[0]) return (sinew_curve){.count = count, .values = values};
+    return (sinew_curve){.value = values[0]};
 }
 
 static inline double curve_at(sinew_curve curve, uint32_t row, uint32_t rows) {

@@ -5,6 +5,11 @@
 // The weight is that which would just clear the thigh at this swing, as when sitting down.
 static const double full_swing = 75 * DEGREE;
 
+// Gravity and the ties take some of it back, and few swings are straight towards a column.
+static const double surplus = 1.4;
+
+static const double hips_weight = 0.6;
+
 // Less would not show, and costs as much.
 static const double least_weight = 0.1;
 
@@ -46,25 +51,31 @@ static double needed_turn(const figure *it, const strand *own, uint32_t leg) {
     return full_swing;
 }
 
-// A column before one thigh follows that alone, and one between them both by half.
+// A column before one thigh follows that alone, and one between them both. The solver gives two
+// together no more than one.
 static double share_of_leg(const figure *it, const strand *own, uint32_t leg) {
     vec3 hip = origin_of(it, it->thighs[leg]), other = origin_of(it, it->thighs[1 - leg]);
     const capsule between = {.ends = {other, hip}};
-    return capsule_share(&between, strand_point(own, 0.5));
+    return fmin(2 * capsule_share(&between, strand_point(own, 0.5)), 1);
 }
 
 static bool choose_for(figure *it, strand *own) {
     sinew_follow_def *follow = NULL;
     if (!KEEP(it, follow, it->thigh_count)) return false;
     own->def.follow = follow;
-    // A column that hangs from a thigh already has all of its swing.
     for (uint32_t leg = 0; leg < it->thigh_count; leg++) {
-        if (is_below(it, own->start, it->thighs[leg])) continue;
-        double weight = share_of_leg(it, own, leg) * needed_turn(it, own, leg) / full_swing;
-        weight = fmin(weight * factor_of(it, SINEW_FIT_FOLLOW), 1);
-        if (weight >= least_weight)
+        double turn = surplus * factor_of(it, SINEW_FIT_FOLLOW) * needed_turn(it, own, leg);
+        double weight = share_of_leg(it, own, leg) * fmin(turn / full_swing, 1);
+        int32_t leader = it->thighs[leg];
+        // A column that hangs from the thigh has all of its swing, also away from it and in between
+        // the legs. The hips hold some of that back.
+        if (is_below(it, own->start, leader)) {
+            weight = own->is_converted ? 0 : hips_weight;
+            leader = it->bones[leader].parent;
+        }
+        if (weight >= least_weight && leader != NONE)
             follow[own->def.follow_count++] =
-                (sinew_follow_def){it->bones[it->thighs[leg]].name, rounded(weight, 0.01)};
+                (sinew_follow_def){it->bones[leader].name, rounded(weight, 0.01)};
     }
     return true;
 }
@@ -74,7 +85,8 @@ bool sinew_setup_choose_follow(figure *it) {
     FOR_STRANDS(own, it) {
         bool is_ours = own->is_new || own->is_converted || own->is_newly_linked;
         if (is_ours && own->covers_legs && own->kind != KIND_CAPE && own->depth == 0 &&
-            own->def.follow_count == 0 && !choose_for(it, own))
+            it->bones[own->start].region != REGION_SHIN && own->def.follow_count == 0 &&
+            !choose_for(it, own))
             return false;
     }
     return true;

@@ -5,6 +5,7 @@ setup_sources = files(
   'capsule.c',
   'clearance.c',
   'detection.c',
+  'drape.c',
   'feel.c',
   'figure.c',
   'follow.c',

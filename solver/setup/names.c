@@ -2,7 +2,6 @@
 
 #include <stddef.h>
 #include <string.h>
-#include <strings.h>
 
 // Lists are separated by spaces. A stem that starts with * is found anywhere in a word; any other
 // must be the whole word, but for a plural s and prefixes such as "left" and "upper".
@@ -54,6 +53,13 @@ static bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 static bool is_small(char c) { return c >= 'a' && c <= 'z'; }
 static bool is_letter(char c) { return is_capital(c) || is_small(c) || (unsigned char)c >= 0x80; }
 
+// `small` is in lower case. The C library's comparison would depend on the locale.
+static bool reads_as(const char *text, const char *small, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if ((is_capital(text[i]) ? text[i] - 'A' + 'a' : text[i]) != small[i]) return false;
+    return true;
+}
+
 // "IKTarget" and "upperArm" are two words each.
 static size_t word_length(const char *word) {
     size_t length = 1;
@@ -69,8 +75,8 @@ static bool word_is(const char *word, size_t length, const char *stem, size_t st
         // A side's letter goes with long stems only: "rear" is no right ear.
         if (skipped == 1 && stem_length < 4) continue;
         bool plural = length == whole + 1 && (word[whole] == 's' || word[whole] == 'S');
-        if ((length == whole || plural) && strncasecmp(word, prefixes[i], skipped) == 0 &&
-            strncasecmp(word + skipped, stem, stem_length) == 0)
+        if ((length == whole || plural) && reads_as(word, prefixes[i], skipped) &&
+            reads_as(word + skipped, stem, stem_length))
             return true;
     }
     return false;
@@ -78,7 +84,7 @@ static bool word_is(const char *word, size_t length, const char *stem, size_t st
 
 static bool word_holds(const char *word, size_t length, const char *stem, size_t stem_length) {
     for (size_t at = 0; at + stem_length <= length; at++)
-        if (strncasecmp(word + at, stem, stem_length) == 0) return true;
+        if (reads_as(word + at, stem, stem_length)) return true;
     return false;
 }
 

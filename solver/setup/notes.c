@@ -68,15 +68,24 @@ static bool note_link(figure *it, const sheet *cloth) {
                 first->skin > 0 ? "as the skin joins them" : "by their spacing");
 }
 
+static bool note_links(figure *it) {
+    uint32_t in_hair = 0;
+    for (const sheet *cloth = it->sheets; cloth < it->sheets + it->sheet_count; cloth++) {
+        bool is_hair = it->strands[cloth->columns[0]].kind == KIND_LONG_HAIR && !cloth->is_chosen;
+        in_hair += cloth->is_linked && is_hair;
+        if (cloth->is_linked && !is_hair && !note_link(it, cloth)) return false;
+    }
+    return in_hair == 0 ||
+           NOTE(it, "%u link%s between locks of hair that share skin", in_hair, plural(in_hair));
+}
+
 bool sinew_setup_write_notes(figure *it, const sinew_physics_def *physics) {
     bool detects = it->options->chains && !it->options->only_garments;
     if (detects && it->sample_count == 0 &&
         !NOTE(it, "there is no skin, so names and the skeleton's shape decided; with the meshes, "
                   "sizes and seams are measured"))
         return false;
-    if (!note_parts(it)) return false;
-    for (uint32_t i = 0; i < it->sheet_count; i++)
-        if (it->sheets[i].is_linked && !note_link(it, &it->sheets[i])) return false;
+    if (!note_parts(it) || !note_links(it)) return false;
     if (it->capsule_count &&
         !NOTE(it, "body: %u capsule%s, %s", it->capsule_count, plural(it->capsule_count),
               it->def->role_count ? "on the bones of the humanoid map"

@@ -118,6 +118,13 @@ static bool is_in_given_link(const figure *it, const strand *own) {
     return false;
 }
 
+// A surface meets only spheres and capsules.
+static bool can_use_surfaces(const sinew_physics_def *physics) {
+    for (uint32_t i = 0; i < physics->collider_count; i++)
+        if (physics->colliders[i].shape == SINEW_SHAPE_MESH) return false;
+    return true;
+}
+
 // Ties cost time, so they go only where a gap would show: in cloth, and in long hair.
 static void decide_link(figure *it, sheet *cloth) {
     const strand *first = &it->strands[cloth->columns[0]];
@@ -127,8 +134,12 @@ static void decide_link(figure *it, sheet *cloth) {
         wants = !is_spring(own) && !is_in_given_link(it, own);
     }
     cloth->is_linked = wants || cloth->is_chosen;
-    for (uint32_t i = 0; i < cloth->count; i++)
+    bool is_surface = cloth->is_linked && (cloth->is_chosen || is_cloth(first->kind)) &&
+                      can_use_surfaces(&it->given);
+    for (uint32_t i = 0; i < cloth->count; i++) {
         it->strands[cloth->columns[i]].is_newly_linked = cloth->is_linked;
+        it->strands[cloth->columns[i]].is_surface = is_surface;
+    }
 }
 
 static bool is_garment(const figure *it, const sheet *cloth) {

@@ -23,12 +23,6 @@ static double downward_pull(const figure *it, const strand *own, uint32_t row) {
            vec3_dot(vec3_load(direction), it->up);
 }
 
-static sinew_curve curve_of(const float *values, uint32_t count) {
-    for (uint32_t i = 1; i < count; i++)
-        if (values[i] != values[0]) return (sinew_curve){.count = count, .values = values};
-    return (sinew_curve){.value = values[0]};
-}
-
 // How a bone comes to rest under the spring's gravity, after its parents have.
 typedef struct {
     quat turn;    // from its rest pose

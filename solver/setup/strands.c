@@ -134,6 +134,22 @@ static bool wanted_end(const figure *it, const strand *own, vec3 *end) {
     return vec3_distance(*end, origin_of(it, own->end)) > 1e-3 * it->size;
 }
 
+// The farthest skin of a broad panel is one of its corners, which says nothing of its direction.
+static bool is_broad(const figure *it, int32_t index, double length) {
+    const figure_bone *bone = &it->bones[index];
+    vec3 way = vec3_unit(vec3_sub(bone->rest.origin, origin_of(it, bone->parent))), sum = {0};
+    double squares = 0;
+    for (uint32_t i = 0; i < bone->sample_count; i++) {
+        const skin_sample *sample = &it->samples[bone->samples[i]];
+        vec3 off = vec3_across(vec3_sub(sample->at, bone->rest.origin), way);
+        double share = weight_in(sample, index) / bone->skin;
+        sum = vec3_move(sum, off, share);
+        squares += share * vec3_dot(off, off);
+    }
+    // Its spread about its own middle, against how far that middle is off the bone's line.
+    return squares > 2 * vec3_dot(sum, sum) && squares > 0.04 * length * length;
+}
+
 static void find_far_end(const figure *it, strand *own, double *lengths) {
     const figure_bone *last = &it->bones[own->end];
     const skeleton_bone *source = &it->skeleton->bones[own->end];
@@ -150,7 +166,9 @@ static void find_far_end(const figure *it, strand *own, double *lengths) {
     bool follows_on = (own->count > 1 || own->depth > 0) && vec3_length(arrival) > 0;
     knows =
         knows && !(follows_on && vec3_dot(vec3_unit(arrival), vec3_unit(reach)) < onward_cosine);
-    own->needs_tail = knows && !is_marked && vec3_dot(way, vec3_unit(reach)) < aligned_cosine;
+    bool is_told =
+        is_marked || (follows_on && has_tip && is_broad(it, own->end, vec3_length(reach)));
+    own->needs_tail = knows && !is_told && vec3_dot(way, vec3_unit(reach)) < aligned_cosine;
     if (own->needs_tail) *end = wanted;
     has_tip = has_tip && !own->needs_tail;
     own->unit = median_length(own, own->count - has_tip, lengths);

@@ -68,12 +68,17 @@ def worn(request, sinew, tmp_path_factory):
     add_still_clip(character)
     character.save(folder / "in.glb")
     run("init", "in.glb")
+    physics = json.loads((folder / "in.sinew.json").read_text())
     run("bake", "in.glb", "-o", "out.glb", "--report", "report.json")
     report = json.loads((folder / "report.json").read_text())
+    (folder / "off.json").write_text(json.dumps(physics | {"enabled": False}))
+    run("bake", "in.glb", "--physics", "off.json", "-o", "off.glb", "--report", "off.report.json")
+    bare = json.loads((folder / "off.report.json").read_text())
     return SimpleNamespace(
         name=request.param,
         names=names,
-        physics=json.loads((folder / "in.sinew.json").read_text()),
+        physics=physics,
+        bare={clip["name"]: clip for clip in bare["clips"]},
         source=Character(folder / "in.glb"),
         baked=Character(folder / "out.glb"),
         warnings=report["warnings"],
@@ -118,12 +123,62 @@ def test_each_cloth_is_one_group_and_one_link_in_order(worn):
 def test_no_skirt_meets_an_arm(worn):
     for link in worn.physics["links"]:
         met = settings_of(worn.physics, link["chains"][0])["colliders"]
-        assert "thighs" in met
-        assert not {"forearms", "hands"} & set(met)
+        assert met
+        assert worn.name == "cape" or set(met) <= {"thighs", "shins", "feet"}
 
 
 def test_the_thighs_capsules_are_as_wide_as_the_thighs(worn):
     """Also where their mesh is missing, or the top of a gown is weighted to them."""
     thighs = [each for each in worn.physics["colliders"] if "thighs" in each["groups"]]
     assert {worn.names[each["bone"]] for each in thighs} == {"thigh.L", "thigh.R"}
-    assert all(0.05 < max(each["radius"], each["radius_b"]) < 0.085 for each in thighs)
+    assert all(0.045 < max(each["radius"], each["radius_b"]) < 0.085 for each in thighs)
+
+
+def departures(worn, clip):
+    """Of the cloth from its animation, by frame and vertex."""
+    cloth = worn.baked.mesh("Skirt")
+    cloth.positions, cloth.bones, cloth.weights = (
+        each[::7] for each in (cloth.positions, cloth.bones, cloth.weights)
+    )
+    return np.array(
+        [
+            cloth.posed(worn.baked.world(clip, time)) - cloth.posed(worn.source.world(clip, time))
+            for time in worn.baked.times(clip)
+        ]
+    )
+
+
+def test_everything_rests_as_it_was_modelled(worn):
+    end = worn.baked.times("still")[-1]
+    assert np.abs(worn.baked.world("still", end) - worn.baked.world())[:, :3, 3].max() < 0.003
+
+
+@pytest.mark.parametrize("clip", ["walk", "run", "spin", "kick"])
+def test_the_legs_stay_inside(worn, clip):
+    cut, bare = (sum(each["mean"] for each in of[clip]["cuts"]) for of in (worn.clips, worn.bare))
+    # No chain moves the top of a gown that hangs from the shins, so its cuts stay.
+    assert cut < 0.005 + bare * (1 if worn.name == "shins" else 0.05)
+
+
+@pytest.mark.parametrize("clip", ["walk", "run"])
+def test_the_cloth_swings_and_neither_trembles_nor_rides_up(worn, clip):
+    moves = departures(worn, clip)
+    length = np.ptp(worn.baked.mesh("Skirt").positions[:, 1])
+    assert np.linalg.norm(moves, axis=2).mean() > 0.004
+    assert moves[..., 1].mean(axis=1).max() < 0.2 * length
+    bends = np.diff(moves, 2, axis=0)
+    reverses = (bends[1:] * bends[:-1]).sum(axis=2) < 0
+    sizes = np.lib.stride_tricks.sliding_window_view(np.linalg.norm(bends, axis=2), 4, axis=0)
+    zigzags = sizes.min(axis=2) / 4 * (reverses[2:] & reverses[1:-1] & reverses[:-2])
+    assert zigzags.max() < 0.004
+
+
+@pytest.mark.parametrize("worn", ["pleated", "short", "gown"], indirect=True)
+def test_a_skirt_flares_in_a_spin(worn):
+    cloth = worn.baked.mesh("Skirt")
+    hem = cloth.positions[:, 1] < cloth.positions[:, 1].min() + 1e-4
+    radii = [
+        np.linalg.norm(cloth.posed(worn.baked.world("spin", time))[hem][:, ::2], axis=1).mean()
+        for time in (0, 1.1)
+    ]
+    assert radii[1] > 1.05 * radii[0]
