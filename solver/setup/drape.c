@@ -67,6 +67,10 @@ static bool stop_at_back(figure *it, strand *own) {
     return true;
 }
 
+void sinew_setup_calm_stride(const figure *it, strand *own) {
+    if (leg_of(it, own->start) != NONE) own->def.max_turn = fastest_felt_stride;
+}
+
 bool sinew_setup_drape(figure *it, strand *own) {
     if (own->kind == KIND_CAPE && !stop_at_back(it, own)) return false;
     bool is_skirt =
@@ -75,6 +79,6 @@ bool sinew_setup_drape(figure *it, strand *own) {
         !(soften_past_knee(it, own) && stop_at_hips(it, own)))
         return false;
     own->common = own->def;
-    if (is_skirt && leg_of(it, own->start) != NONE) own->def.max_turn = fastest_felt_stride;
+    if (is_skirt) sinew_setup_calm_stride(it, own);
     return true;
 }

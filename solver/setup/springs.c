@@ -12,6 +12,8 @@ static const double steps_per_second = 60;
 // What a setting of 1 stands for, as docs/settings.md gives them.
 static const double radians_per_stiffness = 10 * FULL_TURN, decay_per_drag = 20;
 
+static const float garment_turn_damping = 0.4f;
+
 static const double plumb_sine = 0.05;
 
 // The part of the spring's gravity that points down.
@@ -94,5 +96,10 @@ bool sinew_setup_convert_spring(figure *it, strand *own) {
     def->damping = def->friction = def->bounce = def->margin = (sinew_curve){0};
     def->vrm = sinew_default_chain().vrm;
     def->group = def->preset = NULL;
+    if (!own->covers_legs) return true;
+    // It now takes blows from the legs that its springs let pass, and must not ring after them.
+    def->motion = SINEW_MOTION_CHAIN;
+    def->turn_damping = (sinew_curve){.value = garment_turn_damping};
+    sinew_setup_calm_stride(it, own);
     return true;
 }
