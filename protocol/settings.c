@@ -329,7 +329,7 @@ static const sinew_setting pin_settings[] = {
 #define DEF sinew_follow_def
 static const sinew_setting follow_settings[] = {
     {ROW(bone, NAME), .required = true,
-     .help = "Its swing from rest counts as far as it is towards the chain"},
+     .help = "Its swing from rest counts as far as it is towards the chain, or towards the chain's share of a surface"},
     {ROW(weight, NUMBER), RANGE(0, 1),
      .help = "The share of that swing by which the chain's animated pose turns about its anchor"},
 };

@@ -38,7 +38,8 @@ static bool compile_leader(compiler *build, uint32_t chain, const sinew_follow_d
     *made = (leader){.weight = def->weight, .bone = (uint32_t)bone};
     store3(made->axis, axis);
     store3(made->rest, unit(unapply(parent, along)));
-    store3(made->outward, unit(unapply(parent, across(lerp(top, end, 0.5f), along))));
+    for (int i = 0; i < 3; i++)
+        store3(made->outward[i], unit(unapply(parent, across(lerp(top, end, 0.5f), along))));
     return true;
 }
 
@@ -51,6 +52,35 @@ static bool compile_leaders(compiler *build, uint32_t chain) {
     for (uint32_t i = 0; i < def->follow_count; i++)
         if (!compile_leader(build, chain, &def->follow[i], &facts->leaders[i])) return false;
     return true;
+}
+
+// The level direction from a bone to the middle of a strand, in the space of `parent`.
+static vec3 way_to_strand(const compiler *build, int32_t bone, uint32_t index, mat3 parent,
+                          vec3 axis) {
+    point origin = rest_frame(build, bone).origin;
+    vec3 top = offset_from(rest_point(build, joint_on(index, 0)), origin);
+    vec3 end =
+        offset_from(rest_point(build, joint_on(index, build->rig->strands[index].count)), origin);
+    return unit(across(unapply(parent, lerp(top, end, 0.5f)), axis));
+}
+
+// A column of a surface carries the cloth halfway to its neighbour. In a skirt of four, the one at
+// the side must rise with a thigh that goes forward. Where columns stand within 60 degrees of each
+// other round the hips, contact does that well enough.
+static void widen_leaders(const compiler *build, uint32_t index, uint32_t neighbour, int side) {
+    uint32_t chain = build->rig->strands[index].chain;
+    const chain_facts *facts = &build->chains[chain];
+    mat3 parent = rest_frame(build, parent_of(build, facts->start)).linear;
+    for (uint32_t i = 0; facts->leaders && i < build->physics->chains[chain].follow_count; i++) {
+        leader *own = &facts->leaders[i];
+        int32_t hips = parent_of(build, own->bone);
+        vec3 axis = load3(own->rest);
+        float cosine = dot(way_to_strand(build, hips, index, parent, axis),
+                           way_to_strand(build, hips, neighbour, parent, axis));
+        vec3 beside = way_to_strand(build, (int32_t)own->bone, neighbour, parent, axis);
+        store3(own->outward[side],
+               unit(add_times(load3(own->outward[0]), beside, clamp(1 - 2 * cosine, 0.0f, 1.0f))));
+    }
 }
 
 // The body is the nearest of the strand's colliders of the highest priority. With none, it is the
@@ -120,6 +150,12 @@ bool sinew_compile_guides(compiler *build) {
     sinew_rig *rig = build->rig;
     for (uint32_t chain = 0; chain < rig->chain_count; chain++)
         if (!compile_leaders(build, chain)) return false;
+    for (uint32_t i = 0; i < rig->tie_count; i++) {
+        const tie *own = &rig->ties[i];
+        if (!own->is_rung || own->top_a + own->top_b > 0) continue;
+        widen_leaders(build, own->a.strand, own->b.strand, 1);
+        widen_leaders(build, own->b.strand, own->a.strand, 2);
+    }
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         strand *owner = &rig->strands[i];
         if (owner->needs & NEEDS_TETHER) aim_backstops(build, i);

@@ -62,9 +62,10 @@ typedef enum { STRAND_ON, STRAND_MUTED, STRAND_OFF } strand_switch;
 
 // A bone that a strand's animated pose follows. Directions are in the space of the chain's parent.
 typedef struct {
-    float axis[3];    // along the bone, in its own space
-    float rest[3];    // the same at rest
-    float outward[3]; // from the bone to the chain
+    float axis[3]; // along the bone, in its own space
+    float rest[3]; // the same at rest
+    // From the bone to the chain, and to the cloth that it carries on each side.
+    float outward[3][3];
     float weight;
     uint32_t bone, placement;
 } leader;

@@ -50,8 +50,11 @@ static vec3 swing_of_leaders(const sinew_state *state, const strand *def) {
         if (bone->flat) continue;
         vec3 rest = unit(apply(parent, load3(own->rest)));
         vec3 now = unit(apply(load_columns(bone->now), load3(own->axis)));
-        float towards = dot(unit(across(now, rest)), unit(apply(parent, load3(own->outward))));
-        float share = own->weight * greater(towards, 0.0f);
+        vec3 way = unit(across(now, rest));
+        float towards = 0;
+        for (int i = 0; i < 3; i++)
+            towards = greater(towards, dot(way, unit(apply(parent, load3(own->outward[i])))));
+        float share = own->weight * towards;
         sum = add_times(sum, swing_between(rest, now), share);
         shares += share;
     }

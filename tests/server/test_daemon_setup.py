@@ -191,3 +191,20 @@ def test_bad_params_of_cuts_are_refused(client, change, message):
     params = figure | {"physics": {"chains": []}, "pose": pose.tobytes()} | change
     with refuses("invalid_params", message):
         client.call("clip.cuts", **params)
+
+
+@pytest.mark.parametrize(("columns", "rises"), [(4, True), (8, False)])
+def test_the_side_of_a_coarse_skirt_follows_a_thigh_that_goes_forward(client, columns, rises):
+    figure = skirted(columns)
+    physics = client.call("setup", **figure)["physics"]
+    physics["groups"]["skirt"] |= {"collide": False, "gravity_scale": 0}
+    physics["links"][0]["stiffness"] = 0
+    made = client.call("rig.create", bones=figure["bones"], physics=physics)
+    pose = np.array(
+        [[*bone["translation"], 0, 0, 0, 1, 1, 1, 1] for bone in figure["bones"]], "<f4"
+    )
+    pose[1, 3:7] = [-0.5, 0, 0, 0.75**0.5]  # 60 degrees forward
+    reply = client.call("rig.step", rig=made["rig"], dt=1 / 30, pose=pose.tobytes() * 90)
+    last = np.frombuffer(reply["transforms"], "<f4").reshape(90, -1, 10)[-1]
+    degrees = np.degrees(2 * np.arcsin(np.linalg.norm(last[columns // 2, 3:6])))
+    assert degrees > 25 if rises else degrees < 1
