@@ -168,6 +168,9 @@ uint32_t *sinew_setup_find_islands(figure *it, const sinew_mesh_def *mesh);
 // A new strand through `next`, from `start` to the first bone that has none.
 void sinew_setup_add_strand(figure *it, int32_t start);
 
+// Measures the strand again, to this far end. `lengths` is scratch, for each of its bones.
+void sinew_setup_move_end(strand *own, vec3 end, double *lengths);
+
 // Where the bone's skin ends, for a bone without a child to aim at. False if it has too little.
 bool sinew_setup_skin_end(const figure *it, int32_t bone, vec3 *end);
 

@@ -85,12 +85,34 @@ static void find_long_hair(const figure *it) {
     }
 }
 
-// A spring that runs on past its skin, as VRM 0.x makes each do, is cut back to it.
-static void replace_spring(figure *it, strand *own) {
-    while (own->count > 1 && own->skin > 0 && it->bones[own->end].skin_below < 1) {
-        own->length -= vec3_distance(own->joints[own->count - 1], own->joints[own->count]);
-        own->end = own->bones[--own->count - 1];
+// VRM 0.x ends a spring 7 cm on from its last bone, wherever the skin goes. A column of one bone
+// then points away from the hips, and would not pass for a skirt. `ends` keeps where each spring
+// ended.
+static void aim_springs_at_skin(const figure *it, vec3 *ends, double *lengths) {
+    FOR_STRANDS(own, it) {
+        vec3 end;
+        ends[own - it->strands] = own->joints[own->count];
+        if (!is_spring(own) || !own->def.end || it->bones[own->end].first_child != NONE ||
+            own->count > 1 || !sinew_setup_skin_end(it, own->end, &end))
+            continue;
+        sinew_setup_move_end(own, end, lengths);
+        own->needs_tail = true;
     }
+}
+
+// A spring that runs on past its skin, as VRM 0.x makes each do, is cut back to it. One that stops
+// short of its skin is drawn out.
+static void replace_spring(figure *it, strand *own, double *lengths) {
+    while (own->count > 1 && own->skin > 0 && it->bones[own->end].skin_below < 1)
+        own->end = own->bones[--own->count - 1];
+    vec3 head = origin_of(it, own->end), end = own->joints[own->count], skin_end;
+    if (it->bones[own->end].first_child == NONE && !own->needs_tail &&
+        sinew_setup_skin_end(it, own->end, &skin_end)) {
+        vec3 way = vec3_unit(vec3_sub(end, head));
+        end = vec3_move(head, way, fmax(vec3_dot(vec3_sub(skin_end, head), way), 0.01 * it->size));
+        own->needs_tail = true;
+    }
+    sinew_setup_move_end(own, end, lengths);
     sinew_chain_def spring = own->def;
     own->def = sinew_default_chain();
     own->def.name = spring.name;
@@ -98,13 +120,18 @@ static void replace_spring(figure *it, strand *own) {
     own->is_new = true;
 }
 
-static void decide_springs(figure *it) {
+static void decide_springs(figure *it, const vec3 *ends, double *lengths) {
     sinew_springs choice = it->options->springs;
     FOR_STRANDS(own, it) {
-        if (!is_spring(own) || choice == SINEW_SPRINGS_KEEP) continue;
+        if (!is_spring(own)) continue;
+        if (own->needs_tail && (choice == SINEW_SPRINGS_KEEP || !own->covers_legs)) {
+            sinew_setup_move_end(own, ends[own - it->strands], lengths);
+            own->needs_tail = false;
+        }
+        if (choice == SINEW_SPRINGS_KEEP) continue;
         if (choice != SINEW_SPRINGS_CONVERT && !own->covers_legs) continue;
         if (choice == SINEW_SPRINGS_REPLACE_GARMENTS && own->def.end && own->def.skip.count == 0)
-            replace_spring(it, own);
+            replace_spring(it, own, lengths);
         else
             own->is_converted = true;
     }
@@ -185,6 +212,10 @@ static void find_layers(const figure *it) {
 }
 
 bool sinew_setup_find_parts(figure *it) {
+    vec3 *ends = NULL;
+    double *lengths = NULL;
+    if (!BORROW(it, ends, it->strand_count) || !BORROW(it, lengths, it->bone_count)) return false;
+    aim_springs_at_skin(it, ends, lengths);
     // In the order of the bones, so that a branch can take after its trunk.
     for (uint32_t rank = 0; rank < it->bone_count; rank++) {
         strand *own = strand_starting_at(it, rank);
@@ -192,7 +223,7 @@ bool sinew_setup_find_parts(figure *it) {
     }
     for (uint32_t i = 0; i < it->sheet_count; i++) classify_sheet(it, &it->sheets[i]);
     find_long_hair(it);
-    decide_springs(it);
+    decide_springs(it, ends, lengths);
     for (uint32_t i = 0; i < it->sheet_count; i++) decide_link(it, &it->sheets[i]);
     find_layers(it);
     return true;

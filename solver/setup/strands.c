@@ -180,6 +180,14 @@ static void find_far_end(const figure *it, strand *own, double *lengths) {
     *end = vec3_move(head, way, own->def.tip_length * own->unit);
 }
 
+void sinew_setup_move_end(strand *own, vec3 end, double *lengths) {
+    own->joints[own->count] = end;
+    own->unit = median_length(own, own->count, lengths);
+    own->length = 0;
+    for (uint32_t i = 0; i < own->count; i++)
+        own->length += vec3_distance(own->joints[i], own->joints[i + 1]);
+}
+
 static bool measure_strand(figure *it, strand *own, double *lengths) {
     if (!BORROW(it, own->bones, own->count) || !BORROW(it, own->joints, own->count + 1))
         return false;

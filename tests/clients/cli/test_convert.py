@@ -77,6 +77,25 @@ def test_the_skirt_alone_gets_a_link_and_legs(init, garment, flags):
     assert {each["groups"][1] for each in physics["colliders"]} <= {"thighs", "shins", "feet"}
 
 
+@pytest.mark.parametrize("has_ends", [True, False])
+def test_vrm_0_springs_of_one_bone_reach_the_hem_and_no_farther(bake, has_ends):
+    bake.run("sample", "--garment", "panels", "-o", "sample.glb")
+    character = Character(bake.folder / "sample.glb")
+    columns = [character.index[f"dyn_skirt_{column}_1"] for column in "abcd"]
+    for column in columns * (not has_ends):
+        character.nodes[0]["children"] += character.nodes[column].pop("children")
+    group = {"bones": columns, "stiffiness": 0.5, "dragForce": 0.1}
+    character.json["extensions"] = {"VRM": {"secondaryAnimation": {"boneGroups": [group]}}}
+    character.save(bake.folder / "avatar.glb")
+    bake.run("init", "avatar.glb")
+    physics = json.loads((bake.folder / "avatar.sinew.json").read_text())
+    assert [(each["group"], each["end"]) for each in physics["chains"]] == [
+        ("skirt", each["start"]) for each in physics["chains"]
+    ]
+    (cut,) = bake("avatar.glb", "--clip", "run").report["clips"][0]["cuts"]
+    assert cut["mean"] < 0.01
+
+
 def test_a_skirt_that_the_springs_leave_out_is_found_and_nothing_else(init):
     physics = init(stems=("pigtail", "hair"))
     added = {chain["start"] for chain in physics["chains"]} - HAIR
