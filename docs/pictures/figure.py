@@ -65,6 +65,31 @@ def hair(studio: Studio) -> Image.Image:
     return sheet(panels, 3)
 
 
+def garments(studio: Studio) -> Image.Image:
+    panels = []
+    for name in (
+        "pleated",
+        "short",
+        "panels",
+        "gown",
+        "coat",
+        "cape",
+        "layered",
+        "thighs",
+        "shins",
+    ):
+        source, output = studio.scratch / f"{name}.glb", studio.scratch / "worn.glb"
+        studio.sinew("sample", "--garment", name, "-o", source)
+        studio.sinew("init", source, "--force")
+        studio.sinew("bake", source, "-o", output)
+        baked = Character(output)
+        for caption, clip, time, yaw in ((name, "run", 0.17, 65), ("", "kick", 0.75, -55)):
+            panels.append(
+                (caption, shot(baked, clip, time, Camera((160, 220), (0, 0.68, 0.04), 1.5, yaw)))
+            )
+    return sheet(panels, 6)
+
+
 def capsules(studio: Studio) -> Image.Image:
     document = studio.scratch / "init.json"
     studio.sinew("init", studio.sample, "-o", document)

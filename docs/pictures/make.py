@@ -22,6 +22,7 @@ STILLS = {
     "drape.png": rigs.drape,
     "hair.png": figure.hair,
     "kick.png": figure.kick,
+    "garments.png": figure.garments,
     "capsules.png": figure.capsules,
 }
 

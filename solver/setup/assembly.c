@@ -148,7 +148,7 @@ static bool add_groups(figure *it, sinew_physics_def *physics) {
             groups[physics->group_count++] = group_like(own, whole->group);
         }
         if (own->is_new) own->def.group = whole->group;
-        if (own->avoids && own->is_new && !name_colliders(it, own, whole->reaches & ~own->avoids))
+        if (own->avoids && own->is_new && !name_colliders(it, own, own->reaches & ~own->avoids))
             return false;
     }
     return true;

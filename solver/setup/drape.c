@@ -10,7 +10,7 @@ static const double cape_inward_slope = 0.3;
 // How far a skirt may sink into the hips, as a share of the figure's size.
 static const double seat_slack = 0.003;
 
-// In degrees a second. Cloth that hangs from a leg would be whipped by the rest of a stride.
+// In degrees a second. Cloth that hangs from a thigh would be whipped by the rest of a stride.
 static const float fastest_felt_stride = 150;
 
 // One list serves all the columns that it can, so that their group holds it.
@@ -68,7 +68,7 @@ static bool stop_at_back(figure *it, strand *own) {
 }
 
 void sinew_setup_calm_stride(const figure *it, strand *own) {
-    if (leg_of(it, own->start) != NONE) own->def.max_turn = fastest_felt_stride;
+    if (it->bones[own->start].region == REGION_THIGH) own->def.max_turn = fastest_felt_stride;
 }
 
 bool sinew_setup_drape(figure *it, strand *own) {

@@ -189,7 +189,7 @@ bool sinew_setup_offset_from_sheet(const figure *it, const sheet *cloth, vec3 po
 // Fits a new garment's settings to its length, and notes which of them its group can hold.
 bool sinew_setup_drape(figure *it, strand *own);
 
-// Limits how much of a leg's swing is felt by a column that hangs from it.
+// Limits how much of a thigh's swing is felt by a column that hangs from it.
 void sinew_setup_calm_stride(const figure *it, strand *own);
 
 // Gives a converted chain the settings with which it moves as its springs did.
