@@ -10,7 +10,7 @@ enum { PROBES = 256 };
 // A zigzag is an acceleration that reverses in each of this many frames.
 enum { ZIGZAG_FRAMES = 4 };
 
-static const double figure_centimetres = 160;
+static const double figure_centimetres = 160, plain_cut = 5; // cm
 
 // Edges that all change their length by this share count as a rise of the figure's whole size.
 static const double strain_per_size = 10;
@@ -99,7 +99,9 @@ static bool judge_take(bake_take *take, void *context) {
     for (uint32_t frame = 0; frame < take->frame_count; frame++)
         judge_frame(take, frame, probes, &sum);
     double scale = figure_centimetres / job->meter->figure_size / job->clip_count;
-    score->cut += sum.cut * scale / take->frame_count;
+    double cut = sum.cut * scale * job->clip_count / take->frame_count;
+    score->cut += cut / job->clip_count;
+    score->noticed_cut += 2 * plain_cut * (sqrt(1 + cut / plain_cut) - 1) / job->clip_count;
     score->trembling += sum.trembling * scale;
     score->distortion += sum.distortion * scale / take->frame_count;
     return true;

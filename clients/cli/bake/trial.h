@@ -9,8 +9,9 @@ typedef struct bake_trials bake_trials;
 
 // Means over the clips, in centimetres on a figure scaled to 160 cm.
 typedef struct {
-    double cut;        // in a mean frame
-    double trembling;  // the widest zigzag of the cloth about its animation
+    double cut;         // in a mean frame
+    double noticed_cut; // a clip's long cut counts for less and less, since it is seen anyway
+    double trembling;   // the widest zigzag of the cloth about its animation
     double distortion; // how far it rides up in a mean frame, and how much it stretches or crumples
 } trial_score;
 

@@ -24,6 +24,7 @@ static const struct {
 // Against a centimetre of cut. Each level costs a little, or a skirt would end as stiff as a bell
 // for gains that nobody sees.
 static const double trembling_weight = 4, distortion_weight = 0.5, level_cost = 0.01;
+static const double unseen_cut = 0.005; // cm
 
 typedef struct {
     int levels[SINEW_FIT_FACTORS];
@@ -47,8 +48,10 @@ static void find_factors(const variant *own, float *factors) {
     }
 }
 
-static double cost_of(const variant *own) {
-    double cost = own->score.cut + trembling_weight * own->score.trembling +
+// No gain elsewhere pays for a longer cut than the untuned document has.
+static double cost_of(const search *s, const variant *own) {
+    if (own->score.cut > s->variants[0].score.cut + unseen_cut) return INFINITY;
+    double cost = own->score.noticed_cut + trembling_weight * own->score.trembling +
                   distortion_weight * own->score.distortion;
     for (int i = 0; i < SINEW_FIT_FACTORS; i++)
         cost += level_cost * own->levels[i] * own->levels[i];
@@ -83,7 +86,8 @@ static bool judge_waiting(search *s) {
     for (uint32_t i = 0; i < count; i++) json_object_put(documents[i]);
     for (uint32_t i = 0; is_done && i < count; i++, s->judged++) {
         s->variants[s->judged].score = scores[i];
-        if (cost_of(&s->variants[s->judged]) < cost_of(&s->variants[s->best])) s->best = s->judged;
+        if (cost_of(s, &s->variants[s->judged]) < cost_of(s, &s->variants[s->best]))
+            s->best = s->judged;
     }
     return is_done;
 }
@@ -101,8 +105,8 @@ static bool run_round(search *s, int step) {
     variant together = start;
     for (int i = 0; i < SINEW_FIT_FACTORS; i++) {
         const variant *down = &s->variants[tried[i][0]], *up = &s->variants[tried[i][1]];
-        const variant *better = cost_of(up) < cost_of(down) ? up : down;
-        if (cost_of(better) < cost_of(&start)) together.levels[i] = better->levels[i];
+        const variant *better = cost_of(s, up) < cost_of(s, down) ? up : down;
+        if (cost_of(s, better) < cost_of(s, &start)) together.levels[i] = better->levels[i];
     }
     propose(s, together);
     return judge_waiting(s);

@@ -9,7 +9,7 @@ from character import Character
 
 @pytest.fixture
 def fit(bake):
-    bake.run("sample", "--garment", "panels", "-o", "in.glb")
+    bake.run("sample", "--garment", "shins", "-o", "in.glb")
 
     def run(*flags, code=0):
         done = bake.run("init", "in.glb", "-o", "fit.json", "--force", *flags, code=code)
@@ -20,12 +20,12 @@ def fit(bake):
 
 
 def mean_cut(bake, document):
-    baked = bake("in.glb", "--clip", "run", "--clip", "kick", physics=json.loads(document))
+    baked = bake("in.glb", "--clip", "walk", "--clip", "run", physics=json.loads(document))
     return sum(cut["mean"] for clip in baked.report["clips"] for cut in clip["cuts"])
 
 
 def test_it_lessens_the_cut_that_a_bake_reports(bake, fit):
-    untuned, fitted = fit(), fit("--fit", "run", "kick")
+    untuned, fitted = fit(), fit("--fit", "walk", "run")
     assert mean_cut(bake, fitted.document) < mean_cut(bake, untuned.document)
     before, after = map(float, re.search(r"cut from (\S+) to (\S+),", fitted.stdout).groups())
     assert after < before
