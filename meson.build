@@ -29,6 +29,11 @@ if meson.is_subproject()
   add_project_arguments('-O3', language: 'c')
 endif
 
+# A page downloads it all, so only the kernels are built for speed.
+if is_wasm
+  add_project_arguments('-Oz', language: 'c')
+endif
+
 if is_windows
   add_project_arguments(
     '-D_WIN32_WINNT=0x0A00',

@@ -3,7 +3,7 @@
 /* global SinewClient, SinewRig, SinewWorld, takeOverSprings */
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -30,7 +30,9 @@ test("the solver's digest in WebAssembly is the native one", () => {
   const folder = `${build}-wasm`;
   const env = { ...process.env, PATH: `${process.env.PATH}:${root}/.cache/emscripten/bin` };
   execFileSync("ninja", ["-C", folder, "tests/solver/digest.js"], { env });
-  copyFileSync(join(folder, "tests/solver/digest.js"), join(scratch, "digest.cjs"));
+  // Older Emscriptens would fetch the module, which Node cannot do from a path.
+  const script = readFileSync(join(folder, "tests/solver/digest.js"), "utf8");
+  writeFileSync(join(scratch, "digest.cjs"), `delete globalThis.fetch;\n${script}`);
   copyFileSync(join(folder, "tests/solver/digest.wasm"), join(scratch, "digest.wasm"));
   const digest = execFileSync(process.execPath, [join(scratch, "digest.cjs")], {
     encoding: "utf8",
