@@ -22,7 +22,7 @@ custom_target(
   output: 'sinew.wasm',
   command: [
     binaryen / 'bin' / 'wasm-opt',
-    '-Os',
+    '-O2',
     '--enable-bulk-memory',
     '--enable-mutable-globals',
     '--enable-nontrapping-float-to-int',
