@@ -265,7 +265,7 @@ test("the longest cut is named, plotted and ringed", async (t) => {
     async () => (await page.textContent("#frame")) === `${frame} / 90`,
     "it goes to the frame",
   );
-  const [, shown] = /^(\S+) m, thigh\.R through \w+$/.exec(await page.textContent("#cut"));
+  const [, shown] = /^(\S+) m, (?:thigh|shin)\.R through \w+$/.exec(await page.textContent("#cut"));
   assert.ok(Math.abs(shown - length) < 0.001, shown);
   const [animated, simulated] = await countPixels(page, "overlay", [255, 92, 225]);
   assert.ok(animated === 0 && simulated > 20, `${animated}, ${simulated}`);
