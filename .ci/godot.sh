@@ -1,0 +1,51 @@
+# The tasks of ./dev that need Godot.
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # ./dev and setup.sh define the rest
+
+godot_folder=$PWD/.cache/godot
+
+# Runs apt-get on Debian unstable, from this machine's mirror, as if nothing were installed.
+apt_unstable() {
+    apt_sources -o Dir::State::status="$PWD/status" -o Acquire::Languages=none "$@"
+}
+
+# Only Debian unstable has Godot 4. It needs that release's C library too, so it is unpacked with
+# all its libraries into a folder of its own, and started through the loader there.
+unpack_godot() (
+    local mirror archive root=$godot_folder/root
+    [[ ! -x $godot_folder/godot ]] || return 0
+    say "Unpacking Godot into ${godot_folder#"$PWD"/}"
+    rm -rf "$godot_folder"
+    mkdir -p "$godot_folder"/apt/{lists,archives}/partial "$root"
+    cd "$godot_folder/apt" || exit
+    [[ $(apt-get indextargets) ]] || as_root apt-get -qq update
+    # shellcheck disable=SC2016 # apt's own placeholder
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 'Component: main' | sed -n 1p)
+    [[ $mirror ]] || die "this needs Godot 4.6 or later: put it on PATH as godot, or set GODOT"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror unstable main" \
+        >sources.list
+    touch status
+    apt_unstable update
+    apt_unstable install --yes --download-only --no-install-recommends \
+        godot libgl1 libglx-mesa0 libgl1-mesa-dri
+    for archive in archives/*.deb; do dpkg-deb --extract "$archive" "$root"; done
+    cd .. || exit
+    rm -rf apt
+    cat >godot.part <<'END'
+#!/bin/sh
+root=$(dirname "$(realpath "$0")")/root
+libraries=$(echo "$root"/usr/lib/*-linux-gnu)
+exec "$libraries"/ld-linux-*.so.? --library-path "$libraries:$libraries/pulseaudio" \
+    "$root/usr/bin/godot" "$@"
+END
+    chmod +x godot.part
+    mv godot.part godot
+)
+
+# Sets $GODOT.
+need_godot() {
+    export GODOT=${GODOT:-$(command -v godot || true)}
+    [[ -z $GODOT ]] || return 0
+    locked godot unpack_godot
+    GODOT=$godot_folder/godot
+}
