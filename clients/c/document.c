@@ -1,4 +1,7 @@
+#include "document.h"
+
 #include "protocol/json.h"
+#include "protocol/physics.h"
 #include "state.h"
 
 #include <limits.h>
@@ -121,7 +124,40 @@ static bool pack_with_meshes(sinew_writer *writer, json_object *json,
     return true;
 }
 
-bool sinew_pack_document(sinew_writer *writer, const sinew_document *document, sinew_error *error) {
+static bool read_tail(json_object *list, sinew_bone_def *bone) {
+    if (!json_object_is_type(list, json_type_array) || json_object_array_length(list) != 3)
+        return false;
+    for (size_t axis = 0; axis < 3; axis++) {
+        json_object *number = json_object_array_get_idx(list, axis);
+        if (!json_object_is_type(number, json_type_double) &&
+            !json_object_is_type(number, json_type_int))
+            return false;
+        bone->tail[axis] = (float)json_object_get_double(number);
+    }
+    return bone->has_tail = true;
+}
+
+// It empties `tails`, so that what is left has no bone.
+static bool take_tails(json_object *tails, sinew_bone_def *bones, uint32_t count,
+                       sinew_error *error) {
+    if (!json_object_is_type(tails, json_type_object))
+        return sinew_fail(error, SINEW_INVALID_PARAMS, "tails: an object is due");
+    for (uint32_t i = 0; i < count; i++) {
+        json_object *tail = NULL;
+        if (json_object_object_get_ex(tails, bones[i].name, &tail) && !read_tail(tail, &bones[i]))
+            return sinew_fail(error, SINEW_INVALID_PARAMS, "tails.%s: [x, y, z] is due",
+                              bones[i].name);
+        json_object_object_del(tails, bones[i].name);
+    }
+    if (json_object_object_length(tails) == 0) return true;
+    struct json_object_iterator first = json_object_iter_begin(tails);
+    sinew_spelling spelling = {.wanted = json_object_iter_peek_name(&first)};
+    for (uint32_t i = 0; i < count; i++) sinew_spelling_offer(&spelling, bones[i].name);
+    return sinew_fail_unknown(error, "tails", "bone", &spelling);
+}
+
+static bool pack_document(sinew_writer *writer, const sinew_document *document,
+                          sinew_bone_def *bones, uint32_t bone_count, sinew_error *error) {
     if (!document->json == !document->msgpack || (document->msgpack && document->mesh_count > 0))
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "physics: give either `json`, with any `meshes`, or `msgpack`");
@@ -130,7 +166,57 @@ bool sinew_pack_document(sinew_writer *writer, const sinew_document *document, s
         return true;
     }
     json_object *json = parse_object(document->json, error);
-    bool packed = json && pack_with_meshes(writer, json, document, error);
+    if (!json) return false;
+    json_object *tails = json_object_object_get(json, "tails");
+    bool packed = !tails || !bones || take_tails(tails, bones, bone_count, error);
+    json_object_object_del(json, "tails");
+    packed = packed && pack_with_meshes(writer, json, document, error);
     json_object_put(json);
     return packed;
+}
+
+bool sinew_pack_document(sinew_writer *writer, const sinew_document *document, sinew_error *error) {
+    return pack_document(writer, document, NULL, 0, error);
+}
+
+// The document comes last, so that a caller's MessagePack that is cut short swallows no other key.
+bool sinew_pack_rig(sinew_writer *writer, const sinew_remote_def *def, int64_t world,
+                    sinew_error *error) {
+    for (uint32_t i = 0; i < def->bone_count; i++)
+        if (!def->bones[i].name)
+            return sinew_fail(error, SINEW_INVALID_PARAMS, "bones[%u].name: is NULL", i);
+    sinew_bone_def *bones = calloc((size_t)def->bone_count + 1, sizeof *bones);
+    if (!bones) return sinew_out_of_memory(error);
+    for (uint32_t i = 0; i < def->bone_count; i++) bones[i] = def->bones[i];
+    sinew_writer physics = {0};
+    bool packed = pack_document(&physics, &def->physics, bones, def->bone_count, error) &&
+                  (!physics.failed || sinew_out_of_memory(error));
+    if (packed) {
+        sinew_pack_map(writer, 2 + (def->name != NULL) + (def->animated_count > 0) + (world != 0));
+        sinew_pack_text(writer, "bones");
+        sinew_pack_bones(writer, bones, def->bone_count);
+        if (def->name) sinew_put_text(writer, "name", def->name);
+        if (world) sinew_put_integer(writer, "world", world);
+        if (def->animated_count > 0) {
+            sinew_pack_text(writer, "animated");
+            sinew_pack_indices(writer, def->animated, def->animated_count);
+        }
+        sinew_pack_text(writer, "physics");
+        sinew_pack_raw(writer, physics.data, physics.size);
+    }
+    sinew_writer_release(&physics);
+    free(bones);
+    return packed;
+}
+
+bool sinew_unpack_map(sinew_bytes bytes, msgpack_unpacked *map, sinew_error *error) {
+    msgpack_unpacked_init(map);
+    // Scanning first keeps a header that lies about its size from being allocated for.
+    sinew_scanner scanner;
+    sinew_scanner_start(&scanner, UINT32_MAX, SINEW_MAX_DEPTH);
+    return (bytes.size > 0 &&
+            sinew_scan(&scanner, bytes.data, bytes.size, error) == SINEW_SCAN_WHOLE &&
+            msgpack_unpack_next(map, bytes.data, bytes.size, NULL) == MSGPACK_UNPACK_SUCCESS &&
+            sinew_is_map(&map->data)) ||
+           sinew_fail(error, SINEW_INVALID_PARAMS, "the document is not one whole MessagePack map");
 }

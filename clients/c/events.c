@@ -1,20 +1,36 @@
-#include "state.h"
+#include "events.h"
 
-#include <math.h>
+#include "transport.h"
+
 #include <stdlib.h>
 
 static size_t event_count(const sinew_client *client) {
     return sinew_queue_size(&client->events) / sizeof(sinew_queued_event);
 }
 
+static void discard(sinew_queued_event queued) {
+    if (queued.settle) queued.settle(&queued, false);
+    sinew_reply_destroy(queued.event.reply);
+    free(queued.memory);
+}
+
 bool sinew_events_push(sinew_client *client, const sinew_queued_event *queued) {
     if (!sinew_queue_push(&client->events, queued, sizeof *queued)) {
-        free(queued->memory);
         sinew_client_lose(client, "the client ran out of memory", NULL);
+        discard(*queued);
         return false;
     }
     client->event_bytes += queued->bytes;
     return true;
+}
+
+void sinew_events_push_error(sinew_client *client, sinew_queued_event queued,
+                             const sinew_error *error) {
+    static const sinew_error no_memory = {SINEW_LIMIT_EXCEEDED, "the client ran out of memory"};
+    sinew_error *copy = queued.memory = malloc(sizeof *copy);
+    if (copy) *copy = *error;
+    queued.event.error = copy ? copy : &no_memory;
+    sinew_events_push(client, &queued);
 }
 
 void sinew_events_drop(sinew_client *client, const sinew_subscription *subscription) {
@@ -27,35 +43,23 @@ void sinew_events_drop(sinew_client *client, const sinew_subscription *subscript
             continue;
         }
         client->event_bytes -= events[i].bytes;
-        free(events[i].memory);
+        discard(events[i]);
     }
     client->events.end = client->events.start + kept * sizeof *events;
 }
 
-static bool deliver(sinew_client *client, sinew_event *event, sinew_error *error) {
+bool sinew_events_take(sinew_client *client, sinew_event *event) {
+    free(client->polled);
+    sinew_reply_destroy(client->polled_reply);
+    client->polled = client->polled_reply = NULL;
+    if (event_count(client) == 0) return false;
     sinew_queued_event queued = *(sinew_queued_event *)sinew_queue_at(&client->events, 0);
     sinew_queue_drop(&client->events, sizeof queued);
     client->event_bytes -= queued.bytes;
-    bool fits = !queued.event.subscription || sinew_feed_deliver(&queued);
+    bool fits = !queued.settle || queued.settle(&queued, true);
     client->polled = queued.memory;
-    if (!fits) return sinew_client_distrust(client, "a notification of the wrong size", error);
+    client->polled_reply = queued.event.reply;
+    if (!fits) return sinew_client_distrust(client, "an event of the wrong size", NULL);
     *event = queued.event;
     return true;
-}
-
-bool sinew_client_poll(sinew_client *client, double seconds, sinew_event *event,
-                       sinew_error *error) {
-    *event = (sinew_event){.kind = SINEW_EVENT_NONE};
-    free(client->polled);
-    client->polled = NULL;
-    if (event_count(client) > 0) sinew_client_send(client, "", 0);
-
-    double deadline = seconds < 0 ? INFINITY : sinew_client_clock() + seconds;
-    while (event_count(client) == 0) {
-        if (!sinew_client_alive(client, error)) return false;
-        double left = deadline - sinew_client_clock();
-        if (!sinew_client_pump(client, left > 0 ? left : 0) && !(left > 0))
-            return sinew_client_alive(client, error);
-    }
-    return deliver(client, event, error);
 }

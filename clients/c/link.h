@@ -13,6 +13,9 @@ enum { SINEW_LINK_CLOSED = -1, SINEW_LINK_FAILED = -2, SINEW_LINK_PATH_SIZE = 40
 
 // Each gives NULL on failure. `timeout` is in seconds; 0 sets no bound.
 sinew_link *sinew_link_connect(const sinew_address *address, double timeout, const char **cause);
+// The same without waiting: sending and receiving move nothing until it is connected, and fail if it
+// cannot be. Of a host's addresses it tries one, and the next for the next `attempt`.
+sinew_link *sinew_link_dial(const sinew_address *address, uint32_t attempt, const char **cause);
 // Runs `words`, which ends with NULL, on the other end. `*cause` stays NULL if there is no such
 // program.
 sinew_link *sinew_link_spawn(const char *const *words, const char **cause);
@@ -34,6 +37,7 @@ void sinew_link_close(sinew_link *link, const char *shared_address, bool gently)
 // The rest of what differs between systems.
 
 double sinew_client_clock(void);
+void sinew_client_sleep(double seconds);
 // With forward slashes.
 bool sinew_own_program(char path[SINEW_LINK_PATH_SIZE]);
 bool sinew_file_exists(const char *path);

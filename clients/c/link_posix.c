@@ -29,7 +29,7 @@
 #define SOCK_CLOEXEC 0
 #endif
 
-enum { EXIT_PATIENCE_MS = 5000, LONGEST_FOLDER = 72 };
+enum { EXIT_PATIENCE_MS = 5000, LONGEST_FOLDER = 72, MOST_ADDRESSES = 16 };
 
 struct sinew_link {
     int socket;
@@ -58,9 +58,17 @@ static sinew_link *new_link(int socket, pid_t daemon, const char **cause) {
     return NULL;
 }
 
-static int connect_to(const struct sockaddr *peer, socklen_t size, double timeout) {
+typedef struct {
+    bool waits;
+    double timeout;   // if it waits
+    uint32_t attempt; // if not
+} manner;
+
+static int connect_to(const struct sockaddr *peer, socklen_t size, manner how) {
     int descriptor = prepared(socket(peer->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (descriptor < 0) return -1;
+    if (!how.waits) fcntl(descriptor, F_SETFL, O_NONBLOCK);
+    double timeout = how.timeout;
     if (timeout > 0 && timeout < INT32_MAX) {
         int64_t microseconds = (int64_t)(timeout * 1e6) + 1;
         struct timeval bound = {microseconds / 1000000, (suseconds_t)(microseconds % 1000000)};
@@ -68,23 +76,23 @@ static int connect_to(const struct sockaddr *peer, socklen_t size, double timeou
     }
     int status = connect(descriptor, peer, size);
     while (status < 0 && errno == EINTR) status = connect(descriptor, peer, size);
-    if (status == 0 || errno == EISCONN) return descriptor;
+    if (status == 0 || errno == EISCONN || (errno == EINPROGRESS && !how.waits)) return descriptor;
     int cause = errno == EINPROGRESS || errno == EALREADY || errno == EAGAIN ? ETIMEDOUT : errno;
     close(descriptor);
     errno = cause;
     return -1;
 }
 
-static int connect_unix(const sinew_address *address, double timeout, const char **cause) {
+static int connect_unix(const sinew_address *address, manner how, const char **cause) {
     struct sockaddr_un peer = {.sun_family = AF_UNIX};
     _Static_assert(sizeof address->path <= sizeof peer.sun_path, "the path must fit");
     memcpy(peer.sun_path, address->path, strlen(address->path));
-    int descriptor = connect_to((struct sockaddr *)&peer, sizeof peer, timeout);
+    int descriptor = connect_to((struct sockaddr *)&peer, sizeof peer, how);
     if (descriptor < 0) *cause = strerror(errno);
     return descriptor;
 }
 
-static int connect_tcp(const sinew_address *address, double timeout, const char **cause) {
+static int connect_tcp(const sinew_address *address, manner how, const char **cause) {
     char port[8];
     snprintf(port, sizeof port, "%u", address->port);
     const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
@@ -95,8 +103,11 @@ static int connect_tcp(const sinew_address *address, double timeout, const char 
         return -1;
     }
     int descriptor = -1;
-    for (struct addrinfo *peer = peers; peer && descriptor < 0; peer = peer->ai_next)
-        descriptor = connect_to(peer->ai_addr, peer->ai_addrlen, timeout);
+    struct addrinfo *peer = peers;
+    for (uint32_t i = 0; i < how.attempt % MOST_ADDRESSES; i++)
+        peer = peer->ai_next ? peer->ai_next : peers;
+    for (; peer && descriptor < 0; peer = peer->ai_next)
+        descriptor = connect_to(peer->ai_addr, peer->ai_addrlen, how);
     if (descriptor < 0)
         *cause = strerror(errno);
     else
@@ -105,10 +116,18 @@ static int connect_tcp(const sinew_address *address, double timeout, const char 
     return descriptor;
 }
 
-sinew_link *sinew_link_connect(const sinew_address *address, double timeout, const char **cause) {
+static sinew_link *open_link(const sinew_address *address, manner how, const char **cause) {
     int socket = (address->kind == SINEW_ADDRESS_LOCAL ? connect_unix
-                                                       : connect_tcp)(address, timeout, cause);
+                                                       : connect_tcp)(address, how, cause);
     return socket < 0 ? NULL : new_link(socket, 0, cause);
+}
+
+sinew_link *sinew_link_connect(const sinew_address *address, double timeout, const char **cause) {
+    return open_link(address, (manner){.waits = true, .timeout = timeout}, cause);
+}
+
+sinew_link *sinew_link_dial(const sinew_address *address, uint32_t attempt, const char **cause) {
+    return open_link(address, (manner){.attempt = attempt}, cause);
 }
 
 // The daemon inherits none of the host's signal handling. In a group of its own it misses the
@@ -157,7 +176,8 @@ sinew_link *sinew_link_spawn(const char *const *words, const char **cause) {
 }
 
 static ptrdiff_t failure(const char **cause) {
-    if (errno == EAGAIN || errno == EINTR) return 0;
+    // ENOTCONN is how macOS tells that a dialled socket is still connecting.
+    if (errno == EAGAIN || errno == EINTR || errno == ENOTCONN) return 0;
     *cause = strerror(errno);
     return errno == EPIPE || errno == ECONNRESET ? SINEW_LINK_CLOSED : SINEW_LINK_FAILED;
 }
@@ -215,6 +235,8 @@ double sinew_client_clock(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
+
+void sinew_client_sleep(double seconds) { poll(NULL, 0, (int)ceil(seconds * 1000)); }
 
 bool sinew_own_program(char path[SINEW_LINK_PATH_SIZE]) {
 #ifdef __APPLE__

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <ws2tcpip.h>
 
-enum { BUFFER_BYTES = 1 << 20, EXIT_PATIENCE_MS = 5000, COMMAND_LINE_SIZE = 32768 };
+enum { BUFFER_BYTES = 1 << 20, EXIT_PATIENCE_MS = 5000, COMMAND_LINE_SIZE = 32768, MOST_ADDRESSES = 16 };
 
 typedef struct {
     HANDLE handle;
@@ -24,7 +24,7 @@ typedef struct {
 
 struct sinew_link {
     direction in, out;
-    bool is_socket;
+    bool is_socket, is_connecting;
     HANDLE daemon, job; // NULL unless it is private
 };
 
@@ -88,29 +88,39 @@ static sinew_link *new_link(HANDLE input, HANDLE output, bool is_socket, const c
     link->in.call.hEvent = read;
     link->out.handle = output;
     link->out.call.hEvent = written;
-    link->is_socket = is_socket;
-    start_read(&link->in);
+    link->is_socket = link->is_connecting = is_socket;
+    if (!is_socket) start_read(&link->in);
     return link;
 }
 
 // Returns 0, or Winsock's error.
-static int connect_within(SOCKET stream, const ADDRINFOW *peer, DWORD timeout_ms) {
-    ioctlsocket(stream, FIONBIO, &(u_long){1});
-    if (connect(stream, peer->ai_addr, (int)peer->ai_addrlen) != 0 &&
-        WSAGetLastError() != WSAEWOULDBLOCK)
-        return WSAGetLastError();
+static int await_connection(SOCKET stream, DWORD timeout_ms) {
     fd_set connected = {1, {stream}}, refused = connected;
     struct timeval bound = {(long)(timeout_ms / 1000), (long)(timeout_ms % 1000 * 1000)};
     if (select(0, NULL, &connected, &refused, timeout_ms == INFINITE ? NULL : &bound) <= 0)
-        return WSAETIMEDOUT;
+        return WSAEWOULDBLOCK;
     int status = 0;
     getsockopt(stream, SOL_SOCKET, SO_ERROR, (char *)&status, &(int){sizeof status});
-    ioctlsocket(stream, FIONBIO, &(u_long){0});
-    setsockopt(stream, IPPROTO_TCP, TCP_NODELAY, (const char *)&(int){1}, sizeof(int));
     return status;
 }
 
-static sinew_link *connect_tcp(const sinew_address *address, DWORD timeout_ms, const char **cause) {
+// True once a socket is connected, or has failed to be.
+static bool is_settled(sinew_link *link, DWORD timeout_ms) {
+    if (!link->is_connecting) return true;
+    SOCKET stream = (SOCKET)link->in.handle;
+    int status = await_connection(stream, timeout_ms);
+    if (status == WSAEWOULDBLOCK) return false;
+    link->is_connecting = false;
+    link->in.failure = link->out.failure = (DWORD)status;
+    ioctlsocket(stream, FIONBIO, &(u_long){0});
+    setsockopt(stream, IPPROTO_TCP, TCP_NODELAY, (const char *)&(int){1}, sizeof(int));
+    if (status == 0) start_read(&link->in);
+    return true;
+}
+
+// With a `timeout_ms` of 0 it leaves the socket connecting.
+static sinew_link *connect_tcp(const sinew_address *address, DWORD timeout_ms, uint32_t attempt,
+                               const char **cause) {
     wchar_t host[sizeof address->host], port[8];
     _ultow(address->port, port, 10);
     ADDRINFOW *peers;
@@ -120,28 +130,41 @@ static sinew_link *connect_tcp(const sinew_address *address, DWORD timeout_ms, c
                               &(ADDRINFOW){.ai_socktype = SOCK_STREAM}, &peers);
     if (status != 0) return fail(status, cause);
     SOCKET stream = INVALID_SOCKET;
-    for (const ADDRINFOW *peer = peers; peer; peer = peer->ai_next) {
+    const ADDRINFOW *peer = peers;
+    for (uint32_t i = 0; i < attempt % MOST_ADDRESSES; i++)
+        peer = peer->ai_next ? peer->ai_next : peers;
+    for (; peer; peer = peer->ai_next) {
         stream = WSASocketW(peer->ai_family, SOCK_STREAM, 0, NULL, 0,
                             WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
-        status =
-            stream == INVALID_SOCKET ? WSAGetLastError() : connect_within(stream, peer, timeout_ms);
+        ioctlsocket(stream, FIONBIO, &(u_long){1});
+        status = connect(stream, peer->ai_addr, (int)peer->ai_addrlen) ? WSAGetLastError() : 0;
+        if (status == WSAEWOULDBLOCK) status = timeout_ms ? await_connection(stream, timeout_ms) : 0;
         if (status == 0) break;
         closesocket(stream);
     }
     FreeAddrInfoW(peers);
-    return status == 0 ? new_link((HANDLE)stream, (HANDLE)stream, true, cause)
-                       : fail(status, cause);
+    if (status != 0) return fail(status == WSAEWOULDBLOCK ? WSAETIMEDOUT : status, cause);
+    return new_link((HANDLE)stream, (HANDLE)stream, true, cause);
 }
 
-sinew_link *sinew_link_connect(const sinew_address *address, double timeout, const char **cause) {
-    DWORD timeout_ms =
-        timeout > 0 && timeout < INT32_MAX / 1000 ? (DWORD)ceil(timeout * 1000) : INFINITE;
-    if (address->kind != SINEW_ADDRESS_LOCAL) return connect_tcp(address, timeout_ms, cause);
+static sinew_link *open_link(const sinew_address *address, DWORD timeout_ms, uint32_t attempt,
+                             const char **cause) {
+    if (address->kind != SINEW_ADDRESS_LOCAL)
+        return connect_tcp(address, timeout_ms, attempt, cause);
     HANDLE end = sinew_pipe_open(address->path, timeout_ms);
     if (end != INVALID_HANDLE_VALUE) return new_link(end, end, false, cause);
     *cause = GetLastError() == ERROR_INVALID_OWNER ? "the pipe is another user's"
                                                    : sinew_windows_error(GetLastError());
     return NULL;
+}
+
+sinew_link *sinew_link_connect(const sinew_address *address, double timeout, const char **cause) {
+    bool is_bounded = timeout > 0 && timeout < INT32_MAX / 1000;
+    return open_link(address, is_bounded ? (DWORD)ceil(timeout * 1000) : INFINITE, 0, cause);
+}
+
+sinew_link *sinew_link_dial(const sinew_address *address, uint32_t attempt, const char **cause) {
+    return open_link(address, 0, attempt, cause);
 }
 
 // Quoted as the C library of the new process takes them apart. False if they are too long.
@@ -260,7 +283,7 @@ static ptrdiff_t failure_of(const direction *way, const char **cause) {
 
 ptrdiff_t sinew_link_send(sinew_link *link, const void *bytes, size_t size, const char **cause) {
     direction *out = &link->out;
-    if (!collect(out)) return 0;
+    if (!is_settled(link, 0) || !collect(out)) return 0;
     size = MIN(size, BUFFER_BYTES);
     if (!out->failure) {
         memcpy(out->buffer, bytes, size);
@@ -271,7 +294,7 @@ ptrdiff_t sinew_link_send(sinew_link *link, const void *bytes, size_t size, cons
 
 ptrdiff_t sinew_link_receive(sinew_link *link, void *bytes, size_t capacity, const char **cause) {
     direction *in = &link->in;
-    if (!collect(in)) return 0;
+    if (!is_settled(link, 0) || !collect(in)) return 0;
     // The thread that began the read has ended, and the client has moved on to this one.
     if (in->failure == ERROR_OPERATION_ABORTED)
         in->failure = 0;
@@ -287,6 +310,7 @@ ptrdiff_t sinew_link_receive(sinew_link *link, void *bytes, size_t capacity, con
 }
 
 void sinew_link_wait(sinew_link *link, double seconds, bool wants_room) {
+    if (!is_settled(link, (DWORD)ceil(seconds * 1000))) return;
     HANDLE events[] = {link->in.call.hEvent, link->out.call.hEvent};
     WaitForMultipleObjects(wants_room ? 2 : 1, events, FALSE, (DWORD)ceil(seconds * 1000));
 }
@@ -296,6 +320,7 @@ int sinew_link_descriptor(const sinew_link *link) { return HandleToLong(link->in
 
 void sinew_link_shut_down(sinew_link *link) {
     if (!link->in.handle) return;
+    link->is_connecting = false;
     cancel(&link->in);
     cancel(&link->out);
     close_handles(link->in.handle, link->out.handle, link->is_socket);
@@ -325,6 +350,8 @@ double sinew_client_clock(void) {
     QueryPerformanceFrequency(&rate);
     return (double)count.QuadPart / (double)rate.QuadPart;
 }
+
+void sinew_client_sleep(double seconds) { Sleep((DWORD)ceil(seconds * 1000)); }
 
 bool sinew_own_program(char path[SINEW_LINK_PATH_SIZE]) {
     wchar_t wide[SINEW_WIDE_PATH_SIZE];

@@ -52,7 +52,7 @@ sinew_link *sinew_start_daemon(const sinew_client_options *options,
     const char *path = options->daemon_path ? options->daemon_path : find_daemon(found);
     const char *cause = NULL;
     sinew_link *link = NULL;
-    if (options->shared && !sinew_invent_address(address))
+    if (options->shared && !*address && !sinew_invent_address(address))
         cause = "there are no random numbers for its address";
     else
         link = spawn(path, options->daemon_flags, address, &cause);

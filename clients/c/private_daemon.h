@@ -5,7 +5,7 @@
 #include "link.h"
 #include "sinew/client.h"
 
-// Fills `address` if the daemon is shared. NULL on failure.
+// If the daemon is shared it listens at `address`, which is filled in if empty. NULL on failure.
 sinew_link *sinew_start_daemon(const sinew_client_options *options,
                                char address[SINEW_ADDRESS_TEXT_SIZE], sinew_error *error);
 

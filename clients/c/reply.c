@@ -1,5 +1,6 @@
+#include "reply.h"
+
 #include "protocol/json.h"
-#include "state.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,12 @@
-#include "state.h"
+#include "request.h"
+
+#include "feed.h"
+#include "reply.h"
+#include "transport.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static uint32_t pending_count(const sinew_client *client) {
     return (uint32_t)(sinew_queue_size(&client->pending) / sizeof(sinew_pending));
@@ -16,7 +21,18 @@ sinew_writer *sinew_request_begin(sinew_client *client, const char *method) {
     client->request.failed = false;
     uint32_t id = client->oldest_id + pending_count(client);
     sinew_pack_request(&client->request, id, method);
+    client->params_start = client->request.size;
     return &client->request;
+}
+
+void sinew_request_keep(sinew_client *client, sinew_pending *pending, const void *bytes,
+                        size_t size) {
+    pending->size = size;
+    pending->memory = malloc(size + 1);
+    if (!pending->memory)
+        client->request.failed = true;
+    else if (size > 0)
+        memcpy(pending->memory, bytes, size);
 }
 
 // The daemon would hang up on a message beyond its limits, and every rig would be lost with it.
@@ -35,83 +51,89 @@ static bool is_acceptable(const sinew_client *client, sinew_error *error) {
            sinew_fail(error, SINEW_INVALID_PARAMS, "physics: not one whole MessagePack value");
 }
 
-bool sinew_request_post(sinew_client *client, const sinew_pending *pending, sinew_error *error) {
-    if (!sinew_client_alive(client, error) || !is_acceptable(client, error)) return false;
+// `pending` is a copy, since its `take` may post, and so move the queue.
+static void finish(sinew_client *client, sinew_pending pending, const sinew_value *result,
+                   sinew_error *outcome) {
+    sinew_queued_event queued = {.event = {.kind = pending.kind, .user = pending.user}};
+    if (pending.take && !pending.take(client, &pending, result, &queued, outcome))
+        sinew_client_distrust(client, "a result of the wrong size or shape", outcome);
+    free(pending.memory);
+    sinew_reply *reply = NULL;
+    if (outcome->code == SINEW_OK && !pending.is_step && (pending.waiter || pending.kind) &&
+        !(reply = sinew_reply_create(result)))
+        sinew_out_of_memory(outcome);
+    // Without `reconnect`, it is the poll that fails.
+    bool is_told = pending.kind && (outcome->code != SINEW_IO || client->options.reconnect);
+    queued.event.reply = reply;
+    if (pending.waiter) {
+        pending.waiter->done = true;
+        pending.waiter->reply = reply;
+        if (outcome->code != SINEW_OK) pending.waiter->error = *outcome;
+    } else if (is_told && outcome->code == SINEW_OK) {
+        sinew_events_push(client, &queued);
+    } else if (is_told) {
+        sinew_events_push_error(client, queued, outcome);
+    }
+}
+
+bool sinew_request_post(sinew_client *client, sinew_pending pending, sinew_error *error) {
+    sinew_error refusal;
     if (pending_count(client) == 0) client->last_heard = sinew_client_clock();
-    if (!sinew_queue_push(&client->pending, pending, sizeof *pending))
-        return sinew_out_of_memory(error);
-    sinew_client_send(client, client->request.data, client->request.size);
-    return sinew_client_alive(client, error);
-}
-
-bool sinew_request_await(sinew_client *client, const sinew_waiter *waiter, sinew_error *error) {
-    while (!waiter->done) {
-        if (!sinew_client_alive(client, error)) return false;
-        sinew_client_pump(client, INFINITY);
+    if (sinew_client_alive(client, &refusal) && is_acceptable(client, &refusal) &&
+        (sinew_queue_push(&client->pending, &pending, sizeof pending) ||
+         sinew_out_of_memory(&refusal))) {
+        sinew_client_send(client, client->request.data, client->request.size);
+        return true;
     }
-    if (error && waiter->error.code != SINEW_OK) *error = waiter->error;
-    return waiter->error.code == SINEW_OK;
+    if (error) *error = refusal;
+    pending.kind = SINEW_EVENT_NONE;
+    finish(client, pending, NULL, &refusal);
+    return false;
 }
 
-sinew_reply *sinew_request_finish(sinew_client *client, sinew_error *error) {
-    sinew_waiter waiter = {0};
-    if (sinew_request_post(client, &(sinew_pending){.waiter = &waiter}, error))
-        sinew_request_await(client, &waiter, error);
-    return waiter.reply;
-}
-
-bool sinew_request_confirm(sinew_client *client, sinew_error *error) {
-    sinew_reply *reply = sinew_request_finish(client, error);
-    bool succeeded = reply != NULL;
-    sinew_reply_destroy(reply);
-    return succeeded;
-}
-
-bool sinew_client_distrust(sinew_client *client, const char *what, sinew_error *error) {
-    sinew_client_lose(client, "the daemon sent a malformed message", what);
-    return sinew_client_alive(client, error);
-}
-
-static void wake_waiter(const sinew_pending *pending, const sinew_message *response) {
-    sinew_waiter *waiter = pending->waiter;
-    waiter->done = true;
-    if (!sinew_message_succeeded(response, &waiter->error) || pending->frame_count > 0) return;
-    waiter->reply = sinew_reply_create(response->body);
-    if (!waiter->reply) sinew_out_of_memory(&waiter->error);
-}
-
-static void announce_step(sinew_client *client, sinew_event event, const sinew_message *response) {
-    sinew_error *refusal = response->error ? malloc(sizeof *refusal) : NULL;
-    if (response->error && !refusal) {
-        sinew_client_lose(client, "the client ran out of memory", NULL);
-        return;
+static void drop_answered(sinew_client *client) {
+    while (pending_count(client) > 0 && pending_at(client, 0)->answered) {
+        sinew_queue_drop(&client->pending, sizeof(sinew_pending));
+        client->oldest_id++;
     }
-    sinew_message_succeeded(response, refusal);
-    event.error = refusal;
-    sinew_events_push(client, &(sinew_queued_event){.event = event, .memory = refusal});
 }
 
-void sinew_take_response(sinew_client *client, const sinew_message *response) {
-    uint32_t index = (uint32_t)response->id - client->oldest_id;
+static void take_message(sinew_client *client, const sinew_message *message) {
+    if (message->kind == SINEW_NOTIFICATION) sinew_take_notification(client, message);
+    if (message->kind != SINEW_RESPONSE) return;
+    uint32_t index = (uint32_t)message->id - client->oldest_id;
     if (index >= pending_count(client) || pending_at(client, index)->answered) {
         sinew_client_distrust(client, "a reply to no request", NULL);
         return;
     }
-    sinew_pending *pending = pending_at(client, index);
-    sinew_event event = {.kind = SINEW_EVENT_STEP, .user = pending->user};
-    if (pending->frame_count > 0 && !response->error &&
-        !sinew_take_step(pending, response->body, &event)) {
-        sinew_client_distrust(client, "a step's result of the wrong size", NULL);
-        return;
-    }
-    if (pending->waiter)
-        wake_waiter(pending, response);
-    else
-        announce_step(client, event, response);
+    sinew_error outcome;
+    outcome.code = SINEW_OK;
+    bool succeeded = sinew_message_succeeded(message, &outcome);
+    pending_at(client, index)->answered = true;
+    finish(client, *pending_at(client, index), succeeded ? message->body : NULL, &outcome);
+    drop_answered(client);
+}
 
-    pending->answered = true;
-    while (pending_count(client) > 0 && pending_at(client, 0)->answered) {
-        sinew_queue_drop(&client->pending, sizeof *pending);
-        client->oldest_id++;
+bool sinew_requests_pump(sinew_client *client, double seconds) {
+    return sinew_client_exchange(client, seconds, take_message);
+}
+
+void sinew_requests_abandon(sinew_client *client) {
+    for (drop_answered(client); pending_count(client) > 0; drop_answered(client)) {
+        sinew_error outcome = client->failure;
+        pending_at(client, 0)->answered = true;
+        finish(client, *pending_at(client, 0), NULL, &outcome);
     }
+}
+
+sinew_reply *sinew_request_await(sinew_client *client, sinew_waiter *waiter, sinew_error *error) {
+    while (!waiter->done && sinew_client_alive(client, NULL)) sinew_requests_pump(client, INFINITY);
+    if (!waiter->done) sinew_requests_abandon(client);
+    if (error && waiter->error.code != SINEW_OK) *error = waiter->error;
+    return waiter->reply;
+}
+
+bool sinew_request_confirm(sinew_client *client, sinew_waiter *waiter, sinew_error *error) {
+    sinew_reply_destroy(sinew_request_await(client, waiter, error));
+    return waiter->error.code == SINEW_OK;
 }

@@ -1,4 +1,4 @@
-#include "state.h"
+#include "transport.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -15,7 +15,7 @@ void sinew_client_lose(sinew_client *client, const char *cause, const char *deta
     if (client->failure.code != SINEW_OK) return;
     sinew_fail(&client->failure, SINEW_IO, "%s%s%s", cause, detail ? ": " : "",
                detail ? detail : "");
-    sinew_link_shut_down(client->link);
+    if (client->link) sinew_link_shut_down(client->link);
     sinew_queue_release(&client->unsent);
 }
 
@@ -49,19 +49,22 @@ void sinew_client_send(sinew_client *client, const char *bytes, size_t size) {
         sinew_client_lose(client, "the client ran out of memory", NULL);
 }
 
-static void take_message(sinew_client *client, const void *bytes) {
+bool sinew_client_distrust(sinew_client *client, const char *what, sinew_error *error) {
+    sinew_client_lose(client, "the daemon sent a malformed message", what);
+    return sinew_client_alive(client, error);
+}
+
+static void take_message(sinew_client *client, const void *bytes, sinew_message_taker *take) {
     sinew_message message;
     sinew_error error;
     if (!sinew_message_unpack(&message, bytes, client->scanner.size, client->scanner.items, &error))
         sinew_client_lose(client, "cannot read the daemon's message", error.message);
-    else if (message.kind == SINEW_RESPONSE)
-        sinew_take_response(client, &message);
-    else if (message.kind == SINEW_NOTIFICATION)
-        sinew_take_notification(client, &message);
+    else
+        take(client, &message);
     sinew_message_release(&message);
 }
 
-static void take_messages(sinew_client *client) {
+static void take_messages(sinew_client *client, sinew_message_taker *take) {
     sinew_queue *received = &client->received;
     sinew_scanner *scanner = &client->scanner;
     while (sinew_client_alive(client, NULL) && sinew_queue_size(received) > scanner->size) {
@@ -71,13 +74,13 @@ static void take_messages(sinew_client *client) {
         if (status == SINEW_SCAN_BAD)
             sinew_client_lose(client, "the other end is no sinewd", error.message);
         if (status != SINEW_SCAN_WHOLE) return;
-        take_message(client, sinew_queue_at(received, 0));
+        take_message(client, sinew_queue_at(received, 0), take);
         sinew_queue_drop(received, scanner->size);
         sinew_scanner_start(scanner, scanner->max_size, scanner->max_depth);
     }
 }
 
-static bool receive(sinew_client *client) {
+static bool receive(sinew_client *client, sinew_message_taker *take) {
     sinew_queue *received = &client->received;
     if (!sinew_queue_reserve(received, READ_BYTES)) {
         sinew_client_lose(client, "the client ran out of memory", NULL);
@@ -88,7 +91,7 @@ static bool receive(sinew_client *client) {
         sinew_link_receive(client->link, received->data + received->end, READ_BYTES, &cause);
     if (size > 0) {
         received->end += (size_t)size;
-        take_messages(client);
+        take_messages(client, take);
     } else if (size == SINEW_LINK_CLOSED) {
         sinew_client_lose(client, "the daemon closed the connection", NULL);
     } else if (size == SINEW_LINK_FAILED) {
@@ -98,7 +101,7 @@ static bool receive(sinew_client *client) {
 }
 
 static double patience(const sinew_client *client) {
-    return atomic_load(&stops_waiting) ? LONGEST_WAIT_SECONDS : client->timeout;
+    return atomic_load(&stops_waiting) ? LONGEST_WAIT_SECONDS : client->options.timeout;
 }
 
 static double seconds_until_timeout(const sinew_client *client) {
@@ -114,11 +117,11 @@ static void wait_for_socket(const sinew_client *client, double seconds) {
 
 // Reading while writing is what keeps a large batch from deadlocking: the daemon stops reading
 // from a client that does not take its replies.
-bool sinew_client_pump(sinew_client *client, double seconds) {
+bool sinew_client_exchange(sinew_client *client, double seconds, sinew_message_taker *take) {
     if (!sinew_client_alive(client, NULL)) return false;
     wait_for_socket(client, seconds);
     bool moved = flush(client);
-    moved |= receive(client);
+    moved |= receive(client, take);
     if (moved) {
         client->last_heard = sinew_client_clock();
     } else if (seconds_until_timeout(client) <= 0) {
@@ -130,7 +133,7 @@ bool sinew_client_pump(sinew_client *client, double seconds) {
 }
 
 int sinew_client_descriptor(const sinew_client *client) {
-    return sinew_link_descriptor(client->link);
+    return client->link ? sinew_link_descriptor(client->link) : -1;
 }
 
 size_t sinew_client_unsent(const sinew_client *client) { return sinew_queue_size(&client->unsent); }

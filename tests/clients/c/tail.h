@@ -42,7 +42,7 @@ static inline sinew_remote *create_tail(sinew_client *client, const char *name,
         bones[i].parent = i - 1;
         bones[i].rest.translation[0] = i > 0 ? 0.1f : 0;
     }
-    const sinew_remote_def def = {name, TAIL_BONES, bones, 1, (const uint32_t[]){0}, physics};
+    const sinew_remote_def def = {name, TAIL_BONES, bones, 1, (const uint32_t[]){0}, physics, NULL};
     return sinew_remote_create(client, &def, &error);
 }
 
