@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SEARCHED = ["", "solver/include", "clients/c/include", "clients/cli"]
+SEARCHED = ["", "solver/include", "clients/c/include", "clients/character/include", "clients/cli"]
 
 _BASE = ["solver/include", "solver/base", "solver/math"]
 _WIRE = [*_BASE, "protocol"]
@@ -37,6 +37,8 @@ LAYERS = {
     "clients/compat": _WIRE,
     "clients/assets": [*_WIRE, "clients/c"],
     "clients/cli": [*_WIRE, "solver/loop", "solver/cuts", "clients/c", "clients/assets"],
+    "clients/character": [*_WIRE, "clients/c", "clients/assets"],
+    "clients/godot": [*_WIRE, "clients/c"],
 }
 
 

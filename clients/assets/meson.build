@@ -14,6 +14,7 @@ assets_sources = files(
   'bvh/bvh.c',
   'bvh/words.c',
   'clip.c',
+  'colliders.c',
   'fbx/curve.c',
   'fbx/extract.c',
   'fbx/fbx.c',

@@ -19,7 +19,7 @@ static void blame_place(const char *text, size_t offset, const char *cause, sine
                offset - line_start + 1, cause);
 }
 
-static json_object *parse_object(const char *text, sinew_error *error) {
+json_object *sinew_parse_object(const char *text, sinew_error *error) {
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
     size_t size = strlen(text);
     json_tokener *tokener = size < INT_MAX ? json_tokener_new() : NULL;
@@ -45,7 +45,7 @@ static json_object *parse_object(const char *text, sinew_error *error) {
 }
 
 bool sinew_pack_json_text(sinew_writer *writer, const char *text, sinew_error *error) {
-    json_object *json = parse_object(text, error);
+    json_object *json = sinew_parse_object(text, error);
     if (!json) return false;
     sinew_pack_json(writer, json);
     json_object_put(json);
@@ -165,7 +165,7 @@ static bool pack_document(sinew_writer *writer, const sinew_document *document,
         sinew_pack_raw(writer, document->msgpack, document->msgpack_size);
         return true;
     }
-    json_object *json = parse_object(document->json, error);
+    json_object *json = sinew_parse_object(document->json, error);
     if (!json) return false;
     json_object *tails = json_object_object_get(json, "tails");
     bool packed = !tails || !bones || take_tails(tails, bones, bone_count, error);
@@ -211,12 +211,9 @@ bool sinew_pack_rig(sinew_writer *writer, const sinew_remote_def *def, int64_t w
 
 bool sinew_unpack_map(sinew_bytes bytes, msgpack_unpacked *map, sinew_error *error) {
     msgpack_unpacked_init(map);
-    // Scanning first keeps a header that lies about its size from being allocated for.
-    sinew_scanner scanner;
-    sinew_scanner_start(&scanner, UINT32_MAX, SINEW_MAX_DEPTH);
-    return (bytes.size > 0 &&
-            sinew_scan(&scanner, bytes.data, bytes.size, error) == SINEW_SCAN_WHOLE &&
-            msgpack_unpack_next(map, bytes.data, bytes.size, NULL) == MSGPACK_UNPACK_SUCCESS &&
+    size_t end = 0;
+    return (msgpack_unpack_next(map, bytes.data, bytes.size, &end) == MSGPACK_UNPACK_SUCCESS &&
+ end == bytes.size &&
             sinew_is_map(&map->data)) ||
            sinew_fail(error, SINEW_INVALID_PARAMS, "the document is not one whole MessagePack map");
 }

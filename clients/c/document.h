@@ -5,6 +5,9 @@
 #include "protocol/writer.h"
 #include "sinew/client.h"
 
+// The caller owns the result. An error gives the line and column.
+struct json_object *sinew_parse_object(const char *text, sinew_error *error);
+
 bool sinew_pack_json_text(sinew_writer *writer, const char *text, sinew_error *error);
 
 // It leaves out `tails`, which belong to the skeleton.

@@ -40,6 +40,3 @@ endif
 
 install_headers('include/sinew/client.h', 'include/sinew/document.h', subdir: 'sinew')
 pkgconfig.generate(client_lib, description: 'Client of the Sinew bone-chain daemon')
-
-# Built, so that it stays in step with the header.
-executable('tail', 'examples/tail.c', dependencies: client_dep)

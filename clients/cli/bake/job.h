@@ -35,7 +35,7 @@ typedef struct {
     const char *physics_path; // NULL if no file gave it
     bool uses_springs;
     uint32_t mesh_count;
-    sinew_document_mesh *meshes;
+    const sinew_document_mesh *meshes;
 
     sinew_client *client;
     uint32_t rig_count;

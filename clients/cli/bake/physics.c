@@ -1,4 +1,5 @@
 #include "bake/job.h"
+#include "clients/assets/colliders.h"
 #include "clients/assets/json_file.h"
 #include "clients/assets/vrm/vrm.h"
 #include "setup/request.h"
@@ -217,22 +218,11 @@ static bool add_mesh_collider(const bake_job *job, const char *node) {
 }
 
 static bool read_meshes(bake_job *job) {
-    json_object *colliders = json_member(job->physics, "colliders");
-    job->meshes =
-        sinew_arena_take(&job->memory, json_count(colliders), sizeof *job->meshes, job->error);
-    if (!job->meshes) return false;
-    for (uint32_t i = 0; i < json_count(colliders); i++) {
-        json_object *collider = json_item(colliders, i);
-        const char *name = json_text(json_member(collider, "node"));
-        if (!name) continue;
-        sinew_document_mesh *mesh = &job->meshes[job->mesh_count++];
-        mesh->collider = i;
-        uint32_t node = (uint32_t)asset_find_node(job->asset, name, NULL);
-        if (!asset_read_mesh(job->asset, node, &mesh->mesh, job->error))
-            return blame(job, job->options->input);
-        if (!mesh->mesh.joints_count && !json_member(collider, "bone"))
-            json_set_text(collider, "bone", name);
-    }
+    sinew_document document;
+    if (!asset_attach_meshes(job->asset, job->physics, &document, &job->memory, job->error))
+        return blame(job, job->options->input);
+    job->meshes = document.meshes;
+    job->mesh_count = document.mesh_count;
     return true;
 }
 

@@ -1,4 +1,4 @@
-foreach name : ['faults', 'queue', 'rigs', 'subscriptions']
+foreach name : ['faults', 'games', 'queue', 'resume', 'rigs', 'subscriptions']
   test(
     'client-' + name,
     executable(

@@ -32,17 +32,24 @@ static sinew_error error;
     } while (0)
 
 // A pose holds the root alone.
-static inline sinew_remote *create_tail(sinew_client *client, const char *name,
-                                        sinew_document physics) {
+static inline sinew_remote_def tail_def(const char *json) {
     static const char *const names[TAIL_BONES] = {"root", "a", "b", "c"};
-    sinew_bone_def bones[TAIL_BONES];
+    static const uint32_t root = 0;
+    static _Thread_local sinew_bone_def bones[TAIL_BONES];
     for (int i = 0; i < TAIL_BONES; i++) {
         bones[i] = sinew_default_bone();
         bones[i].name = names[i];
         bones[i].parent = i - 1;
         bones[i].rest.translation[0] = i > 0 ? 0.1f : 0;
     }
-    const sinew_remote_def def = {name, TAIL_BONES, bones, 1, (const uint32_t[]){0}, physics, NULL};
+    return (sinew_remote_def){NULL, TAIL_BONES, bones, 1, &root, {.json = json}, NULL};
+}
+
+static inline sinew_remote *create_tail(sinew_client *client, const char *name,
+                                        sinew_document physics) {
+    sinew_remote_def def = tail_def(NULL);
+    def.name = name;
+    def.physics = physics;
     return sinew_remote_create(client, &def, &error);
 }
 
