@@ -49,3 +49,35 @@ need_godot() {
     locked godot unpack_godot
     GODOT=$godot_folder/godot
 }
+
+# It builds only the plug-in, in the folders that the other packages are built in.
+package_godot() {
+    need build mingw
+    need_godot
+    need_python
+    task_build clients/cli/sinew
+    standalone_targets=clients/godot/libsinew-godot.so build_linux
+    standalone_targets=clients/godot/libsinew-godot.dll build_windows
+    "$python" clients/godot/package.py --linux "$SINEW_BUILD-linux" \
+        --windows "$SINEW_BUILD-windows" --sinew "$SINEW_BUILD/clients/cli/sinew" "$@"
+}
+
+# Sets $SINEW_GODOT_ARCHIVE.
+build_godot_archive() {
+    SINEW_GODOT_ARCHIVE=$(package_godot --output "$SINEW_BUILD/godot" | tail -n 1)
+    export SINEW_GODOT_ARCHIVE
+}
+
+suite_godot() {
+    need display
+    need_godot
+    task_build server/sinewd
+    build_godot_archive
+    run_pytest -m godot tests/clients/godot "$@"
+}
+
+bench_godot() {
+    need_godot
+    build_godot_archive >&2
+    python3 bench/game/godot.py "$SINEW_GODOT_ARCHIVE" "$@"
+}

@@ -55,11 +55,12 @@ fill_subprojects() {
     done
 }
 
-# Builds into build-NAME, and sets $standalone to that.
+# Builds $standalone_targets, or else all, into build-NAME, and sets $standalone to that.
 build_standalone() {
     standalone=$SINEW_BUILD-$1
     locked subprojects fill_subprojects
-    locked "${standalone##*/}" configure_and_build "$standalone" '' "${@:2}"
+    locked "${standalone##*/}" configure_and_build "$standalone" "${standalone_targets:-}" \
+        "${@:2}"
 }
 
 release() {
@@ -67,20 +68,28 @@ release() {
     "$python" clients/packaging/release.py "$standalone" "$@"
 }
 
+build_linux() {
+    # A static glibc makes the linker warn, of functions that load plug-ins.
+    build_standalone linux --native-file clients/packaging/standalone.ini -Dtests=disabled \
+        -Dwerror=false
+}
+
+build_windows() {
+    build_standalone windows --cross-file clients/packaging/windows.ini \
+        --cross-file clients/packaging/standalone.ini -Dtests=enabled
+}
+
 package_linux() {
     need build
     local machine=x64
     if [[ $(uname -m) == aarch64 ]]; then machine=arm64; fi
-    # A static glibc makes the linker warn, of functions that load plug-ins.
-    build_standalone linux --native-file clients/packaging/standalone.ini -Dtests=disabled \
-        -Dwerror=false
+    build_linux
     release "linux-$machine" "$@"
 }
 
 package_windows() {
     need build mingw
-    build_standalone windows --cross-file clients/packaging/windows.ini \
-        --cross-file clients/packaging/standalone.ini -Dtests=enabled
+    build_windows
     release windows-x64 "$@"
 }
 

@@ -16,6 +16,7 @@ declare -A packages=(
     [slurm]="slurmctld slurmd slurm-client munge"
     [browser]="chromium|chromium-browser"
     [blender]="blender python3-numpy xvfb xauth libgl1-mesa-dri"
+    [display]="xvfb xauth"
     [peers]="libbullet-dev"
     [emscripten]="emscripten"
     [node]="nodejs npm"

@@ -213,7 +213,6 @@ bool sinew_unpack_map(sinew_bytes bytes, msgpack_unpacked *map, sinew_error *err
     msgpack_unpacked_init(map);
     size_t end = 0;
     return (msgpack_unpack_next(map, bytes.data, bytes.size, &end) == MSGPACK_UNPACK_SUCCESS &&
- end == bytes.size &&
-            sinew_is_map(&map->data)) ||
+            end == bytes.size && sinew_is_map(&map->data)) ||
            sinew_fail(error, SINEW_INVALID_PARAMS, "the document is not one whole MessagePack map");
 }

@@ -38,8 +38,8 @@ static uint32_t *copy_indices(const sinew_value *list, uint32_t bound) {
 bool sinew_feed_start(sinew_feed *feed, const sinew_value *result) {
     sinew_rig_def def = sinew_default_rig();
     def.limits.bones = UINT32_MAX;
-    if (!sinew_decode_skeleton(sinew_get(result, "bones"), sinew_get(result, "animated"),
-                               &def, &feed->memory, NULL))
+    if (!sinew_decode_skeleton(sinew_get(result, "bones"), sinew_get(result, "animated"), &def,
+                               &feed->memory, NULL))
         return false;
     const sinew_value *outputs = sinew_get(result, "outputs");
     feed->outputs = copy_indices(outputs, def.bone_count);
@@ -103,7 +103,9 @@ static bool push(sinew_client *client, sinew_feed *feed, sinew_event_kind kind, 
                  size_t bytes) {
     feed->newest = NULL;
     sinew_event event = {.kind = kind, .subscription = &feed->view};
-    return sinew_events_push(client, &(sinew_queued_event){.event = event, .memory = memory, .bytes = bytes, .settle = deliver});
+    return sinew_events_push(
+        client,
+        &(sinew_queued_event){.event = event, .memory = memory, .bytes = bytes, .settle = deliver});
 }
 
 static sinew_received_frame *room_for_frame(sinew_client *client, sinew_feed *feed, size_t count) {

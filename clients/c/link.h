@@ -13,8 +13,8 @@ enum { SINEW_LINK_CLOSED = -1, SINEW_LINK_FAILED = -2, SINEW_LINK_PATH_SIZE = 40
 
 // Each gives NULL on failure. `timeout` is in seconds; 0 sets no bound.
 sinew_link *sinew_link_connect(const sinew_address *address, double timeout, const char **cause);
-// The same without waiting: sending and receiving move nothing until it is connected, and fail if it
-// cannot be. Of a host's addresses it tries one, and the next for the next `attempt`.
+// The same without waiting: sending and receiving move nothing until it is connected, and fail if
+// it cannot be. Of a host's addresses it tries one, and the next for the next `attempt`.
 sinew_link *sinew_link_dial(const sinew_address *address, uint32_t attempt, const char **cause);
 // Runs `words`, which ends with NULL, on the other end. `*cause` stays NULL if there is no such
 // program.

@@ -117,8 +117,8 @@ static int connect_tcp(const sinew_address *address, manner how, const char **ca
 }
 
 static sinew_link *open_link(const sinew_address *address, manner how, const char **cause) {
-    int socket = (address->kind == SINEW_ADDRESS_LOCAL ? connect_unix
-                                                       : connect_tcp)(address, how, cause);
+    int socket =
+        (address->kind == SINEW_ADDRESS_LOCAL ? connect_unix : connect_tcp)(address, how, cause);
     return socket < 0 ? NULL : new_link(socket, 0, cause);
 }
 

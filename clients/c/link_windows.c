@@ -12,7 +12,12 @@
 #include <string.h>
 #include <ws2tcpip.h>
 
-enum { BUFFER_BYTES = 1 << 20, EXIT_PATIENCE_MS = 5000, COMMAND_LINE_SIZE = 32768, MOST_ADDRESSES = 16 };
+enum {
+    BUFFER_BYTES = 1 << 20,
+    EXIT_PATIENCE_MS = 5000,
+    COMMAND_LINE_SIZE = 32768,
+    MOST_ADDRESSES = 16
+};
 
 typedef struct {
     HANDLE handle;
@@ -138,7 +143,8 @@ static sinew_link *connect_tcp(const sinew_address *address, DWORD timeout_ms, u
                             WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
         ioctlsocket(stream, FIONBIO, &(u_long){1});
         status = connect(stream, peer->ai_addr, (int)peer->ai_addrlen) ? WSAGetLastError() : 0;
-        if (status == WSAEWOULDBLOCK) status = timeout_ms ? await_connection(stream, timeout_ms) : 0;
+        if (status == WSAEWOULDBLOCK)
+            status = timeout_ms ? await_connection(stream, timeout_ms) : 0;
         if (status == 0) break;
         closesocket(stream);
     }

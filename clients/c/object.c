@@ -77,8 +77,7 @@ bool sinew_object_take_change(const sinew_pending *pending, const sinew_value *r
         !sinew_recipe_amend(&object->recipe, (sinew_bytes){pending->memory, pending->size}))
         sinew_client_lose(object->client, "the client ran out of memory", NULL);
     bool is_update = pending->mark > 0;
-    return is_update ||
-           sinew_as_integer(sinew_get(result, sinew_object_noun(object)), &object->id);
+    return is_update || sinew_as_integer(sinew_get(result, sinew_object_noun(object)), &object->id);
 }
 
 void sinew_object_drop(sinew_object *object, bool blocks) {

@@ -23,7 +23,8 @@ static void pack_collider(sinew_writer *writer, const sinew_value *collider,
     const sinew_value *old = NULL;
     if (sinew_is_text(sinew_get(collider, "shape"), "mesh") && !sinew_get(collider, "vertices"))
         for (uint32_t i = 0; !old && i < sinew_count(old_list); i++)
-            if (is_same_text(sinew_get(sinew_item(old_list, i), "name"), sinew_get(collider, "name")))
+            if (is_same_text(sinew_get(sinew_item(old_list, i), "name"),
+                             sinew_get(collider, "name")))
                 old = sinew_item(old_list, i);
     if (!old) {
         sinew_pack_value(writer, collider);

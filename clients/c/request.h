@@ -20,8 +20,8 @@ typedef struct sinew_pending {
     bool answered, is_step;
 
     // NULL, or called once when it ends, however that is. `result` is NULL if it failed, and
-    // `outcome` says why. It may fail the call by filling `outcome`, and returns false if the result
-    // is malformed.
+    // `outcome` says why. It may fail the call by filling `outcome`, and returns false if the
+    // result is malformed.
     bool (*take)(sinew_client *client, const struct sinew_pending *pending,
                  const sinew_value *result, sinew_queued_event *queued, sinew_error *outcome);
     void *subject;

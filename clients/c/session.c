@@ -60,9 +60,9 @@ bool sinew_session_open(sinew_client *client, sinew_error *error) {
     sinew_error cause;
     if (say_hello(client, &waiter, &cause) && sinew_request_confirm(client, &waiter, &cause))
         return true;
-    return sinew_fail(error, cause.code, "%s%s",
-                      client->options.address ? "" : "the private daemon did not start: ",
-                      cause.message);
+    return sinew_fail(
+        error, cause.code, "%s%s",
+        client->options.address ? "" : "the private daemon did not start: ", cause.message);
 }
 
 static void go_down(sinew_client *client) {
@@ -179,7 +179,8 @@ sinew_writer *sinew_session_begin(sinew_client *client, const char *method,
 
 sinew_writer *sinew_session_begin_rig(sinew_remote *rig, const char *method, uint32_t more_keys,
                                       const sinew_pending *pending, sinew_error *error) {
-    sinew_writer *params = sinew_session_begin(rig->self.client, method, &rig->self, pending, error);
+    sinew_writer *params =
+        sinew_session_begin(rig->self.client, method, &rig->self, pending, error);
     if (!params) return NULL;
     sinew_pack_map(params, 1 + more_keys);
     sinew_put_integer(params, "rig", rig->self.id);

@@ -42,7 +42,8 @@ sinew_remote_world *sinew_remote_world_submit_create(sinew_client *client,
 
 static bool post_update(sinew_object *world, const sinew_document *scenery, sinew_pending pending,
                         sinew_error *error) {
-    sinew_writer *params = sinew_session_begin(world->client, "world.update", world, &pending, error);
+    sinew_writer *params =
+        sinew_session_begin(world->client, "world.update", world, &pending, error);
     sinew_writer parts = {0};
     bool is_packed =
         params && sinew_pack_document(&parts, scenery, error) &&

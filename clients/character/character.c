@@ -65,10 +65,11 @@ bool sinew_character_define(sinew_character *character, const char *json, sinew_
     character_asset *asset = ((loaded_character *)character)->asset;
     json_object *physics = json ? sinew_parse_object(json, error) : own_document(asset, error);
     sinew_document document = {0};
-    bool is_defined =
-        physics && asset_attach_meshes(asset, physics, &document, &asset->memory, error) &&
-        (document.json = sinew_arena_copy_text(
-             &asset->memory, json_object_to_json_string_ext(physics, JSON_C_TO_STRING_PLAIN), error));
+    bool is_defined = physics &&
+                      asset_attach_meshes(asset, physics, &document, &asset->memory, error) &&
+                      (document.json = sinew_arena_copy_text(
+                           &asset->memory,
+                           json_object_to_json_string_ext(physics, JSON_C_TO_STRING_PLAIN), error));
     json_object_put(physics);
     if (is_defined)
         *def = (sinew_remote_def){

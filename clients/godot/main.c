@@ -10,8 +10,9 @@ static void initialize(void *data, GDExtensionInitializationLevel level) {
     (void)data;
     if (level != GDEXTENSION_INITIALIZATION_SCENE) return;
     scope opened = scope_open();
-#define X(owner, name) \
-    godot.name = godot.classdb_get_method_bind(native_name(#owner), native_name(#name), HASH_##owner##_##name);
+#define X(owner, name)                                                                  \
+    godot.name = godot.classdb_get_method_bind(native_name(#owner), native_name(#name), \
+                                               HASH_##owner##_##name);
     ENGINE_METHODS(X)
 #undef X
     godot.print = godot.variant_get_ptr_utility_function(native_name("print"), HASH_utility_print);
@@ -52,7 +53,8 @@ EXPORTED GDExtensionBool sinew_godot_start(GDExtensionInterfaceGetProcAddress fi
 #undef X
     stay_loaded();
     godot.library = library;
-    *start = (GDExtensionInitialization){.minimum_initialization_level = GDEXTENSION_INITIALIZATION_SCENE,
+    *start = (GDExtensionInitialization){.minimum_initialization_level =
+                                             GDEXTENSION_INITIALIZATION_SCENE,
                                          .initialize = initialize,
                                          .deinitialize = deinitialize};
     return true;

@@ -68,8 +68,8 @@ int main(int count, char **arguments) {
         if (game.is_connected && game.spawned == MEMBERS && !game.is_stepping) {
             for (int i = 0; i < MEMBERS; i++)
                 game.hooks[i].translation[0] = 0.0005f * (float)(game.steps * game.steps);
-            game.is_stepping =
-                sinew_remote_world_submit(game.world, 1.0 / 60, game.members, MEMBERS, NULL, &error);
+            game.is_stepping = sinew_remote_world_submit(game.world, 1.0 / 60, game.members,
+                                                         MEMBERS, NULL, &error);
         }
         // An engine would draw here, and poll with 0 seconds.
         sinew_event event;

@@ -30,7 +30,8 @@ static sinew_rig *compile(sinew_character *character) {
 }
 
 int main(int count, char **arguments) {
-    sinew_character *character = sinew_character_load(count > 1 ? arguments[1] : "sample.glb", &error);
+    sinew_character *character =
+        sinew_character_load(count > 1 ? arguments[1] : "sample.glb", &error);
     check(character);
     sinew_rig *rig = compile(character);
     const sinew_clip *clip = sinew_character_clip(character, 0, &error);
@@ -45,8 +46,11 @@ int main(int count, char **arguments) {
     sinew_transform *results = pose + info->pose_count;
     for (int frame = 0; frame <= (int)(clip->duration * 60 + 0.5); frame++) {
         sinew_character_pose(character, clip, frame / 60.0, pose);
-        sinew_step step = {
-            .state = state, .dt = 1.0f / 60, .frame_count = 1, .pose = pose, .transforms = results};
+        sinew_step step = {.state = state,
+                           .dt = frame ? 1.0f / 60 : 0,
+                           .frame_count = 1,
+                           .pose = pose,
+                           .transforms = results};
         check(sinew_step_check(rig, &step, &error));
         sinew_team_step(team, &(sinew_step *){&step}, 1);
     }

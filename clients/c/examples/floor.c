@@ -10,7 +10,10 @@ static sinew_remote_world *create_level(sinew_client *client, sinew_error *error
     static const uint32_t triangles[] = {0, 2, 1, 0, 3, 2};
     const sinew_document_mesh ground = {
         .collider = 0,
-        .mesh = {.vertices_count = 12, .vertices = vertices, .triangles_count = 6, .triangles = triangles},
+        .mesh = {.vertices_count = 12,
+                 .vertices = vertices,
+                 .triangles_count = 6,
+                 .triangles = triangles},
     };
     const sinew_document level = {
         .json = "{\"colliders\": [{\"shape\": \"mesh\"}]}", .mesh_count = 1, .meshes = &ground};
@@ -31,7 +34,8 @@ int main(void) {
         hooks[i] = sinew_default_bone().rest;
         steps[i].rig = sinew_remote_create(client, &def, &error);
         check(steps[i].rig, &error);
-        steps[i].frames = (sinew_frames){.frame_count = 1, .pose = &hooks[i], .transforms = links[i]};
+        steps[i].frames =
+            (sinew_frames){.frame_count = 1, .pose = &hooks[i], .transforms = links[i]};
     }
     for (int frame = 0; frame < FRAMES; frame++) {
         for (int i = 0; i < ROPES; i++) {

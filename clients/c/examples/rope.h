@@ -30,12 +30,14 @@ static inline sinew_remote_def rope_def(void) {
 }
 
 // Where the rope ends, from the hook's place and the simulated bones' local rotations.
-static inline void rope_end(const sinew_transform *hook, const sinew_transform *links, float end[3]) {
+static inline void rope_end(const sinew_transform *hook, const sinew_transform *links,
+                            float end[3]) {
     float x = 0, y = 0, z = 0;
     for (int i = ROPE_LINKS - 1; i >= 0; i--) {
         const float *q = links[i].rotation;
         y -= 0.1f;
-        float t[] = {2 * (q[1] * z - q[2] * y), 2 * (q[2] * x - q[0] * z), 2 * (q[0] * y - q[1] * x)};
+        float t[] = {2 * (q[1] * z - q[2] * y), 2 * (q[2] * x - q[0] * z),
+                     2 * (q[0] * y - q[1] * x)};
         x += q[3] * t[0] + q[1] * t[2] - q[2] * t[1];
         y += q[3] * t[1] + q[2] * t[0] - q[0] * t[2];
         z += q[3] * t[2] + q[0] * t[1] - q[1] * t[0];

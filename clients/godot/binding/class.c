@@ -9,7 +9,8 @@ GDExtensionPropertyInfo property_info(const char *name, GDExtensionVariantType t
                                       const char *hint_text, uint32_t usage) {
     return (GDExtensionPropertyInfo){.type = type,
                                      .name = native_name(name),
-                                     .class_name = native_name(hint == HINT_RESOURCE ? hint_text : ""),
+                                     .class_name =
+                                         native_name(hint == HINT_RESOURCE ? hint_text : ""),
                                      .hint = hint,
                                      .hint_string = native_text(hint_text ? hint_text : ""),
                                      .usage = usage};
@@ -75,7 +76,8 @@ static void call_with_variants(void *data, void *self, const void *const *given,
     for (int32_t i = 0; i < count; i++) {
         GDExtensionVariantType type = what->signature.arguments[i].type;
         if (godot.variant_can_convert_strict(type_of(given[i]), type)) continue;
-        *outcome = (GDExtensionCallError){GDEXTENSION_CALL_ERROR_INVALID_ARGUMENT, i, (int32_t)type};
+        *outcome =
+            (GDExtensionCallError){GDEXTENSION_CALL_ERROR_INVALID_ARGUMENT, i, (int32_t)type};
         return;
     }
     scope opened = scope_open();
@@ -111,8 +113,9 @@ static void register_method(const node_class *type, method signature, const prop
     void *defaults[MOST_ARGUMENTS];
     uint32_t count = 0;
     for (; count < MOST_ARGUMENTS && signature.arguments[count].name; count++) {
-        arguments[count] = property_info(signature.arguments[count].name, signature.arguments[count].type,
-                                         hint, class_name, USAGE_STORAGE | USAGE_EDITOR);
+        arguments[count] =
+            property_info(signature.arguments[count].name, signature.arguments[count].type, hint,
+                          class_name, USAGE_STORAGE | USAGE_EDITOR);
         defaults[count] = zero_of(signature.arguments[count].type);
     }
     made->argument_count = count;
@@ -136,17 +139,20 @@ static void register_method(const node_class *type, method signature, const prop
 }
 
 static void register_property(const node_class *type, const property *which) {
-    const char *getter = scope_format("get_%s", which->name), *setter = scope_format("set_%s", which->name);
+    const char *getter = scope_format("get_%s", which->name),
+               *setter = scope_format("set_%s", which->name);
     register_method(type, (method){.name = getter, .result = which->type}, which);
-    register_method(type, (method){.name = setter, .required = 1, .arguments = {{"value", which->type}}}, which);
+    register_method(type,
+                    (method){.name = setter, .required = 1, .arguments = {{"value", which->type}}},
+                    which);
     void *owner = native_name(type->name);
     if (which->section)
-        godot.classdb_register_extension_class_property_group(godot.library, owner,
-                                                              native_text(which->section), native_text(""));
-    const GDExtensionPropertyInfo info = property_info(which->name, which->type, which->hint,
-                                                       which->hint_text, USAGE_STORAGE | USAGE_EDITOR);
-    godot.classdb_register_extension_class_property(godot.library, owner, &info, native_name(setter),
-                                                    native_name(getter));
+        godot.classdb_register_extension_class_property_group(
+            godot.library, owner, native_text(which->section), native_text(""));
+    const GDExtensionPropertyInfo info = property_info(
+        which->name, which->type, which->hint, which->hint_text, USAGE_STORAGE | USAGE_EDITOR);
+    godot.classdb_register_extension_class_property(godot.library, owner, &info,
+                                                    native_name(setter), native_name(getter));
 }
 
 static void *create(void *data, GDExtensionBool notifies) {
@@ -156,7 +162,8 @@ static void *create(void *data, GDExtensionBool notifies) {
     godot_node *self = allocate(1, type->size);
     if (type->defaults) memcpy(self, type->defaults, type->size);
     self->type = type;
-    godot_object *object = self->object = godot.classdb_construct_object2(native_name(type->parent));
+    godot_object *object = self->object =
+        godot.classdb_construct_object2(native_name(type->parent));
     godot.object_set_instance(object, native_name(type->name), self);
     godot.object_set_instance_binding(object, godot.library, self, &no_callbacks);
     if (notifies) CALL(of_object(object), "notification", of_integer(NOTIFICATION_POSTINITIALIZE));
@@ -165,7 +172,8 @@ static void *create(void *data, GDExtensionBool notifies) {
 }
 
 void *node_of(godot_object *object, const node_class *type) {
-    godot_node *self = object ? godot.object_get_instance_binding(object, godot.library, NULL) : NULL;
+    godot_node *self =
+        object ? godot.object_get_instance_binding(object, godot.library, NULL) : NULL;
     return self && self->type == type ? self : NULL;
 }
 
@@ -206,7 +214,9 @@ static void list_faults(void *instance, const void *const *arguments, void *resu
     scope_close(opened);
 }
 
-static const char *text_of_name(const void *name) { return as_text(of_native(TYPE(STRING_NAME), name)); }
+static const char *text_of_name(const void *name) {
+    return as_text(of_native(TYPE(STRING_NAME), name));
+}
 
 static GDExtensionClassCallVirtual find_virtual(void *data, const void *name, uint32_t hash) {
     (void)hash;
@@ -237,7 +247,9 @@ static GDExtensionBool get_revert(void *self, const void *name, void *result) {
     return look_up(((godot_node *)self)->type->revert, self, name, result);
 }
 
-static GDExtensionBool can_revert(void *self, const void *name) { return get_revert(self, name, NULL); }
+static GDExtensionBool can_revert(void *self, const void *name) {
+    return get_revert(self, name, NULL);
+}
 
 static GDExtensionBool set_extra(void *self, const void *name, const void *value) {
     scope opened = scope_open();
@@ -287,8 +299,10 @@ void class_register(const node_class *type) {
     godot.classdb_register_extension_class5(godot.library, native_name(type->name),
                                             native_name(type->parent), &info);
     for (const property *each = type->properties; each->name; each++) register_property(type, each);
-    for (const method *each = type->methods; each && each->name; each++) register_method(type, *each, NULL);
-    register_method(type, (method){.name = "get_error", .run = get_fault, .result = TYPE(STRING)}, NULL);
+    for (const method *each = type->methods; each && each->name; each++)
+        register_method(type, *each, NULL);
+    register_method(type, (method){.name = "get_error", .run = get_fault, .result = TYPE(STRING)},
+                    NULL);
 }
 
 void node_report(godot_node *self, const char *fault) {
@@ -301,7 +315,8 @@ void node_report(godot_node *self, const char *fault) {
     } else if (fault) {
         bool has_path = as_bool(ASK(object, "is_inside_tree"));
         const char *place = as_text(ASK(object, has_path ? "get_path" : "get_name"));
-        godot.print_error(scope_format("%s: %s", place, fault), self->type->name, "sinew", 0, false);
+        godot.print_error(scope_format("%s: %s", place, fault), self->type->name, "sinew", 0,
+                          false);
     }
 }
 

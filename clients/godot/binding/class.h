@@ -83,7 +83,8 @@ void *node_of(godot_object *object, const node_class *type);
 // Prints a fault once, and shows it in the scene dock. NULL clears it.
 void node_report(godot_node *self, const char *fault);
 
-// Moves the connection of a resource's `changed` signal to `resource`. `held` remembers which it is.
+// Moves the connection of a resource's `changed` signal to `resource`. `held` remembers which it
+// is.
 void node_watch(godot_node *self, variant *held, const variant *resource, const char *method_name);
 
 #endif

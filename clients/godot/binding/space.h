@@ -31,7 +31,9 @@ static inline affine global_frame(godot_object *node_3d) {
 
 static inline vec3 position_of(affine frame) { return offset_from(frame.origin, WORLD.origin); }
 
-static inline vec3 moved(affine frame, vec3 at) { return add(position_of(frame), apply(frame.linear, at)); }
+static inline vec3 moved(affine frame, vec3 at) {
+    return add(position_of(frame), apply(frame.linear, at));
+}
 
 static inline affine affine_product(affine outer, affine inner) {
     return (affine){product(outer.linear, inner.linear), place_point(outer, inner.origin)};

@@ -65,7 +65,9 @@ variant *of_native(GDExtensionVariantType type, const void *native) {
 variant *of_bool(bool flag) { return of_native(TYPE(BOOL), &flag); }
 variant *of_integer(int64_t number) { return of_native(TYPE(INT), &number); }
 variant *of_number(double number) { return of_native(TYPE(FLOAT), &number); }
-variant *of_object(godot_object *object) { return object ? of_native(TYPE(OBJECT), &object) : of_nil(); }
+variant *of_object(godot_object *object) {
+    return object ? of_native(TYPE(OBJECT), &object) : of_nil();
+}
 
 variant *of_text(const char *text) {
     void *string;
@@ -86,8 +88,10 @@ static int32_t count_of(const variant *const *arguments) {
 variant *value_make(GDExtensionVariantType type, const variant *const *arguments) {
     variant *made = of_nil();
     GDExtensionCallError outcome;
-    godot.variant_construct(type, made, (const void *const *)arguments, count_of(arguments), &outcome);
-    if (outcome.error != GDEXTENSION_CALL_OK) godot.variant_construct(type, made, NULL, 0, &outcome);
+    godot.variant_construct(type, made, (const void *const *)arguments, count_of(arguments),
+                            &outcome);
+    if (outcome.error != GDEXTENSION_CALL_OK)
+        godot.variant_construct(type, made, NULL, 0, &outcome);
     return made;
 }
 
@@ -123,7 +127,9 @@ godot_object *as_object(const variant *value) {
     return object;
 }
 
-void *native_of(variant *value) { return godot.variant_get_ptr_internal_getter(type_of(value))(value); }
+void *native_of(variant *value) {
+    return godot.variant_get_ptr_internal_getter(type_of(value))(value);
+}
 
 const char *as_text(const variant *value) {
     const void *string = native_of((variant *)converted(value, TYPE(STRING)));
@@ -155,13 +161,17 @@ variant *new_object(const char *class_name) {
     return CALL(singleton("ClassDB"), "instantiate", of_text(class_name));
 }
 
-variant *singleton(const char *name) { return of_object(godot.global_get_singleton(native_name(name))); }
+variant *singleton(const char *name) {
+    return of_object(godot.global_get_singleton(native_name(name)));
+}
 
 bool is_a(const variant *object, const char *class_name) {
     return as_bool(CALL(object, "is_class", of_text(class_name)));
 }
 
-variant *get(const variant *object, const char *property) { return CALL(object, "get", of_text(property)); }
+variant *get(const variant *object, const char *property) {
+    return CALL(object, "get", of_text(property));
+}
 
 void set(const variant *object, const char *property, const variant *value) {
     CALL(object, "set", of_text(property), value);

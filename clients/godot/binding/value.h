@@ -53,7 +53,8 @@ void value_keep(variant *place, const variant *value);
 // The arguments end with NULL. A call that fails, as any on null does, gives null.
 variant *value_call(const variant *self, const char *method, const variant *const *arguments);
 variant *value_make(GDExtensionVariantType type, const variant *const *arguments);
-#define CALL(self, method, ...) value_call(self, method, (const variant *const[]){__VA_ARGS__, NULL})
+#define CALL(self, method, ...) \
+    value_call(self, method, (const variant *const[]){__VA_ARGS__, NULL})
 #define ASK(self, method) value_call(self, method, (const variant *const[]){NULL})
 #define MAKE(type, ...) value_make(TYPE(type), (const variant *const[]){__VA_ARGS__, NULL})
 

@@ -69,7 +69,8 @@ static void load(character *self, json_object *document, sinew_remote_def def) {
     if (!who->pose) who->pose = allocate(who->pose_count = def.bone_count, sizeof *who->pose);
     self->reach = reach_of(&def);
     if (*as_text(&self->rig_name)) def.name = as_text(&self->rig_name);
-    for (uint32_t i = 0; i < self->grips.count; i++) ((grip *)self->grips.items[i])->is_resolved = false;
+    for (uint32_t i = 0; i < self->grips.count; i++)
+        ((grip *)self->grips.items[i])->is_resolved = false;
     stage_set_sharing(self->stage, who, definition_shares(document));
     node_report(&self->base, NULL);
     stage_load(self->stage, who, &def);
@@ -82,7 +83,9 @@ static void define(actor *who) {
     if (!self->tuning.text) {
         stage_unload(self->stage, who);
         who->is_stale = false;
-        node_report(&self->base, godot.is_editor ? "Press Set Up, or give it a .sinew.json file as its document." : NULL);
+        node_report(&self->base,
+                    godot.is_editor ? "Press Set Up, or give it a .sinew.json file as its document."
+                                    : NULL);
         return;
     }
     sinew_error error;
@@ -102,9 +105,11 @@ static float choose_detail(character *self, const camera_view *camera) {
         const sinew_transform *pose = self->actor.pose;
         vec3 center = moved(child_frame(WORLD, &pose[0]), load3(pose[1].translation));
         for (int i = 0; i < 6; i++)
-            is_seen &= dot(camera->planes[i].normal, center) - camera->planes[i].distance < REACH_MARGIN * self->reach;
+            is_seen &= dot(camera->planes[i].normal, center) - camera->planes[i].distance <
+                       REACH_MARGIN * self->reach;
         double distance = norm(sub(center, camera->eye));
-        if (far > 0 && distance > near) share = distance < far ? (far - distance) / (far - near) : 0;
+        if (far > 0 && distance > near)
+            share = distance < far ? (far - distance) / (far - near) : 0;
     }
     share = ceil(share * DETAIL_LEVELS) / DETAIL_LEVELS;
     if (!is_seen) share = fmin(share, self->unseen_detail);
@@ -120,7 +125,9 @@ static void resolve(character *self, grip *hold) {
     for (uint32_t i = 0; i < who->output_count; i++)
         if (who->outputs[i] == bone) hold->bone = (uint32_t)bone;
     node_report(hold->owner, hold->bone ? NULL
-                             : scope_format(bone ? "bone: '%s' is in no chain" : "bone: no bone is named '%s'", name));
+                                        : scope_format(bone ? "bone: '%s' is in no chain"
+                                                            : "bone: no bone is named '%s'",
+                                                       name));
 }
 
 static void gather_pins(character *self) {
@@ -132,11 +139,13 @@ static void gather_pins(character *self) {
         point target = global_frame(hold->owner->object).origin;
         if (!hold->bone || !(*hold->strength > 0)) continue;
         if (count == SINEW_MAX_PINS)
-            node_report(hold->owner, scope_format("a character takes %d pins at most", SINEW_MAX_PINS));
+            node_report(hold->owner,
+                        scope_format("a character takes %d pins at most", SINEW_MAX_PINS));
         else if (!isfinite(target.x + target.y + target.z))
             node_report(hold->owner, "its position is not finite");
         else
-            who->pins[count++] = (sinew_pin){hold->bone, (float)fmin(*hold->strength, 1), {target.x, target.y, target.z}};
+            who->pins[count++] = (sinew_pin){
+                hold->bone, (float)fmin(*hold->strength, 1), {target.x, target.y, target.z}};
     }
     who->step.sets_pins |= count > 0 || who->step.pin_count > 0;
     who->step.pin_count = count;
@@ -147,7 +156,8 @@ static void anticipate_modifiers(character *self) {
     actor *who = &self->actor;
     if (!self->animated) self->animated = allocate(who->pose_count, sizeof *who->pose);
     for (uint32_t i = 1; i < who->pose_count; i++) {
-        bool was_moved = self->modified && memcmp(&self->animated[i], &self->modified[i], sizeof *who->pose) != 0;
+        bool was_moved = self->modified &&
+                         memcmp(&self->animated[i], &self->modified[i], sizeof *who->pose) != 0;
         self->animated[i] = who->pose[i];
         if (was_moved) who->pose[i] = self->modified[i];
     }
@@ -157,7 +167,8 @@ static bool is_due(character *self, const cue *turn) {
     return !self->actor.has_stepped && turn->clock != CLOCK_MANUAL &&
            engine_flag(self->base.object, godot.is_active) && find_skeleton(self) &&
            engine_flag(self->skeleton, godot.can_process) &&
-           engine_integer(self->skeleton, godot.get_modifier_callback_mode_process) == turn->clock &&
+           engine_integer(self->skeleton, godot.get_modifier_callback_mode_process) ==
+               turn->clock &&
            (turn->has_shared || !self->actor.prefers_own_turn);
 }
 
@@ -189,44 +200,53 @@ void character_leave(character *self) {
     self->stage = NULL;
 }
 
-static void follow(character *self) {
+static bool follow(character *self) {
     const char *address = self->stage->settings.address;
     if (self->follower_epoch != self->stage->epoch) character_restart(self);
     self->follower_epoch = self->stage->epoch;
     sinew_error error;
     if (!self->follower)
-        self->follower = follower_open(*address ? address : "default", as_text(&self->follow_rig), &error);
-    node_report(&self->base, self->follower ? follower_apply(self->follower, self->skeleton) : error.message);
+        self->follower =
+            follower_open(*address ? address : "default", as_text(&self->follow_rig), &error);
+    node_report(&self->base,
+                self->follower ? follower_apply(self->follower, self->skeleton) : error.message);
+    return !self->base.fault;
 }
 
 static void draw(character *self) {
     sinew_inspection picture;
     bool is_drawn = self->debug_draw && stage_inspect(self->stage, &self->actor, &picture);
-    if (is_drawn || self->is_drawn) overlay_show_rig(&self->base, &self->overlay, is_drawn ? &picture : NULL);
+    if (is_drawn || self->is_drawn)
+        overlay_show_rig(&self->base, &self->overlay, is_drawn ? &picture : NULL);
     self->is_drawn = is_drawn;
 }
 
-// Godot also runs modifiers with no time passed, whenever a pose is set. The last results then hold.
-void character_modify(character *self, double dt) {
+// Godot also runs modifiers with no time passed, whenever a pose is set. The last results then
+// hold.
+static bool simulate(character *self, double dt) {
     actor *who = &self->actor;
-    if (!self->stage || !find_skeleton(self)) return;
-    if (self->is_following) {
-        follow(self);
-        return;
-    }
     bool is_leader = dt > 0 && !who->has_stepped;
     if (is_leader) {
-        stage_step(self->stage, who, engine_integer(self->skeleton, godot.get_modifier_callback_mode_process), dt);
+        stage_step(self->stage, who,
+                   engine_integer(self->skeleton, godot.get_modifier_callback_mode_process), dt);
     } else if (who->has_stepped && self->animated) {
         if (!self->modified) self->modified = allocate(who->pose_count, sizeof *who->pose);
         skeleton_read_pose(self->skeleton, self->modified, who->pose_count);
     }
-    bool has_same_pose = is_leader || (who->has_stepped && !self->animated);
-    who->has_stepped = false;
+    bool has_same_pose = who->has_stepped && who->is_ready && (is_leader || !self->animated);
+    bool has_changed_pose = who->has_stepped = false;
     for (uint32_t i = 0; who->has_results && i < who->output_count; i++) {
         uint32_t bone = who->outputs[i];
-        skeleton_write_bone(self->skeleton, bone, &who->results[i],
-                            has_same_pose && who->is_ready ? &who->pose[bone] : NULL);
+        has_changed_pose |= skeleton_write_bone(self->skeleton, bone, &who->results[i],
+                                                has_same_pose ? &who->pose[bone] : NULL);
     }
+    return has_changed_pose;
+}
+
+void character_modify(character *self, double dt) {
+    if (!self->stage || !find_skeleton(self)) return;
+    bool has_changed_pose = self->is_following ? follow(self) : simulate(self, dt);
+    if (self->has_changed_pose && !has_changed_pose) skeleton_redraw(self->skeleton);
+    self->has_changed_pose = has_changed_pose;
     draw(self);
 }

@@ -26,7 +26,7 @@ typedef struct {
     tuning tuning;
     variant watched, overlay;
     list grips;
-    bool is_following, is_drawn;
+    bool is_following, is_drawn, has_changed_pose;
     follower *follower;
     uint64_t follower_epoch;
 
@@ -34,7 +34,7 @@ typedef struct {
     godot_object *skeleton;
     int64_t skeleton_version, place; // `place` is this node's index among its children
     float reach;                     // of its bones at rest, from the first
-    char *tails;                     // as JSON. They belong to the skeleton, so no update changes them
+    char *tails; // as JSON. They belong to the skeleton, so no update changes them
 
     // With other modifiers before it: the pose before them, and what they made of it, last frame.
     sinew_transform *animated, *modified;

@@ -1,5 +1,5 @@
-// SinewCollider3D. One that stands still is part of the world. One that moves is the shared collider
-// of a rig of its own, so that its motion is swept.
+// SinewCollider3D. One that stands still is part of the world. One that moves is the shared
+// collider of a rig of its own, so that its motion is swept.
 #include "clients/godot/nodes/fixture.h"
 #include "clients/godot/nodes/meshes.h"
 #include "clients/godot/nodes/nodes.h"
@@ -19,7 +19,8 @@ static void describe_cylinder(const variant *shape, affine frame, json_object *i
     put_text(into, "shape", "cylinder");
     put_vector(into, "a", moved(frame, (vec3){0, -half, 0}));
     put_vector(into, "b", moved(frame, (vec3){0, half, 0}));
-    put_number(into, "radius", as_number(get(shape, "radius")) * fmaxf(norm(frame.linear.x), norm(frame.linear.z)));
+    put_number(into, "radius",
+               as_number(get(shape, "radius")) * fmaxf(norm(frame.linear.x), norm(frame.linear.z)));
 }
 
 static void describe_plane(const variant *shape, affine frame, json_object *into) {
@@ -41,25 +42,32 @@ static variant *faces_of(const variant *shape) {
 // `mesh` may be NULL, if the solver has it under this name. NULL if there is nothing to meet.
 static json_object *describe(collider *self, affine frame, sinew_mesh_def *mesh) {
     fixture *base = &self->fixture;
-    if (!base->enabled || !fixture_check_frame(base, frame) || !as_object(&base->shape)) return NULL;
+    if (!base->enabled || !fixture_check_frame(base, frame) || !as_object(&base->shape))
+        return NULL;
     json_object *made = json_object_new_object();
-    put_text(made, "name", scope_format("%llu", (unsigned long long)godot.object_get_instance_id(base->base.object)));
+    const char *fault = NULL;
+    put_text(
+        made, "name",
+        scope_format("%llu", (unsigned long long)godot.object_get_instance_id(base->base.object)));
     if (is_a(&base->shape, "WorldBoundaryShape3D")) {
         describe_plane(&base->shape, frame, made);
     } else if (is_a(&base->shape, "CylinderShape3D")) {
         describe_cylinder(&base->shape, frame, made);
-        put_flag(made, "inside", self->inside);
-    } else if (fixture_describe_solid(&base->shape, frame, made)) {
-        put_flag(made, "inside", self->inside);
-    } else {
+    } else if (!fixture_describe_solid(&base->shape, frame, made)) {
         put_text(made, "shape", "mesh");
-        if (mesh) self->has_triangles = (*mesh = mesh_of_faces(faces_of(&base->shape), frame)).triangles_count > 0;
-        if (self->has_triangles) return made;
-        node_report(&base->base, "shape: it has no triangles; give it a ConcavePolygonShape3D");
-        json_object_put(made);
-        return NULL;
+        if (mesh)
+            self->has_triangles =
+                (*mesh = mesh_of_faces(faces_of(&base->shape), frame)).triangles_count > 0;
+        if (!self->has_triangles) fault = "shape: it has no triangles";
     }
-    return made;
+    if (self->inside && !is_a(&base->shape, "SphereShape3D") &&
+        !is_a(&base->shape, "CapsuleShape3D"))
+        fault = "inside: only a sphere or a capsule keeps bones in";
+    if (self->inside) put_flag(made, "inside", true);
+    node_report(&base->base, fault);
+    if (!fault) return made;
+    json_object_put(made);
+    return NULL;
 }
 
 static void describe_still(prop *part, scenery *into) {
@@ -71,7 +79,8 @@ static void describe_still(prop *part, scenery *into) {
     self->fixture.has_changed = false;
     if (!made) return;
     if (mesh.triangles_count > 0)
-        into->meshes[into->mesh_count++] = (sinew_document_mesh){(uint32_t)json_length(into->colliders), mesh};
+        into->meshes[into->mesh_count++] =
+            (sinew_document_mesh){(uint32_t)json_length(into->colliders), mesh};
     json_object_array_add(into->colliders, made);
 }
 
@@ -88,11 +97,13 @@ static void define_carrier(actor *who) {
     put_flag(made, "shared", true);
     sinew_bone_def bone = sinew_default_bone();
     bone.name = "carrier";
-    const char *json = scope_format("{\"version\": 1, \"reference_length\": 0.1, \"chains\": [], \"colliders\": [%s]}",
-                                    json_object_to_json_string(made));
+    const char *json = scope_format(
+        "{\"version\": 1, \"reference_length\": 0.1, \"chains\": [], \"colliders\": [%s]}",
+        json_object_to_json_string(made));
     json_object_put(made);
     const sinew_remote_def def = {
-        .bone_count = 1, .bones = &bone,
+        .bone_count = 1,
+        .bones = &bone,
         .physics = {.json = json, .mesh_count = mesh.mesh.triangles_count > 0, .meshes = &mesh}};
     stage_load(self->fixture.stage, who, &def);
 }
@@ -111,8 +122,11 @@ static void set_carried(collider *self, bool is_carried) {
         stage_remove_actor(place, &self->carrier);
         return;
     }
-    self->carrier = (actor){.owner = &self->fixture.base, .define = define_carrier, .gather = gather_carrier,
-                            .pose_count = 1, .pose = &self->pose};
+    self->carrier = (actor){.owner = &self->fixture.base,
+                            .define = define_carrier,
+                            .gather = gather_carrier,
+                            .pose_count = 1,
+                            .pose = &self->pose};
     stage_add_actor(place, &self->carrier);
     stage_set_sharing(place, &self->carrier, true);
 }
@@ -153,7 +167,8 @@ const node_class collider_class = {
     .name = "SinewCollider3D",
     .parent = "Node3D",
     .size = sizeof(collider),
-    .defaults = &(const collider){.fixture = {.enabled = true, .color = (const float[]){0.2f, 0.7f, 1, 1},
+    .defaults = &(const collider){.fixture = {.enabled = true,
+                                              .color = (const float[]){0.2f, 0.7f, 1, 1},
                                               .prop.describe = describe_still}},
     .properties = properties,
     .methods = (const method[]){{.name = "_reread_shape", .run = reread_shape}, {0}},

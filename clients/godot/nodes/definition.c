@@ -26,14 +26,16 @@ static void adopt_spellings(json_object *json, const variant *skeleton, sinew_bo
 }
 
 // A mesh without a skin rides on the bone that it is attached to, or else on the skeleton.
-static sinew_mesh_def rigid_mesh(godot_object *skeleton, const variant *instance, json_object *collider,
-                                 const sinew_bone_def *bones) {
+static sinew_mesh_def rigid_mesh(godot_object *skeleton, const variant *instance,
+                                 json_object *collider, const sinew_bone_def *bones) {
     const variant *holder = ASK(instance, "get_parent");
-    int64_t bone = is_a(holder, "BoneAttachment3D") ? 1 + as_integer(ASK(holder, "get_bone_idx")) : 0;
+    int64_t bone =
+        is_a(holder, "BoneAttachment3D") ? 1 + as_integer(ASK(holder, "get_bone_idx")) : 0;
     const variant *base = ASK(bone > 0 ? holder : of_object(skeleton), "get_global_transform");
     put_text(collider, "bone", bones[bone].name);
-    return mesh_of_faces(ASK(ASK(instance, "get_mesh"), "get_faces"),
-                         affine_product(as_affine(ASK(base, "affine_inverse")), global_frame(as_object(instance))));
+    return mesh_of_faces(
+        ASK(ASK(instance, "get_mesh"), "get_faces"),
+        affine_product(as_affine(ASK(base, "affine_inverse")), global_frame(as_object(instance))));
 }
 
 static bool attach_meshes(godot_object *skeleton, json_object *colliders, sinew_remote_def *def,
@@ -44,11 +46,13 @@ static bool attach_meshes(godot_object *skeleton, json_object *colliders, sinew_
         json_object *collider = json_object_array_get_idx(colliders, i);
         const char *name = json_text_at(collider, "node");
         if (!name) continue;
-        const variant *instance =
-            item(CALL(character_of(skeleton), "find_children", ASK(of_text(name), "validate_node_name"),
-                      of_text("MeshInstance3D"), of_bool(true), of_bool(false)), 0);
+        const variant *instance = item(
+            CALL(character_of(skeleton), "find_children", ASK(of_text(name), "validate_node_name"),
+                 of_text("MeshInstance3D"), of_bool(true), of_bool(false)),
+            0);
         if (!as_object(instance))
-            return sinew_fail(error, SINEW_NOT_FOUND, "colliders[%u].node: no MeshInstance3D is named '%s'", i, name);
+            return sinew_fail(error, SINEW_NOT_FOUND,
+                              "colliders[%u].node: no MeshInstance3D is named '%s'", i, name);
         sinew_mesh_def mesh = mesh_of_skins(skeleton, def->bones, def->bone_count, instance);
         if (mesh.vertices_count == 0) mesh = rigid_mesh(skeleton, instance, collider, def->bones);
         meshes[def->physics.mesh_count++] = (sinew_document_mesh){i, mesh};
@@ -69,14 +73,16 @@ bool definition_make(godot_object *skeleton, json_object *document, bool shares_
         if (json_at(collider, "bone") && !json_object_get_boolean(json_at(collider, "inside")))
             put_flag(collider, "shared", true);
     }
-    def->physics.json = scope_format("%s", json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN));
+    def->physics.json =
+        scope_format("%s", json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN));
     return true;
 }
 
 bool definition_shares(json_object *document) {
     json_object *colliders = json_at(document, "colliders");
     for (size_t i = 0; i < json_length(colliders); i++)
-        if (json_object_get_boolean(json_at(json_object_array_get_idx(colliders, i), "shared"))) return true;
+        if (json_object_get_boolean(json_at(json_object_array_get_idx(colliders, i), "shared")))
+            return true;
     return false;
 }
 
@@ -105,7 +111,8 @@ variant *definition_set_up(godot_object *skeleton, variant *notes, sinew_error *
 
     sinew_setup *setup = sinew_set_up(&def, error);
     if (!setup) return NULL;
-    for (uint32_t i = 0; i < setup->notes.count; i++) CALL(notes, "append", of_text(setup->notes.names[i]));
+    for (uint32_t i = 0; i < setup->notes.count; i++)
+        CALL(notes, "append", of_text(setup->notes.names[i]));
     variant *resource = setup->physics.chain_count > 0 ? resource_of(setup) : NULL;
     if (!resource) sinew_fail(error, SINEW_NOT_FOUND, "set-up finds no chain in this skeleton");
     sinew_setup_destroy(setup);

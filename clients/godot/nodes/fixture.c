@@ -11,12 +11,15 @@ void fixture_touch(fixture *self) {
 
 static void draw(fixture *self) {
     bool is_drawn = self->enabled && (self->debug_draw || godot.is_editor);
-    if (self->stage) overlay_show_shape(&self->base, &self->overlay, is_drawn ? &self->shape : NULL, self->color);
+    if (self->stage)
+        overlay_show_shape(&self->base, &self->overlay, is_drawn ? &self->shape : NULL,
+                           self->color);
 }
 
 void fixture_changed(void *instance, const property *which) {
     fixture *self = instance;
-    if (which && which->type == TYPE(OBJECT)) node_watch(&self->base, &self->watched, &self->shape, "_reread_shape");
+    if (which && which->type == TYPE(OBJECT))
+        node_watch(&self->base, &self->watched, &self->shape, "_reread_shape");
     fixture_touch(self);
     draw(self);
 }
@@ -44,7 +47,7 @@ void fixture_release(void *self) { value_keep(&((fixture *)self)->watched, NULL)
 bool fixture_check_frame(fixture *self, affine frame) {
     float volume = determinant(frame.linear);
     bool is_sound = isfinite(volume + square(position_of(frame))) && volume != 0;
-    node_report(&self->base, is_sound ? NULL : "its transform is flat, or not finite");
+    if (!is_sound) node_report(&self->base, "its transform is flat, or not finite");
     return is_sound;
 }
 
@@ -66,7 +69,8 @@ bool fixture_describe_solid(const variant *shape, affine frame, json_object *int
     } else if (is_a(shape, "BoxShape3D")) {
         put_text(into, "shape", "box");
         put_vector(into, "center", position_of(frame));
-        put_vector(into, "half_extents", times(each_times(as_vector(get(shape, "size")), scale), 0.5f));
+        put_vector(into, "half_extents",
+                   times(each_times(as_vector(get(shape, "size")), scale), 0.5f));
         json_object_object_add(into, "rotation", json_of_floats(transform_of(frame).rotation, 4));
     } else {
         return false;

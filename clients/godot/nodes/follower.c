@@ -63,7 +63,8 @@ static void match_bones(follower *self, godot_object *skeleton) {
     }
     self->fault.code = SINEW_OK;
     if (matches == 0)
-        sinew_fail(&self->fault, SINEW_NOT_FOUND, "the skeleton has no bone of the rig '%s'", self->rig_name);
+        sinew_fail(&self->fault, SINEW_NOT_FOUND, "the skeleton has no bone of the rig '%s'",
+                   self->rig_name);
 }
 
 // Only the change from rest is taken over, because an exporter turns the axes of a root bone.
@@ -76,7 +77,8 @@ static void pose_bone(follower *self, uint32_t index, const sinew_transform *giv
     store4(bone->local.rotation, as_rotation(compose(turn, load4(given->rotation))));
     for (int axis = 0; axis < 3; axis++)
         bone->local.scale[axis] =
-            bone->rest.scale[axis] * (rest->scale[axis] != 0 ? given->scale[axis] / rest->scale[axis] : 1);
+            bone->rest.scale[axis] *
+            (rest->scale[axis] != 0 ? given->scale[axis] / rest->scale[axis] : 1);
     bone->is_posed = true;
 }
 
@@ -90,8 +92,10 @@ static void take_event(follower *self, const sinew_event *event, godot_object *s
     } else if (event->kind == SINEW_EVENT_REPLY) {
         match_bones(self, skeleton);
     } else if (event->kind == SINEW_EVENT_FRAME) {
-        for (uint32_t i = 0; i < feed->animated_count; i++) pose_bone(self, feed->animated[i], &event->pose[i]);
-        for (uint32_t i = 0; i < feed->output_count; i++) pose_bone(self, feed->outputs[i], &event->transforms[i]);
+        for (uint32_t i = 0; i < feed->animated_count; i++)
+            pose_bone(self, feed->animated[i], &event->pose[i]);
+        for (uint32_t i = 0; i < feed->output_count; i++)
+            pose_bone(self, feed->outputs[i], &event->transforms[i]);
     }
 }
 
@@ -100,7 +104,8 @@ const char *follower_apply(follower *self, godot_object *skeleton) {
     while (sinew_client_poll(self->client, 0, &event, NULL) && event.kind != SINEW_EVENT_NONE)
         take_event(self, &event, skeleton);
     if (self->is_connected && !self->feed && sinew_client_clock() >= self->next_attempt)
-        self->feed = sinew_client_submit_subscribe(self->client, self->rig_name, NULL, &self->fault);
+        self->feed =
+            sinew_client_submit_subscribe(self->client, self->rig_name, NULL, &self->fault);
     for (uint32_t i = 0; self->bones && i < self->feed->bone_count; i++)
         if (self->bones[i].is_posed)
             skeleton_write_bone(skeleton, self->bones[i].target, &self->bones[i].local, NULL);

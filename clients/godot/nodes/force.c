@@ -27,8 +27,10 @@ static void describe(prop *part, scenery *into) {
         json_object_put(made);
         return;
     }
+    node_report(part->owner, NULL);
     put_text(made, "kind", kinds[(int)bounded((double)self->kind, 0, SINEW_FORCE_TURBULENCE)]);
-    put_vector(made, "direction", unit(self->kind == SINEW_FORCE_VORTEX ? frame.linear.y : negate(frame.linear.z)));
+    put_vector(made, "direction",
+               unit(self->kind == SINEW_FORCE_VORTEX ? frame.linear.y : negate(frame.linear.z)));
     put_number(made, "strength", copysign(bounded(fabs(self->strength), 0, 1000), self->strength));
     put_number(made, "noise_scale", bounded(self->noise_scale, 0, 1000));
     json_object_array_add(into->forces, made);
@@ -58,9 +60,12 @@ const node_class force_class = {
     .name = "SinewForce3D",
     .parent = "Node3D",
     .size = sizeof(force),
-    .defaults = &(const force){.fixture = {.enabled = true, .color = (const float[]){0.8f, 0.4f, 1, 1},
+    .defaults = &(const force){.fixture = {.enabled = true,
+                                           .color = (const float[]){0.8f, 0.4f, 1, 1},
                                            .prop.describe = describe},
-                               .strength = 10, .falloff = 0.5, .noise_scale = 1},
+                               .strength = 10,
+                               .falloff = 0.5,
+                               .noise_scale = 1},
     .properties = properties,
     .methods = (const method[]){{.name = "_reread_shape", .run = reread_shape}, {0}},
     .changed = fixture_changed,

@@ -19,14 +19,14 @@ static variant *strike(void *instance, const variant *const *arguments) {
     store3(velocity, with_length(frame.linear.z, (float)-self->speed));
     sinew_kick blow = {.velocity = velocity, .radius = (float)self->radius};
     store_point(blow.point, frame.origin);
-    bool is_sound = blow.radius > 0 && isfinite(blow.radius + square(load3(velocity)) + square(position_of(frame)));
+    bool is_sound = blow.radius > 0 &&
+                    isfinite(blow.radius + square(load3(velocity)) + square(position_of(frame)));
     node_report(&self->base, is_sound ? NULL : "a hit needs a radius above 0, and finite numbers");
 
     stage *place = stage_enter(&self->base);
     for (uint32_t i = 0; is_sound && i < place->actors.count; i++) {
         actor *who = place->actors.items[i];
-        if (who->output_count > 0)
-            stage_kick(place, who, &blow);
+        if (who->output_count > 0) stage_kick(place, who, &blow);
     }
     stage_leave(place);
     return NULL;

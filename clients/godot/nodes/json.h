@@ -16,7 +16,9 @@ static inline size_t json_length(json_object *list) {
     return json_object_is_type(list, json_type_array) ? json_object_array_length(list) : 0;
 }
 
-static inline bool json_is_map(json_object *value) { return json_object_is_type(value, json_type_object); }
+static inline bool json_is_map(json_object *value) {
+    return json_object_is_type(value, json_type_object);
+}
 
 static inline const char *json_text_at(json_object *map, const char *key) {
     json_object *value = json_at(map, key);
@@ -37,12 +39,14 @@ static inline void put_number(json_object *map, const char *key, double number) 
 
 static inline json_object *json_of_floats(const float *numbers, size_t count) {
     json_object *list = json_object_new_array();
-    for (size_t i = 0; i < count; i++) json_object_array_add(list, json_object_new_double(numbers[i]));
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(list, json_object_new_double(numbers[i]));
     return list;
 }
 
 static inline void put_vector(json_object *map, const char *key, vec3 vector) {
-    json_object_object_add(map, key, json_of_floats((const float[]){vector.x, vector.y, vector.z}, 3));
+    json_object_object_add(map, key,
+                           json_of_floats((const float[]){vector.x, vector.y, vector.z}, 3));
 }
 
 #endif

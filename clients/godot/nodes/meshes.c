@@ -32,7 +32,10 @@ sinew_mesh_def mesh_of_faces(const variant *faces, affine frame) {
             memcpy(vertices + 3 * (size_t)used++, corners[i].at, sizeof corners[i].at);
         triangles[corners[i].index] = used - 1;
     }
-    return (sinew_mesh_def){.vertices_count = 3 * used, .vertices = vertices, .triangles_count = count, .triangles = triangles};
+    return (sinew_mesh_def){.vertices_count = 3 * used,
+                            .vertices = vertices,
+                            .triangles_count = count,
+                            .triangles = triangles};
 }
 
 // A bone that a mesh's joint stands for, and what takes the mesh to the world at rest.
@@ -57,9 +60,11 @@ static bind *read_binds(const variant *instance, const variant *skeleton, const 
         binds[i] = (bind){i + 1, rest[0]};
         if (!as_object(skin)) continue;
         const variant *index = of_integer(i), *name = CALL(skin, "get_bind_name", index);
-        int64_t bone = 1 + as_integer(*as_text(name) ? CALL(skeleton, "find_bone", name) : CALL(skin, "get_bind_bone", index));
+        int64_t bone = 1 + as_integer(*as_text(name) ? CALL(skeleton, "find_bone", name)
+                                                     : CALL(skin, "get_bind_bone", index));
         binds[i].bone = bone > 0 && bone < bone_count ? (uint32_t)bone : 0;
-        binds[i].frame = affine_product(rest[binds[i].bone], as_affine(CALL(skin, "get_bind_pose", index)));
+        binds[i].frame =
+            affine_product(rest[binds[i].bone], as_affine(CALL(skin, "get_bind_pose", index)));
     }
     return binds;
 }
@@ -74,13 +79,15 @@ static bool read_surface(const variant *mesh, int64_t index, surface *made) {
     made->weights = packed_numbers(item(arrays, ARRAY_WEIGHTS), &weight_count);
     made->corners = packed_numbers(item(arrays, ARRAY_INDEX), &made->corner_count);
     made->vertex_count = numbers / 3;
-    made->influences = numbers && joint_count == weight_count ? joint_count / made->vertex_count : 0;
+    made->influences =
+        numbers && joint_count == weight_count ? joint_count / made->vertex_count : 0;
     if (made->corner_count == 0) made->corners = NULL;
     made->corner_count = (made->corners ? made->corner_count : made->vertex_count) / 3 * 3;
     return made->influences > 0 && made->influences <= INFLUENCES;
 }
 
-static void skin_vertex(const surface *from, size_t vertex, float *at, uint32_t *joints, float *weights) {
+static void skin_vertex(const surface *from, size_t vertex, float *at, uint32_t *joints,
+                        float *weights) {
     vec3 sum = all3(0), local = load3(from->vertices + 3 * vertex);
     float total = 0;
     for (uint32_t i = 0; i < from->influences; i++) {
@@ -101,16 +108,26 @@ static sinew_mesh_def join(const list *surfaces) {
         corner_count += ((surface *)surfaces->items[i])->corner_count;
     }
     uint32_t influences = (uint32_t)(vertex_count * INFLUENCES);
-    float *vertices = scope_take(vertex_count, sizeof(float[3])), *weights = scope_take(influences, sizeof(float));
-    uint32_t *joints = scope_take(influences, sizeof *joints), *triangles = scope_take(corner_count, sizeof *triangles), *next = triangles;
+    float *vertices = scope_take(vertex_count, sizeof(float[3])),
+          *weights = scope_take(influences, sizeof(float));
+    uint32_t *joints = scope_take(influences, sizeof *joints),
+             *triangles = scope_take(corner_count, sizeof *triangles), *next = triangles;
     for (uint32_t i = 0; i < surfaces->count; i++) {
         const surface *each = surfaces->items[i];
         for (uint32_t c = 0; c < each->corner_count; c++)
             *next++ = (uint32_t)first + (each->corners ? each->corners[turned(c)] : turned(c));
         for (size_t v = 0; v < each->vertex_count; v++, first++)
-            skin_vertex(each, v, vertices + 3 * first, joints + INFLUENCES * first, weights + INFLUENCES * first);
+            skin_vertex(each, v, vertices + 3 * first, joints + INFLUENCES * first,
+                        weights + INFLUENCES * first);
     }
-    return (sinew_mesh_def){(uint32_t)(3 * vertex_count), (uint32_t)corner_count, influences, influences, vertices, triangles, joints, weights};
+    return (sinew_mesh_def){(uint32_t)(3 * vertex_count),
+                            (uint32_t)corner_count,
+                            influences,
+                            influences,
+                            vertices,
+                            triangles,
+                            joints,
+                            weights};
 }
 
 variant *character_of(godot_object *skeleton) {
@@ -118,15 +135,19 @@ variant *character_of(godot_object *skeleton) {
     return as_object(scene) ? scene : ASK(of_object(skeleton), "get_parent");
 }
 
-sinew_mesh_def mesh_of_skins(godot_object *skeleton, const sinew_bone_def *bones, uint32_t bone_count,
-                             const variant *only) {
+sinew_mesh_def mesh_of_skins(godot_object *skeleton, const sinew_bone_def *bones,
+                             uint32_t bone_count, const variant *only) {
     const affine *rest = skeleton_rest_frames(bones, bone_count);
-    const variant *instances = only ? NULL : CALL(character_of(skeleton), "find_children", of_text("*"),
-                                    of_text("MeshInstance3D"), of_bool(true), of_bool(false));
+    const variant *instances = only
+                                   ? NULL
+                                   : CALL(character_of(skeleton), "find_children", of_text("*"),
+                                          of_text("MeshInstance3D"), of_bool(true), of_bool(false));
     list surfaces = {0};
     for (int64_t i = 0, count = only ? 1 : as_integer(ASK(instances, "size")); i < count; i++) {
-        const variant *instance = only ? only : item(instances, i), *mesh = ASK(instance, "get_mesh");
-        if (as_object(CALL(instance, "get_node_or_null", ASK(instance, "get_skeleton_path"))) != skeleton ||
+        const variant *instance = only ? only : item(instances, i),
+                      *mesh = ASK(instance, "get_mesh");
+        if (as_object(CALL(instance, "get_node_or_null", ASK(instance, "get_skeleton_path"))) !=
+                skeleton ||
             !(only || as_bool(ASK(instance, "is_visible"))))
             continue;
         surface made;

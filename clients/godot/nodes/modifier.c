@@ -63,7 +63,8 @@ static variant *set_up(void *instance, const variant *const *arguments) {
         set_undoably(self, document);
     else
         set(object, "document", document);
-    if (godot.is_editor) godot.print(NULL, (const void *const[]){CALL(of_text("\n"), "join", notes)}, 1);
+    if (godot.is_editor)
+        godot.print(NULL, (const void *const[]){CALL(of_text("\n"), "join", notes)}, 1);
     return notes;
 }
 
@@ -80,7 +81,8 @@ static variant *kick(void *instance, const variant *const *arguments) {
 }
 
 static variant *teleport(void *instance, const variant *const *arguments) {
-    ((character *)instance)->actor.step.teleport = as_bool(arguments[0]) ? SINEW_JUMP_RESET : SINEW_JUMP_KEEP;
+    ((character *)instance)->actor.step.teleport =
+        as_bool(arguments[0]) ? SINEW_JUMP_RESET : SINEW_JUMP_KEEP;
     return NULL;
 }
 
@@ -99,7 +101,8 @@ static variant *get_simulated_bones(void *instance, const variant *const *argume
     (void)arguments;
     const actor *who = &((character *)instance)->actor;
     variant *bones = MAKE(PACKED_INT32_ARRAY, NULL);
-    for (uint32_t i = 0; i < who->output_count; i++) CALL(bones, "append", of_integer((int64_t)who->outputs[i] - 1));
+    for (uint32_t i = 0; i < who->output_count; i++)
+        CALL(bones, "append", of_integer((int64_t)who->outputs[i] - 1));
     return bones;
 }
 
@@ -112,7 +115,8 @@ static const GDExtensionPropertyInfo *list_extras(void *instance, uint32_t *coun
 
 static variant *get_extra(void *instance, const char *name) {
     character *self = instance;
-    if (strcmp(name, BUTTON) == 0) return MAKE(CALLABLE, of_object(self->base.object), of_text("set_up"));
+    if (strcmp(name, BUTTON) == 0)
+        return MAKE(CALLABLE, of_object(self->base.object), of_text("set_up"));
     return tuning_get(&self->tuning, name);
 }
 
@@ -142,7 +146,9 @@ static const property properties[] = {
 
 static const method methods[] = {
     {.name = "set_up", .run = set_up, .result = TYPE(PACKED_STRING_ARRAY)},
-    {.name = "kick", .run = kick, .required = 1,
+    {.name = "kick",
+     .run = kick,
+     .required = 1,
      .arguments = {{"velocity", TYPE(VECTOR3)}, {"chains", TYPE(PACKED_STRING_ARRAY)}}},
     {.name = "teleport", .run = teleport, .arguments = {{"reset", TYPE(BOOL)}}},
     {.name = "restart", .run = restart},
@@ -156,7 +162,8 @@ const node_class modifier_class = {
     .name = "SinewModifier3D",
     .parent = "SkeletonModifier3D",
     .size = sizeof(character),
-    .defaults = &(const character){.detail = 1, .full_detail_distance = 10, .no_detail_distance = 40},
+    .defaults =
+        &(const character){.detail = 1, .full_detail_distance = 10, .no_detail_distance = 40},
     .properties = properties,
     .methods = methods,
     .changed = changed,

@@ -4,6 +4,7 @@
 
 #include "clients/godot/binding/class.h"
 
-extern const node_class modifier_class, world_class, collider_class, force_class, pin_class, hit_class;
+extern const node_class modifier_class, world_class, collider_class, force_class, pin_class,
+    hit_class;
 
 #endif

@@ -4,7 +4,13 @@
 
 #include <math.h>
 
-enum { INTERNAL_MODE_BACK = 2, PRIMITIVE_LINES = 1, ARRAY_VERTEX = 0, ARRAY_COLOR = 3, ARRAY_MAX = 13 };
+enum {
+    INTERNAL_MODE_BACK = 2,
+    PRIMITIVE_LINES = 1,
+    ARRAY_VERTEX = 0,
+    ARRAY_COLOR = 3,
+    ARRAY_MAX = 13
+};
 enum { CIRCLE_SEGMENTS = 16 };
 
 static const float BONE[] = {1, 0.75f, 0.1f, 1}, TIE[] = {0.3f, 1, 0.4f, 1},
@@ -68,13 +74,16 @@ static void draw_collider(pen *ink, const sinew_collider_view *it) {
     case SINEW_SHAPE_CYLINDER: draw_rod(ink, a, b, it->radius, it->radius, false); break;
     case SINEW_SHAPE_BOX: draw_box(ink, a, load3(it->half_extents), load4(it->rotation)); break;
     case SINEW_SHAPE_PLANE: draw_rod(ink, a, add_times(a, b, 0.05f), 0.5f, 0, false); break;
-    case SINEW_SHAPE_MESH: draw_box(ink, lerp(a, b, 0.5f), times(sub(b, a), 0.5f), (quad){all3(0), 1}); break;
+    case SINEW_SHAPE_MESH:
+        draw_box(ink, lerp(a, b, 0.5f), times(sub(b, a), 0.5f), (quad){all3(0), 1});
+        break;
     }
 }
 
 static void draw_rig(pen *ink, const sinew_inspection *picture) {
     ink->color = COLLIDER;
-    for (uint32_t i = 0; i < picture->collider_count; i++) draw_collider(ink, &picture->colliders[i]);
+    for (uint32_t i = 0; i < picture->collider_count; i++)
+        draw_collider(ink, &picture->colliders[i]);
     ink->color = TIE;
     for (uint32_t i = 0; i < picture->tie_count; i++)
         line(ink, load3(picture->ties[i].a), load3(picture->ties[i].b));
@@ -84,13 +93,16 @@ static void draw_rig(pen *ink, const sinew_inspection *picture) {
         const sinew_volume_view *bone = &picture->volumes[i];
         vec3 a = load3(bone->a), b = load3(bone->b), x = unit(perpendicular(unit(sub(b, a))));
         line(ink, a, b);
-        bow(ink, b, times(x, bone->radius), times(cross(unit(sub(b, a)), x), bone->radius), CIRCLE_SEGMENTS);
+        bow(ink, b, times(x, bone->radius), times(cross(unit(sub(b, a)), x), bone->radius),
+            CIRCLE_SEGMENTS);
         lengths += norm(sub(b, a));
     }
     ink->color = CONTACT;
     for (uint32_t i = 0; i < picture->contact_count; i++) {
         vec3 at = load3(picture->contacts[i].point);
-        line(ink, at, add_times(at, load3(picture->contacts[i].normal), 0.5f * lengths / (float)picture->volume_count));
+        line(ink, at,
+             add_times(at, load3(picture->contacts[i].normal),
+                       0.5f * lengths / (float)picture->volume_count));
     }
 }
 
@@ -101,7 +113,8 @@ static bool show(godot_node *owner, variant *child, bool is_visible) {
         set(material, "shading_mode", of_integer(0));
         set(child, "material_override", material);
         set(child, "cast_shadow", of_integer(0));
-        CALL(of_object(owner->object), "add_child", child, of_bool(false), of_integer(INTERNAL_MODE_BACK));
+        CALL(of_object(owner->object), "add_child", child, of_bool(false),
+             of_integer(INTERNAL_MODE_BACK));
     }
     set(child, "visible", of_bool(is_visible));
     return is_visible;
@@ -134,7 +147,8 @@ void overlay_show_rig(godot_node *owner, variant *child, const sinew_inspection 
     CALL(mesh, "add_surface_from_arrays", of_integer(PRIMITIVE_LINES), arrays);
 }
 
-void overlay_show_shape(godot_node *owner, variant *child, const variant *shape, const float color[4]) {
+void overlay_show_shape(godot_node *owner, variant *child, const variant *shape,
+                        const float color[4]) {
     if (!show(owner, child, shape && as_object(shape))) return;
     // The shape's own mesh has filled faces too.
     const variant *mesh = new_object("ArrayMesh");

@@ -7,6 +7,7 @@
 
 // `child` holds the MeshInstance3D, which is made when it is first needed. NULL hides it.
 void overlay_show_rig(godot_node *owner, variant *child, const sinew_inspection *picture);
-void overlay_show_shape(godot_node *owner, variant *child, const variant *shape, const float color[4]);
+void overlay_show_shape(godot_node *owner, variant *child, const variant *shape,
+                        const float color[4]);
 
 #endif

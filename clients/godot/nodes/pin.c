@@ -14,7 +14,8 @@ typedef struct {
 } pin;
 
 static void let_go(pin *self) {
-    character *held = node_of(self->held ? godot.object_get_instance_from_id(self->held) : NULL, &modifier_class);
+    character *held =
+        node_of(self->held ? godot.object_get_instance_from_id(self->held) : NULL, &modifier_class);
     if (held) list_remove(&held->grips, &self->grip);
     self->held = 0;
 }
@@ -23,12 +24,15 @@ static void take_hold(pin *self) {
     let_go(self);
     if (!self->is_in_tree || !self->enabled) return;
     const variant *path = MAKE(NODE_PATH, &self->modifier);
-    character *found = node_of(as_object(CALL(of_object(self->base.object), "get_node_or_null", path)), &modifier_class);
+    character *found = node_of(
+        as_object(CALL(of_object(self->base.object), "get_node_or_null", path)), &modifier_class);
     if (!found) {
-        node_report(&self->base, scope_format("modifier: there is no SinewModifier3D at '%s'", as_text(path)));
+        node_report(&self->base,
+                    scope_format("modifier: there is no SinewModifier3D at '%s'", as_text(path)));
         return;
     }
-    self->grip = (grip){.owner = &self->base, .bone_name = &self->bone, .strength = &self->strength};
+    self->grip =
+        (grip){.owner = &self->base, .bone_name = &self->bone, .strength = &self->strength};
     list_add(&found->grips, &self->grip);
     self->held = godot.object_get_instance_id(found->base.object);
 }

@@ -42,7 +42,8 @@ affine *skeleton_rest_frames(const sinew_bone_def *bones, uint32_t count) {
         }
         while (depth-- > 0) {
             const sinew_bone_def *bone = &bones[path[depth]];
-            frames[path[depth]] = child_frame(bone->parent < 0 ? WORLD : frames[bone->parent], &bone->rest);
+            frames[path[depth]] =
+                child_frame(bone->parent < 0 ? WORLD : frames[bone->parent], &bone->rest);
         }
     }
     return frames;
@@ -58,15 +59,24 @@ void skeleton_read_pose(godot_object *skeleton, sinew_transform *pose, uint32_t 
     }
 }
 
-void skeleton_write_bone(godot_object *skeleton, uint32_t bone, const sinew_transform *local,
+bool skeleton_write_bone(godot_object *skeleton, uint32_t bone, const sinew_transform *local,
                          const sinew_transform *old) {
     int64_t index = (int64_t)bone - 1;
-    if (index < 0) return;
+    if (index < 0) return false;
 #define DIFFERS(part) (!old || memcmp(local->part, old->part, sizeof local->part) != 0)
-    if (DIFFERS(translation)) FAST_CALL(skeleton, set_bone_pose_position, NULL, &index, local->translation);
-    if (DIFFERS(rotation)) FAST_CALL(skeleton, set_bone_pose_rotation, NULL, &index, local->rotation);
+    if (DIFFERS(translation))
+        FAST_CALL(skeleton, set_bone_pose_position, NULL, &index, local->translation);
+    if (DIFFERS(rotation))
+        FAST_CALL(skeleton, set_bone_pose_rotation, NULL, &index, local->rotation);
     if (DIFFERS(scale)) FAST_CALL(skeleton, set_bone_pose_scale, NULL, &index, local->scale);
+    return DIFFERS(translation) || DIFFERS(rotation) || DIFFERS(scale);
 #undef DIFFERS
+}
+
+void skeleton_redraw(godot_object *object) {
+    const variant *skeleton = of_object(object), *first = of_integer(0);
+    if (as_integer(ASK(skeleton, "get_bone_count")) > 0)
+        CALL(skeleton, "set_bone_pose_scale", first, CALL(skeleton, "get_bone_pose_scale", first));
 }
 
 const char *skeleton_spelling(const char *name) {

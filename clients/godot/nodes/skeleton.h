@@ -13,9 +13,14 @@ affine *skeleton_rest_frames(const sinew_bone_def *bones, uint32_t count);
 
 void skeleton_read_pose(godot_object *skeleton, sinew_transform *pose, uint32_t count);
 
-// Sets the parts of a bone's pose that differ from `old`. With NULL it sets all.
-void skeleton_write_bone(godot_object *skeleton, uint32_t bone, const sinew_transform *local,
+// Sets the parts of a bone's pose that differ from `old`. With NULL it sets all. False if none
+// does.
+bool skeleton_write_bone(godot_object *skeleton, uint32_t bone, const sinew_transform *local,
                          const sinew_transform *old);
+
+// Godot redraws a skeleton only after a pose was set, and would go on showing the last modified
+// one.
+void skeleton_redraw(godot_object *skeleton);
 
 // A name from a file, as Godot's importers spell it.
 const char *skeleton_spelling(const char *name);

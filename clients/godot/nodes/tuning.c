@@ -37,7 +37,8 @@ void tuning_release(tuning *self) {
     json_object_put(self->overrides);
 }
 
-static bool is_tunable(const sinew_section *section, const sinew_setting *setting, const void *def) {
+static bool is_tunable(const sinew_section *section, const sinew_setting *setting,
+                       const void *def) {
     sinew_setting_type type = setting->type;
     return (type == SINEW_TYPE_BOOL || type == SINEW_TYPE_INTEGER || type == SINEW_TYPE_NUMBER ||
             type == SINEW_TYPE_CURVE) &&
@@ -47,11 +48,13 @@ static bool is_tunable(const sinew_section *section, const sinew_setting *settin
 
 static void add_knobs(tuning *self, sinew_section_id id, const char *folder, knob model) {
     const sinew_section *section = &sinew_sections[id];
-    for (const sinew_setting *each = section->settings; each < section->settings + section->count; each++) {
+    for (const sinew_setting *each = section->settings; each < section->settings + section->count;
+         each++) {
         if (!is_tunable(section, each, model.def)) continue;
         model.setting = each;
-        model.name = sinew_arena_format(&self->memory, NULL, "%s/%s%s%s", folder,
-                                        each->group ? each->group : "", each->group ? "_" : "", each->key);
+        model.name =
+            sinew_arena_format(&self->memory, NULL, "%s/%s%s%s", folder,
+                               each->group ? each->group : "", each->group ? "_" : "", each->key);
         if (model.name) self->knobs[self->knob_count++] = model;
     }
 }
@@ -76,24 +79,28 @@ static void list_knobs(tuning *self) {
     self->is_listed = true;
     sinew_physics_def *physics = NULL;
     if (!TAKE(&self->memory, physics, 1, NULL) || !decode(self, physics) ||
-        !TAKE(&self->memory, self->knobs, (physics->chain_count + (size_t)1) * SINEW_MAX_SETTINGS, NULL))
+        !TAKE(&self->memory, self->knobs, (physics->chain_count + (size_t)1) * SINEW_MAX_SETTINGS,
+              NULL))
         return;
     json_object *seen = json_object_new_object();
     for (uint32_t i = 0; i < physics->chain_count; i++) {
         const sinew_chain_def *chain = &physics->chains[i];
-        const char *folder = chain->group ? scope_format("groups/%s", chain->group)
-                                          : scope_format("chains/%s", chain->name ? chain->name : chain->start);
+        const char *folder =
+            chain->group ? scope_format("groups/%s", chain->group)
+                         : scope_format("chains/%s", chain->name ? chain->name : chain->start);
         if (json_at(seen, folder)) continue;
         put_flag(seen, folder, true);
-        add_knobs(self, SINEW_SECTION_CHAIN, folder,
-                  (knob){.def = chain, .group = chain->group, .chain = chain->group ? -1 : (int32_t)i});
+        add_knobs(
+            self, SINEW_SECTION_CHAIN, folder,
+            (knob){.def = chain, .group = chain->group, .chain = chain->group ? -1 : (int32_t)i});
     }
     json_object_put(seen);
     add_knobs(self, SINEW_SECTION_RIG, "rig", (knob){.def = physics, .chain = -1});
 }
 
 static bool is_knob_name(const char *name) {
-    return strncmp(name, "groups/", 7) == 0 || strncmp(name, "chains/", 7) == 0 || strncmp(name, "rig/", 4) == 0;
+    return strncmp(name, "groups/", 7) == 0 || strncmp(name, "chains/", 7) == 0 ||
+           strncmp(name, "rig/", 4) == 0;
 }
 
 static const knob *find_knob(tuning *self, const char *name) {
@@ -144,7 +151,8 @@ static variant *value_of(json_object *json) {
     if (!json_object_is_type(json, json_type_array)) return of_number(json_object_get_double(json));
     variant *curve = MAKE(PACKED_FLOAT32_ARRAY, NULL);
     for (size_t i = 0; i < json_length(json); i++)
-        CALL(curve, "append", of_number(json_object_get_double(json_object_array_get_idx(json, i))));
+        CALL(curve, "append",
+             of_number(json_object_get_double(json_object_array_get_idx(json, i))));
     return curve;
 }
 
@@ -195,10 +203,12 @@ bool tuning_set(tuning *self, const char *name, const variant *value) {
 static const char *slider_of(const sinew_setting *setting) {
     const double *slider = setting->slider;
     bool is_whole_range = slider[0] == slider[1];
-    double low = is_whole_range ? setting->min : slider[0], high = is_whole_range ? setting->max : slider[1];
+    double low = is_whole_range ? setting->min : slider[0],
+           high = is_whole_range ? setting->max : slider[1];
     return scope_format("%s,%s,%s%s%s", sinew_spell(low).text, sinew_spell(high).text,
                         sinew_setting_is_whole(setting) ? "1" : "0.001",
-                        low > setting->min ? ",or_less" : "", high < setting->max ? ",or_greater" : "");
+                        low > setting->min ? ",or_less" : "",
+                        high < setting->max ? ",or_greater" : "");
 }
 
 // Overrides are stored even where the document has no such knob, so that replacing it loses none.
@@ -219,7 +229,8 @@ GDExtensionPropertyInfo *tuning_list(tuning *self, uint32_t *count) {
     }
     json_object_object_foreach(self->overrides, name, value) {
         if (!find_knob(self, name))
-            listed[(*count)++] = property_info(name, type_of(value_of(value)), 0, NULL, USAGE_STORAGE);
+            listed[(*count)++] =
+                property_info(name, type_of(value_of(value)), 0, NULL, USAGE_STORAGE);
     }
     return listed;
 }

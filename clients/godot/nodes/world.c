@@ -13,7 +13,9 @@ typedef struct {
     prop prop;
 } world;
 
-static bool is_in_charge(const world *self) { return self->stage && self->stage->settings.owner == &self->base; }
+static bool is_in_charge(const world *self) {
+    return self->stage && self->stage->settings.owner == &self->base;
+}
 
 static void describe(prop *part, scenery *into) {
     const world *self = (world *)part->owner;
@@ -84,8 +86,11 @@ const node_class world_class = {
     .name = "SinewWorld3D",
     .parent = "Node3D",
     .size = sizeof(world),
-    .defaults = &(const world){.threads = 1, .longest_wait = 4, .wind_direction = {1, 0, 0},
-                               .wind_turbulence = 0.5, .wind_noise_scale = 1},
+    .defaults = &(const world){.threads = 1,
+                               .longest_wait = 4,
+                               .wind_direction = {1, 0, 0},
+                               .wind_turbulence = 0.5,
+                               .wind_noise_scale = 1},
     .properties = properties,
     .changed = changed,
     .notify = notify,

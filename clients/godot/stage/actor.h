@@ -30,8 +30,8 @@ typedef struct actor {
     bool (*gather)(struct actor *self, const cue *turn);
     // Calls stage_load with its definition, or reports why there is none.
     void (*define)(struct actor *self);
-    bool is_stale; // so that is due
-    bool shares; // it has shared colliders
+    bool is_stale;         // so that is due
+    bool shares;           // it has shared colliders
     bool prefers_own_turn; // its pose is only final when its own modifier is run
 
     uint32_t pose_count, output_count;

@@ -24,10 +24,10 @@ typedef struct {
 
 struct backend {
     const backend_functions *call;
-    sinew_error fault;    // SINEW_OK, or what is wrong with the connection or the scenery
-    bool has_scenery;     // the last that it was given, so that meshes may be named alone
-    bool lacks_scenery; // and it is worth giving again
-    double longest_wait;  // for a daemon, in seconds a step
+    sinew_error fault;   // SINEW_OK, or what is wrong with the connection or the scenery
+    bool has_scenery;    // the last that it was given, so that meshes may be named alone
+    bool lacks_scenery;  // and it is worth giving again
+    double longest_wait; // for a daemon, in seconds a step
 };
 
 // Each gives NULL on failure.

@@ -67,7 +67,8 @@ static void take_step(daemon_backend *self, const sinew_event *event) {
     for (uint32_t i = 0; i < self->cast_count; i++) {
         actor *who = self->cast[i];
         if (!who || !(who->has_results = !event->error)) continue;
-        memcpy(who->results, self->frames[i].frames.transforms, who->output_count * sizeof *who->results);
+        memcpy(who->results, self->frames[i].frames.transforms,
+               who->output_count * sizeof *who->results);
     }
     end_step(self);
 }
@@ -115,7 +116,8 @@ static void take_connection(daemon_backend *self, const sinew_error *loss) {
     for (uint32_t i = 0; loss && i < self->actors.count; i++)
         ((actor *)self->actors.items[i])->has_results = false;
     if (loss || self->world) return;
-    self->world = sinew_remote_world_submit_create(self->client, &(sinew_document){.json = "{\"colliders\": []}"},
+    self->world = sinew_remote_world_submit_create(self->client,
+                                                   &(sinew_document){.json = "{\"colliders\": []}"},
                                                    as_user(MARK_WORLD), &self->base.fault);
 }
 
@@ -149,8 +151,10 @@ static void load(backend *base, actor *who, const sinew_remote_def *source) {
     sinew_remote_def def = *source;
     def.world = self->world;
     if (!who->remote) list_add(&self->actors, who);
-    bool is_sent = who->remote ? sinew_remote_submit_update(who->remote, &def.physics, user, &error)
-                               : (who->remote = sinew_remote_submit_create(self->client, &def, user, &error)) != NULL;
+    bool is_sent =
+        who->remote
+            ? sinew_remote_submit_update(who->remote, &def.physics, user, &error)
+            : (who->remote = sinew_remote_submit_create(self->client, &def, user, &error)) != NULL;
     if (is_sent) {
         who->awaited_load = self->last_mark;
         who->is_ready = false;
@@ -176,7 +180,8 @@ static void submit_step(daemon_backend *self, actor *const *cast, uint32_t count
         frames->transforms = results;
         results += cast[i]->output_count;
     }
-    self->is_stepping = sinew_remote_world_submit(self->world, dt, self->frames, count, NULL, &self->base.fault);
+    self->is_stepping =
+        sinew_remote_world_submit(self->world, dt, self->frames, count, NULL, &self->base.fault);
     for (uint32_t i = 0; self->is_stepping && i < count; i++) actor_note_step(cast[i]);
     if (!self->is_stepping) end_step(self);
 }
@@ -191,7 +196,8 @@ static void step(backend *base, actor *const *cast, uint32_t count, double dt) {
     submit_step(self, cast, count, fmin(dt + self->time_owed, MOST_CATCH_UP + dt));
     self->time_owed = 0;
     double deadline = sinew_client_clock() + base->longest_wait;
-    while (self->is_stepping && take_event(self, fmax(deadline - sinew_client_clock(), 0))) continue;
+    while (self->is_stepping && take_event(self, fmax(deadline - sinew_client_clock(), 0)))
+        continue;
 }
 
 static void kick(backend *base, actor *who, const sinew_kick *blow) {
@@ -200,19 +206,22 @@ static void kick(backend *base, actor *who, const sinew_kick *blow) {
 
 static bool inspect(backend *base, actor *who, sinew_inspection *picture) {
     daemon_backend *self = (daemon_backend *)base;
-    if (!who->awaited_picture && sinew_remote_submit_inspect(who->remote, as_user(++self->last_mark), NULL))
+    if (!who->awaited_picture &&
+        sinew_remote_submit_inspect(who->remote, as_user(++self->last_mark), NULL))
         who->awaited_picture = self->last_mark;
     if (who->picture) picture_read(&who->picture->unpacked.data, picture);
     return who->picture;
 }
 
 backend *daemon_open(const char *address, sinew_error *error) {
-    static const backend_functions functions = {close_daemon, poll_daemon, set_scenery, load, unload, step, kick, inspect};
+    static const backend_functions functions = {close_daemon, poll_daemon, set_scenery, load,
+                                                unload,       step,        kick,        inspect};
     sinew_client_options options = sinew_default_client_options();
     options.address = address;
     sinew_client *client = sinew_client_submit_open(&options, error);
     if (!client) return NULL;
     daemon_backend *self = allocate(1, sizeof *self);
-    *self = (daemon_backend){.base.call = &functions, .client = client, .last_mark = MARK_FIRST_ACTOR};
+    *self =
+        (daemon_backend){.base.call = &functions, .client = client, .last_mark = MARK_FIRST_ACTOR};
     return &self->base;
 }

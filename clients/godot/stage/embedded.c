@@ -52,7 +52,7 @@ static bool move_to_rig(embedded *self, actor *who, sinew_rig *rig, sinew_error 
 static void load(backend *base, actor *who, const sinew_remote_def *source) {
     sinew_error error;
     sinew_rig_def *def = sinew_rig_def_decode(source, &error);
-    sinew_rig *rig = !def      ? NULL
+    sinew_rig *rig = !def       ? NULL
                      : who->rig ? sinew_rig_revise(who->rig, &def->physics, def->limits, &error)
                                 : sinew_rig_create(def, &error);
     sinew_rig_def_destroy(def);
@@ -68,7 +68,8 @@ static void load(backend *base, actor *who, const sinew_remote_def *source) {
 
 static void step(backend *base, actor *const *cast, uint32_t count, double dt) {
     embedded *self = (embedded *)base;
-    sinew_step *steps = scope_take(count, sizeof *steps), **checked = scope_take(count, sizeof(void *));
+    sinew_step *steps = scope_take(count, sizeof *steps),
+               **checked = scope_take(count, sizeof(void *));
     uint32_t checked_count = 0;
     sinew_error error;
     for (uint32_t i = 0; i < count; i++) {
@@ -110,8 +111,9 @@ static bool inspect(backend *base, actor *who, sinew_inspection *picture) {
     (void)base;
     sinew_inspection *seen = sinew_inspect(who->state, NULL);
     if (!seen) return false;
-#define COPY(one, many) \
-    .one##_count = seen->one##_count, .many = copy(seen->many, seen->one##_count, sizeof *seen->many)
+#define COPY(one, many)               \
+    .one##_count = seen->one##_count, \
+    .many = copy(seen->many, seen->one##_count, sizeof *seen->many)
     *picture = (sinew_inspection){COPY(volume, volumes), COPY(tie, ties), COPY(collider, colliders),
                                   COPY(contact, contacts)};
 #undef COPY
@@ -120,7 +122,8 @@ static bool inspect(backend *base, actor *who, sinew_inspection *picture) {
 }
 
 backend *embedded_open(uint32_t threads, sinew_error *error) {
-    static const backend_functions functions = {close_embedded, is_always_ready, set_scenery, load, unload, step, kick, inspect};
+    static const backend_functions functions = {
+        close_embedded, is_always_ready, set_scenery, load, unload, step, kick, inspect};
     embedded *self = allocate(1, sizeof *self);
     self->base.call = &functions;
     const sinew_world_def empty = sinew_default_world();

@@ -65,7 +65,8 @@ void picture_read(const sinew_value *result, sinew_inspection *picture) {
         read_collider(sinew_item(colliders, i), &picture->colliders[i]);
     read_volumes(sinew_get(result, "volumes"), picture);
     picture->ties = (void *)read_table(sinew_get(result, "ties"), TIE_COLUMNS, &picture->tie_count);
-    const float *row = read_table(sinew_get(result, "contacts"), CONTACT_COLUMNS, &picture->contact_count);
+    const float *row =
+        read_table(sinew_get(result, "contacts"), CONTACT_COLUMNS, &picture->contact_count);
     picture->contacts = scope_take(picture->contact_count, sizeof *picture->contacts);
     for (uint32_t i = 0; i < picture->contact_count; i++, row += CONTACT_COLUMNS)
         picture->contacts[i] = (sinew_contact_view){.point = {row[0], row[1], row[2]},

@@ -88,8 +88,9 @@ static void send_scenery(stage *self) {
         prop *part = self->props.items[i];
         part->describe(part, &all);
     }
-    const sinew_document document = {
-        .json = json_object_to_json_string(all.root), .mesh_count = all.mesh_count, .meshes = all.meshes};
+    const sinew_document document = {.json = json_object_to_json_string(all.root),
+                                     .mesh_count = all.mesh_count,
+                                     .meshes = all.meshes};
     self->solver->call->set_scenery(self->solver, &document);
     json_object_put(all.root);
     self->is_scenery_stale = false;
@@ -152,7 +153,10 @@ static bool joins(actor *who, const cue *turn) {
 
 void stage_step(stage *self, actor *leader, int64_t clock, double dt) {
     if (prepare(self)) {
-        cue turn = {.leader = leader, .clock = clock, .has_shared = self->sharers > 0, .camera = find_camera(leader->owner)};
+        cue turn = {.leader = leader,
+                    .clock = clock,
+                    .has_shared = self->sharers > 0,
+                    .camera = find_camera(leader->owner)};
         // Those that are left out now would otherwise each look through the whole stage.
         bool is_alone = leader->prefers_own_turn && !turn.has_shared;
         uint32_t candidates = is_alone ? 1 : self->actors.count, count = 0;

@@ -38,7 +38,8 @@ static sinew_client *open_client(uint32_t snapshot_frames) {
 
 #define MESH(geometry) "{\"shape\": \"mesh\", \"name\": \"m\"" geometry "}"
 #define GEOMETRY(y) ", \"vertices\": [-9," y ",-9, 9," y ",-9, 0," y ",9], \"triangles\": [0, 2, 1]"
-#define CHAIN(drag) "{\"version\": 1, \"chains\": [{\"start\": \"a\", \"stiffness\": 0, \"drag\": " drag "}], "
+#define CHAIN(drag) \
+    "{\"version\": 1, \"chains\": [{\"start\": \"a\", \"stiffness\": 0, \"drag\": " drag "}], "
 
 // Both have meshes that were last named without their geometry.
 static sinew_remote *create_updated(sinew_client *client) {
@@ -53,7 +54,8 @@ static sinew_remote *create_updated(sinew_client *client) {
     assert_done(sinew_remote_world_update(def.world, &windy, &error) &&
                 sinew_remote_world_update(def.world, &kept, &error) &&
                 sinew_remote_update(rig, &tuned, &error));
-    assert_false(sinew_remote_update(rig, &(sinew_document){.json = CHAIN("9") "\"links\": []}"}, &error));
+    assert_false(
+        sinew_remote_update(rig, &(sinew_document){.json = CHAIN("9") "\"links\": []}"}, &error));
     return rig;
 }
 
@@ -119,7 +121,8 @@ static void what_happened_during_the_gap_is_made_up_for(void **state) {
 static void a_client_that_is_opened_first_waits_for_its_daemon(void **state) {
     (void)state;
     assert_true(sinew_invent_address(address));
-    sinew_client *client = sinew_client_submit_open(&(sinew_client_options){.address = address}, &error);
+    sinew_client *client =
+        sinew_client_submit_open(&(sinew_client_options){.address = address}, &error);
     assert_done(client);
     assert_non_null(strstr(await(client, SINEW_EVENT_LOST).error->message, address));
     sinew_event event;

@@ -55,7 +55,14 @@ static void a_batch_equals_the_embedded_solver(void **state) {
     sinew_remote *rig = create_character(*state, REFERENCE_FULL);
     sinew_transform *poses = character_poses(FRAMES);
     uint32_t teleports = 0;
-    const sinew_frames frames = {.dt = 1.0 / 60, .frame_count = FRAMES, .pose = poses, .origin_count = FRAMES, .origins = *origins, .transforms = *remote, .penetration = remote_depths, .teleports = &teleports};
+    const sinew_frames frames = {.dt = 1.0 / 60,
+                                 .frame_count = FRAMES,
+                                 .pose = poses,
+                                 .origin_count = FRAMES,
+                                 .origins = *origins,
+                                 .transforms = *remote,
+                                 .penetration = remote_depths,
+                                 .teleports = &teleports};
     assert_done(sinew_remote_step(rig, &frames, &error));
     simulate_here(&(sinew_step){.dt = 1.0f / 60,
                                 .frame_count = FRAMES,

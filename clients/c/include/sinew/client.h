@@ -20,7 +20,7 @@ extern "C" {
 typedef struct sinew_client sinew_client;
 typedef struct sinew_remote sinew_remote; // a rig in the daemon
 typedef struct sinew_remote_world sinew_remote_world;
-typedef struct sinew_reply sinew_reply;   // any method's result
+typedef struct sinew_reply sinew_reply; // any method's result
 
 // Connections
 
@@ -36,9 +36,9 @@ typedef struct {
     bool shared; // the private daemon also listens at sinew_client_address, for other threads
     // Seconds that the daemon may stay silent while it owes a reply (default 60). 0 waits for ever.
     double timeout;
-    // After a loss, connects again or starts another private daemon, makes the worlds and rigs anew,
-    // and restores each rig's last snapshot. Meanwhile a submitted call fails with SINEW_IO, and a
-    // blocking one first waits for one attempt.
+    // After a loss, connects again or starts another private daemon, makes the worlds and rigs
+    // anew, and restores each rig's last snapshot. Meanwhile a submitted call fails with SINEW_IO,
+    // and a blocking one first waits for one attempt.
     bool reconnect;
     uint32_t snapshot_frames; // with `reconnect`: frames between snapshots (default 30). 0: none
 } sinew_client_options;
@@ -108,8 +108,8 @@ typedef struct {
     const char *name; // NULL, or a name that others may subscribe to
     uint32_t bone_count;
     const sinew_bone_def *bones;
-    uint32_t animated_count;  // 0: a pose holds every bone
-    const uint32_t *animated; // ascending indices
+    uint32_t animated_count;   // 0: a pose holds every bone
+    const uint32_t *animated;  // ascending indices
     sinew_document physics;    // the `tails` of a JSON document go to the bones
     sinew_remote_world *world; // NULL: none
 } sinew_remote_def;

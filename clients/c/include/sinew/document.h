@@ -14,7 +14,8 @@ extern "C" {
 sinew_rig_def *sinew_rig_def_parse(const char *json, const sinew_bone_def *bones,
                                    uint32_t bone_count, sinew_error *error);
 
-// The same from all that sinew_remote_create takes, such as meshes. `name` and `world` are not read.
+// The same from all that sinew_remote_create takes, such as meshes. `name` and `world` are not
+// read.
 sinew_rig_def *sinew_rig_def_decode(const sinew_remote_def *def, sinew_error *error);
 
 // From what sinew_remote_world_create takes.

@@ -1,5 +1,5 @@
-// libsinew-character: the skeleton and clips of a glTF, VRM, FBX or BVH file, in metres with Y up, as
-// the sinew command reads them. docs/games.md is its manual.
+// libsinew-character: the skeleton and clips of a glTF, VRM, FBX or BVH file, in metres with Y up,
+// as the sinew command reads them. docs/games.md is its manual.
 //
 // A function that can fail returns NULL or false and fills `error`, which may be NULL. What it
 // returns lives as long as the character, which serves one thread at a time.
