@@ -11,4 +11,5 @@ if cc.has_function('mallinfo2')
 endif
 if not get_option('solver_only') and not is_windows
   subdir('load')
+  subdir('game')
 endif

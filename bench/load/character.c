@@ -25,16 +25,21 @@ void character_destroy(character *model) {
     free(model);
 }
 
-sinew_remote *character_create(const character *model, sinew_client *client, const char *name,
-                               sinew_error *error) {
-    const sinew_remote_def def = {
-        .name = name,
+sinew_remote_def character_def(const character *model) {
+    static const uint32_t root = 0;
+    return (sinew_remote_def){
         .bone_count = REFERENCE_BONES,
         .bones = model->reference.bones,
         .animated_count = model->pose_count == 1,
-        .animated = (const uint32_t[]){0},
+        .animated = &root,
         .physics = {.msgpack = model->physics.data, .msgpack_size = model->physics.size},
     };
+}
+
+sinew_remote *character_create(const character *model, sinew_client *client, const char *name,
+                               sinew_error *error) {
+    sinew_remote_def def = character_def(model);
+    def.name = name;
     return sinew_remote_create(client, &def, error);
 }
 

@@ -18,6 +18,8 @@ void *bench_allocate(size_t count, size_t size);
 character *character_build(reference_settings motion, bool root_only);
 void character_destroy(character *model);
 
+sinew_remote_def character_def(const character *model);
+
 // `name` may be NULL.
 sinew_remote *character_create(const character *model, sinew_client *client, const char *name,
                                sinew_error *error);

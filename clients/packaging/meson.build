@@ -12,6 +12,7 @@ if not get_option('solver_only')
     'sinew-client',
     declare_dependency(link_with: client_lib, include_directories: [client_include, public_include]),
   )
+  meson.override_dependency('sinew-character', character_dep)
   meson.override_find_program('sinewd', sinewd_exe)
   meson.override_find_program('sinew', sinew_cli)
   # A subproject's library is inside the installed archive.
@@ -39,6 +40,7 @@ foreach name : ['SinewConfig.cmake', 'SinewConfigVersion.cmake']
       'includedir': get_option('includedir'),
       'libdir': get_option('libdir'),
       'solver': fs.name(solver_libs.get_shared_lib().full_path()),
+      'character': get_option('solver_only') ? '' : fs.name(character_lib.full_path()),
       'has_client': get_option('solver_only') ? 'FALSE' : 'TRUE',
       'client_needs': ' '.join(client_needs),
       'version': meson.project_version(),

@@ -66,6 +66,14 @@ def test_nothing_leads_back_to_the_build(installed, build):
         assert str(build) not in installed.run("ldd", program).stdout
 
 
+def test_a_character_is_loaded_and_simulated_with_no_daemon(installed, root):
+    source = (root / "clients/c/examples/embedded.c").read_text()
+    libraries = ["sinew-character", "sinew-client", "sinew-solver"]
+    program = installed.compile("embedded.c", source, *libraries)
+    installed.run(installed.prefix / "bin/sinew", "sample", "-o", "sample.glb")
+    assert "dyn_tail_1" in installed.run(program).stdout
+
+
 def test_the_example_swings_a_tail(installed, example, daemon):
     private = installed.run(example, PATH=installed.prefix / "bin").stdout
     yaws = [float(line.split()[2]) for line in private.splitlines()]

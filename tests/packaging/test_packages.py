@@ -127,7 +127,7 @@ def check_consumer(run, folder, daemon):
 
 
 @pytest.mark.parametrize("source", ["archive", "meson install"])
-def test_cmake_finds_both_libraries(run, source, unpacked, build, build_options, tmp_path):
+def test_cmake_finds_the_libraries(run, source, unpacked, build, build_options, tmp_path):
     prefix = unpacked
     if source != "archive":
         run("meson", "install", "-C", build, "--no-rebuild", "--destdir", tmp_path / "root")
@@ -135,6 +135,8 @@ def test_cmake_finds_both_libraries(run, source, unpacked, build, build_options,
     run("cmake", "-S", CONSUMER, "-B", "out", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "out")
     check_consumer(run, tmp_path / "out", tmp_path / "out/sinewd")
+    run(prefix / "bin/sinew", "sample", "-o", "sample.glb")
+    assert "dyn_tail_1" in run(tmp_path / "out/embedded")
 
 
 def test_a_meson_parent_in_debug_gets_an_optimised_solver(run, root, sinewd, tmp_path):

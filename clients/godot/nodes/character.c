@@ -80,6 +80,8 @@ static void define(actor *who) {
     character *self = character_of_actor(who);
     if (self->is_following || !find_skeleton(self)) return;
     who->is_stale = false;
+    // A JSON does not tell when a script gives it other data.
+    tuning_read(&self->tuning, &self->document);
     if (!self->tuning.text) {
         stage_unload(self->stage, who);
         who->is_stale = false;

@@ -23,13 +23,13 @@ static void forget_knobs(tuning *self) {
 }
 
 void tuning_read(tuning *self, const variant *resource) {
+    const variant *text = CALL(resource, "stringify", ASK(resource, "get_data"), of_text(""),
+                               of_bool(false), of_bool(true));
+    const char *given = as_object(resource) ? as_text(text) : NULL;
+    if (given && self->text && strcmp(given, self->text) == 0) return;
     forget_knobs(self);
     free(self->text);
-    self->text = NULL;
-    if (!as_object(resource)) return;
-    const char *text = as_text(CALL(resource, "stringify", ASK(resource, "get_data"), of_text(""),
-                                    of_bool(false), of_bool(true)));
-    self->text = strcpy(allocate(strlen(text), 1), text);
+    self->text = given ? strcpy(allocate(strlen(given), 1), given) : NULL;
 }
 
 void tuning_release(tuning *self) {

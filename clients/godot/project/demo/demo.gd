@@ -26,7 +26,7 @@ func _process(delta: float) -> void:
 	_hand.position = Vector3(-0.1, 1.4 + 0.15 * sin(2 * _time), 0.1)
 	_hand.enabled = fmod(_time, 5.0) < 3.5
 	_hand.visible = _hand.enabled
-	_ball.position = Vector3(0.6 + 0.5 * cos(1.5 * _time), 0.5, 0.27)
+	_ball.position = Vector3(0.9, 0.36 + 0.18 * sin(1.5 * _time), 0.05)
 
 
 func _unhandled_key_input(event: InputEvent) -> void:
