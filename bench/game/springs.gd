@@ -95,10 +95,16 @@ func _cast(equip: Callable) -> Node3D:
 	return cast
 
 
+func _cpu_microseconds() -> float:
+	OS.delay_usec(1) # Linux brings the figure up to date when a thread sleeps.
+	var nanoseconds := FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ).get_line()
+	return nanoseconds.get_slice(" ", 0).to_float() / 1000
+
+
 ## Gives microseconds a character and frame.
 func _play(cast: Node3D, first_frame: int) -> float:
 	cast.process_mode = Node.PROCESS_MODE_INHERIT
-	var started := Time.get_ticks_usec()
+	var started := _cpu_microseconds()
 	for frame in FRAMES:
 		var time := (first_frame + frame) / 60.0
 		var share := smoothstep(0, 1, time)
@@ -107,7 +113,7 @@ func _play(cast: Node3D, first_frame: int) -> float:
 			skeleton.set_bone_pose_rotation(0, Quaternion(Vector3.UP, deg_to_rad(40) * share * sin(PI * time)))
 		await process_frame
 	cast.process_mode = Node.PROCESS_MODE_DISABLED
-	return float(Time.get_ticks_usec() - started) / (FRAMES * CHARACTERS)
+	return (_cpu_microseconds() - started) / (FRAMES * CHARACTERS)
 
 
 ## How far the end of a chain is from its animated place: the sign that a contender does its work.
@@ -126,6 +132,7 @@ func _initialize() -> void:
 	await process_frame
 	var casts := {
 		"No modifier": _cast(func(_bare: Skeleton3D) -> void: pass),
+		"A modifier that does nothing": _cast(func(bare: Skeleton3D) -> void: bare.add_child(SkeletonModifier3D.new())),
 		"SpringBoneSimulator3D": _cast(_add_springs),
 		"Sinew, `vrm` motion": _cast(_add_sinew.bind(_vrm)),
 		"Sinew, default frame": _cast(_add_sinew.bind({radius = 1.0 / 3})),
