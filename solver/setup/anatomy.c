@@ -33,19 +33,20 @@ static bool is_central(const figure *it, int32_t bone) {
 }
 
 static void measure_extent(figure *it) {
-    const vec3 axes[2] = {it->up, vec3_cross(it->side, it->up)};
-    double least[2] = {INFINITY, INFINITY}, most[2] = {-INFINITY, -INFINITY};
+    const vec3 axes[3] = {it->up, vec3_cross(it->side, it->up), it->side};
+    double least[3] = {INFINITY, INFINITY, INFINITY}, most[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (uint32_t i = 0; i < it->sample_count + it->bone_count; i++) {
         bool is_bone = i < it->bone_count;
         if (is_bone && (it->sample_count ? it->bones[i].skin == 0 : !it->bones[i].is_eligible))
             continue;
         vec3 at = is_bone ? it->bones[i].rest.origin : it->samples[i - it->bone_count].at;
-        for (int axis = 0; axis < 2; axis++) {
+        for (int axis = 0; axis < 3; axis++) {
             least[axis] = fmin(least[axis], vec3_dot(at, axes[axis]));
             most[axis] = fmax(most[axis], vec3_dot(at, axes[axis]));
         }
     }
-    it->size = fmax(most[0] - least[0], most[1] - least[1]);
+    // Its width is mostly arms or wings, and counts by half.
+    it->size = fmax(fmax(most[0] - least[0], most[1] - least[1]), (most[2] - least[2]) / 2);
     it->floor = it->size >= 0 ? least[0] : 0;
     if (!(it->size > 0)) it->size = 1;
     it->height = fmax(most[0] - least[0], 0.3 * it->size);
@@ -291,7 +292,7 @@ static void find_thighs(figure *it) {
                 break;
             thigh = above;
         }
-        if (!(vec3_distance(origin_of(it, thigh), bone->rest.origin) > 0)) continue;
+        if (!(height_of(it, origin_of(it, thigh)) > height_of(it, bone->rest.origin))) continue;
         it->thighs[it->thigh_count] = thigh;
         it->knees[it->thigh_count++] = knee;
     }

@@ -16,7 +16,7 @@ static const double least_weight = 0.4;
 static const double bare_thigh[2] = {0.17, 0.1}, bare_bone[2] = {0.2, 0.2};
 
 // Along a thigh's capsule.
-static const double lap_start = 0.4;
+static const double lap_start = 1.0 / 3;
 
 typedef struct {
     figure *it;

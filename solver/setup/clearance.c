@@ -10,7 +10,7 @@ enum { DIRECTIONS = 12, MOST_SAMPLES = 200, FEWEST_SAMPLES = 8, STEPS_PER_BONE =
 static const double thinnest = 0.002, cloth_berth = 0.006, thickest_cloth = 0.025;
 
 // In U. Skin that is blended across a bent joint cuts its corner.
-static const double corner_cutting = 0.1;
+static const double corner_cutting = 0.125;
 
 // Of a capsule's radius.
 static const double most_shrinking = 0.15;
@@ -127,8 +127,7 @@ static void fit_strand(figure *it, strand *own, bool is_last_pass) {
         if (!(own->reaches >> part & 1)) continue;
         double lack = make_room(it, own, &each->shape, own->radii);
         if (!is_last_pass && !is_leg(part)) shrink(each, lack);
-        if (is_last_pass && lack > tolerance && !own->covers_legs)
-            own->avoids |= 1U << part;
+        if (is_last_pass && lack > tolerance && !own->covers_legs) own->avoids |= 1U << part;
     }
 }
 

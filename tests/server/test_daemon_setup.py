@@ -102,6 +102,20 @@ def test_the_users_choices_are_made_one_by_one(client):
     assert {each["bone"] for each in add(physics, collider_bones=["left"])["colliders"]} == {"left"}
 
 
+def test_level_strands_are_no_thighs(client):
+    bones = [{"name": "hips", "parent": -1, "translation": [0, 1, 0]}]
+    for side in (1, -1):
+        for row in range(4):
+            parent = len(bones) - 1 if row else 0
+            bones.append(
+                {"name": f"{side}.{row}", "parent": parent, "translation": [side / 10, 0, 0]}
+            )
+    options = {"chain_bones": list(range(1, len(bones)))}
+    physics = client.call("setup", bones=bones, options=options)["physics"]
+    assert len(physics["chains"]) == 2
+    assert "reference_length" not in physics
+
+
 def test_nothing_to_simulate_is_said_in_a_note(client):
     result = client.call("setup", bones=skirted()["bones"][:5], humanoid=HUMANOID)
     assert result["physics"]["chains"] == []
