@@ -63,8 +63,10 @@ static double wanted_radius(const figure *it, const strand *own, uint32_t row) {
     if (own->covers_legs) {
         double inset =
             own->sheet == NONE ? 0 : inset_of(it, &it->sheets[own->sheet], points, count);
-        return fmin(fmax(inset, 0) + cloth_berth * it->size + corner_cutting * own->unit,
-                    thickest_cloth * it->size);
+        // A column that rides a thigh does not bend over it.
+        double corners =
+            it->bones[own->start].region == REGION_THIGH ? 0 : corner_cutting * own->unit;
+        return fmin(fmax(inset, 0) + cloth_berth * it->size + corners, thickest_cloth * it->size);
     }
     if (own->is_converted) return curve_at(own->def.radius, row, own->count) * own->unit;
     if (own->kind <= KIND_CLOTH) return cloth_berth * it->size;

@@ -68,7 +68,9 @@ static bool stop_at_back(figure *it, strand *own) {
 }
 
 void sinew_setup_calm_stride(const figure *it, strand *own) {
-    if (it->bones[own->start].region == REGION_THIGH) own->def.max_turn = fastest_felt_stride;
+    if (it->bones[own->start].region != REGION_THIGH) return;
+    own->def.max_turn = fastest_felt_stride;
+    if (own->is_new) own->def.turn_damping = (sinew_curve){.value = 1};
 }
 
 bool sinew_setup_drape(figure *it, strand *own) {
