@@ -22,7 +22,9 @@ const COLLIDERS := [
 	[Vector3(-0.1, 0.5, 0), Vector3(-0.1, 0.08, 0), 0.055],
 ]
 
-var _vrm := {motion = "vrm", vrm = {stiffness = 1, drag = 0.4, gravity_power = 0.3, hit_radius = 0.02}}
+var _vrm := {
+	motion = "vrm", vrm = {stiffness = 1, drag = 0.4, gravity_power = 0.3, hit_radius = 0.02}
+}
 
 
 ## Each chain has a last bone that only marks its end.
@@ -31,7 +33,9 @@ func _skeleton() -> Skeleton3D:
 	skeleton.add_bone("root")
 	for chain in CHAINS:
 		var outward := Vector3.RIGHT.rotated(Vector3.UP, (chain % 20 + 0.5) * PI / 10)
-		var anchor := 0.125 * outward + 1.62 * Vector3.UP if chain < 20 else 0.17 * outward + Vector3.UP
+		var anchor := (
+			0.125 * outward + 1.62 * Vector3.UP if chain < 20 else 0.17 * outward + Vector3.UP
+		)
 		for depth in CHAIN_BONES + 1:
 			var bone := skeleton.add_bone("c%d_%d" % [chain, depth])
 			var stride := 0.06 * (0.2 * outward + Vector3.DOWN).normalized()
@@ -96,7 +100,7 @@ func _cast(equip: Callable) -> Node3D:
 
 
 func _cpu_microseconds() -> float:
-	OS.delay_usec(1) # Linux brings the figure up to date when a thread sleeps.
+	OS.delay_usec(1)  # Linux brings the figure up to date when a thread sleeps.
 	var nanoseconds := FileAccess.open("/proc/thread-self/schedstat", FileAccess.READ).get_line()
 	return nanoseconds.get_slice(" ", 0).to_float() / 1000
 
@@ -110,7 +114,9 @@ func _play(cast: Node3D, first_frame: int) -> float:
 		var share := smoothstep(0, 1, time)
 		for skeleton: Skeleton3D in cast.get_children():
 			skeleton.set_bone_pose_position(0, Vector3.RIGHT * 0.25 * share * sin(1.6 * PI * time))
-			skeleton.set_bone_pose_rotation(0, Quaternion(Vector3.UP, deg_to_rad(40) * share * sin(PI * time)))
+			skeleton.set_bone_pose_rotation(
+				0, Quaternion(Vector3.UP, deg_to_rad(40) * share * sin(PI * time))
+			)
 		await process_frame
 	cast.process_mode = Node.PROCESS_MODE_DISABLED
 	return (_cpu_microseconds() - started) / (FRAMES * CHARACTERS)
@@ -121,9 +127,13 @@ func _swing(cast: Node3D, first_frame: int) -> float:
 	var skeleton: Skeleton3D = cast.get_child(0)
 	var tip := skeleton.get_bone_count() - 1
 	var swings := [0.0]
-	skeleton.skeleton_updated.connect(func() -> void:
-		var animated := skeleton.get_bone_global_pose(0) * skeleton.get_bone_global_rest(tip).origin
-		swings.append(animated.distance_to(skeleton.get_bone_global_pose(tip).origin)))
+	skeleton.skeleton_updated.connect(
+		func() -> void:
+			var animated := (
+				skeleton.get_bone_global_pose(0) * skeleton.get_bone_global_rest(tip).origin
+			)
+			swings.append(animated.distance_to(skeleton.get_bone_global_pose(tip).origin))
+	)
 	await _play(cast, first_frame)
 	return swings.max()
 
@@ -132,7 +142,8 @@ func _initialize() -> void:
 	await process_frame
 	var casts := {
 		"No modifier": _cast(func(_bare: Skeleton3D) -> void: pass),
-		"A modifier that does nothing": _cast(func(bare: Skeleton3D) -> void: bare.add_child(SkeletonModifier3D.new())),
+		"A modifier that does nothing":
+		_cast(func(bare: Skeleton3D) -> void: bare.add_child(SkeletonModifier3D.new())),
 		"SpringBoneSimulator3D": _cast(_add_springs),
 		"Sinew, `vrm` motion": _cast(_add_sinew.bind(_vrm)),
 		"Sinew, default frame": _cast(_add_sinew.bind({radius = 1.0 / 3})),
@@ -148,5 +159,10 @@ func _initialize() -> void:
 	for title: String in casts:
 		times[title].sort()
 		var swing := await _swing(casts[title], (ROUNDS + 1) * FRAMES)
-		print("| %s | %.0f | %.0f | %.0f cm |" % [title, times[title][0], times[title][ROUNDS >> 1], 100 * swing])
+		print(
+			(
+				"| %s | %.0f | %.0f | %.0f cm |"
+				% [title, times[title][0], times[title][ROUNDS >> 1], 100 * swing]
+			)
+		)
 	quit()

@@ -2,6 +2,7 @@
 
 #include "clients/godot/nodes/definition.h"
 #include "clients/godot/nodes/overlay.h"
+#include "solver/base/minmax.h"
 
 #include <math.h>
 
@@ -174,14 +175,27 @@ static bool is_due(character *self, const cue *turn) {
            (turn->has_shared || !self->actor.prefers_own_turn);
 }
 
+// Reading its pose would then be most of its cost, and only others' chains could want that.
+static bool has_faded_out(const character *self) {
+    const actor *who = &self->actor;
+    return who->step.detail == 0 && !who->step.sets_detail && !self->has_changed_pose &&
+           !who->shares;
+}
+
 static bool join_step(actor *who, const cue *turn) {
     character *self = character_of_actor(who);
     if (self->is_following || (who != turn->leader && !is_due(self, turn))) return false;
     who->has_stepped = true;
     if (!who->is_ready) return false;
+    skeleton_read_pose(self->skeleton, who->pose, MIN(who->pose_count, 2));
+    float detail = choose_detail(self, &turn->camera);
+    if (detail == 0 && has_faded_out(self)) {
+        who->has_results = false;
+        who->step.teleport = SINEW_JUMP_RESET;
+        return false;
+    }
     skeleton_read_pose(self->skeleton, who->pose, who->pose_count);
     if (who != turn->leader && who->prefers_own_turn) anticipate_modifiers(self);
-    float detail = choose_detail(self, &turn->camera);
     who->step.sets_detail |= detail != who->step.detail;
     who->step.detail = detail;
     gather_pins(self);

@@ -41,7 +41,7 @@ class Project:
         (self.folder / ".godot").mkdir()
         listed = "res://addons/sinew/sinew.gdextension\n"
         (self.folder / ".godot" / "extension_list.cfg").write_text(listed)
-        self.env = os.environ | {"HOME": str(home)}
+        self.env = os.environ | {"HOME": str(home), "MALLOC_PERTURB_": "165"}
         self.sample = self.folder / "demo" / "sample.glb"
 
     def godot(self, *flags, before=()):

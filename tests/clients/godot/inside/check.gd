@@ -57,13 +57,17 @@ func rope(at := Vector3.ZERO, extra := {}, prefix := "link") -> SinewModifier3D:
 	for index in LINKS + 2:
 		skeleton.add_bone("hook" if index == 0 else prefix + str(index))
 		skeleton.set_bone_parent(index, index - 1)
-		skeleton.set_bone_rest(index, Transform3D(Basis(), Vector3(0, -0.1 if index > 1 else 0.0, 0)))
+		skeleton.set_bone_rest(
+			index, Transform3D(Basis(), Vector3(0, -0.1 if index > 1 else 0.0, 0))
+		)
 	skeleton.reset_bone_poses()
 	var physics := {
 		groups = {rope = {stiffness = 0, drag = 0.3}},
 		chains = [{start = "link1", end = "link5", group = "rope"}],
 	}
-	var modifier := add(SinewModifier3D.new(), {document = document(physics.merged(extra, true))}, skeleton)
+	var modifier := add(
+		SinewModifier3D.new(), {document = document(physics.merged(extra, true))}, skeleton
+	)
 	watch(skeleton)
 	scene.add_child(skeleton)
 	return modifier
@@ -71,11 +75,13 @@ func rope(at := Vector3.ZERO, extra := {}, prefix := "link") -> SinewModifier3D:
 
 ## Godot shows the modified pose only during this signal.
 func watch(skeleton: Skeleton3D) -> void:
-	skeleton.skeleton_updated.connect(func() -> void:
-		var shown: Array[Transform3D] = []
-		for bone in skeleton.get_bone_count():
-			shown.append(skeleton.global_transform * skeleton.get_bone_global_pose(bone))
-		skeleton.set_meta("shown", shown))
+	skeleton.skeleton_updated.connect(
+		func() -> void:
+			var shown: Array[Transform3D] = []
+			for bone in skeleton.get_bone_count():
+				shown.append(skeleton.global_transform * skeleton.get_bone_global_pose(bone))
+			skeleton.set_meta("shown", shown)
+	)
 
 
 func shown(modifier: Node) -> Array[Transform3D]:

@@ -16,12 +16,16 @@ func skeleton_in(character: Node) -> Skeleton3D:
 func test_the_bones_match_a_bake() -> void:
 	var live := load_file(given.source)
 	var baked := load_file(given.baked)
-	var modifier: SinewModifier3D = add(SinewModifier3D.new(), {document = load(given.physics)}, skeleton_in(live))
+	var modifier: SinewModifier3D = add(
+		SinewModifier3D.new(), {document = load(given.physics)}, skeleton_in(live)
+	)
 	watch(skeleton_in(live))
 	var worst := 0.0
 	var widest := 0.0
 	var reference := skeleton_in(baked)
-	skeleton_in(live).modifier_callback_mode_process = Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_MANUAL
+	skeleton_in(live).modifier_callback_mode_process = (
+		Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_MANUAL
+	)
 	for frame in int(given.frames):
 		for character: Node in [live, baked]:
 			var player: AnimationPlayer = character.get_node("AnimationPlayer")
@@ -34,16 +38,23 @@ func test_the_bones_match_a_bake() -> void:
 		for bone in reference.get_bone_count():
 			var wanted := reference.global_transform * reference.get_bone_global_pose(bone).origin
 			worst = maxf(worst, shown(modifier)[bone].origin.distance_to(wanted))
-			widest = maxf(widest, skeleton_in(live).get_bone_global_pose(bone).origin.distance_to(wanted))
+			widest = maxf(
+				widest, skeleton_in(live).get_bone_global_pose(bone).origin.distance_to(wanted)
+			)
 	print("worst %.7f m, physics %.3f m" % [worst, widest])
 	expect(widest > 0.1 and worst < 0.0001)
 
 
 func test_set_up_writes_a_document() -> void:
-	var modifier: SinewModifier3D = add(SinewModifier3D.new(), {}, skeleton_in(load_file(given.source)))
+	var modifier: SinewModifier3D = add(
+		SinewModifier3D.new(), {}, skeleton_in(load_file(given.source))
+	)
 	expect(modifier.set_up().size() > 0)
 	await frames(3)
-	expect(modifier.get_error() == "" and modifier.get_simulated_bones().size() > 0, modifier.get_error())
+	expect(
+		modifier.get_error() == "" and modifier.get_simulated_bones().size() > 0,
+		modifier.get_error()
+	)
 	expect(ResourceSaver.save(modifier.document, given.output) == OK)
 
 
@@ -73,24 +84,32 @@ func test_groups_are_tuned_and_only_changes_are_saved() -> void:
 
 
 func test_names_that_godot_respelled_are_found() -> void:
-	var modifier := rope(Vector3.ZERO, {chains = [{start = "rig:3"}], tails = {"rig:6": [0, -0.1, 0]}}, "rig_")
+	var modifier := rope(
+		Vector3.ZERO, {chains = [{start = "rig:3"}], tails = {"rig:6": [0, -0.1, 0]}}, "rig_"
+	)
 	await frames(2)
 	expect(modifier.get_simulated_bones() == PackedInt32Array([3, 4, 5, 6]), modifier.get_error())
 
 
 func test_a_collider_takes_the_mesh_of_a_node() -> void:
 	var modifier := hero()
-	var physics := {chains = [{start = "dyn_scarf_1"}], colliders = [{shape = "mesh", node = "Body"}]}
+	var physics := {
+		chains = [{start = "dyn_scarf_1"}], colliders = [{shape = "mesh", node = "Body"}]
+	}
 	modifier.document = document(physics)
 	await frames(2)
-	expect(modifier.get_error() == "" and modifier.get_simulated_bones().size() > 0, modifier.get_error())
+	expect(
+		modifier.get_error() == "" and modifier.get_simulated_bones().size() > 0,
+		modifier.get_error()
+	)
 	physics.colliders[0].node = "Nobody"
 	modifier.document = document(physics)
 	await frames(2)
 	expect("colliders[0].node" in modifier.get_error(), modifier.get_error())
 
 
-class Swayer extends SkeletonModifier3D:
+class Swayer:
+	extends SkeletonModifier3D
 	var time := 0.0
 
 	func _process_modification_with_delta(delta: float) -> void:
@@ -106,24 +125,36 @@ func test_a_modifier_before_it_is_felt() -> void:
 	await frames(40)
 	expect(swing(first).length() > 0.02 and swing(first).distance_to(swing(second)) < 1e-5)
 	# With shared colliders all step at once, and the second feels the sway a frame late.
-	add(SinewCollider3D.new(), {shape = SphereShape3D.new(), moving = true, position = Vector3(9, 0, 0)})
+	add(
+		SinewCollider3D.new(),
+		{shape = SphereShape3D.new(), moving = true, position = Vector3(9, 0, 0)}
+	)
 	await frames(400)
 	var before := swing(first)
 	await frames(1)
-	expect(before.length() > 0.02 and before.distance_to(swing(second)) < 0.002, [before, swing(second)])
+	expect(
+		before.length() > 0.02 and before.distance_to(swing(second)) < 0.002,
+		[before, swing(second)]
+	)
 
 
 func test_clocks_pauses_and_threads() -> void:
 	add(SinewWorld3D.new(), {wind_strength = 10, wind_turbulence = 0, threads = 2})
 	var ropes := [0, 1, 2, 3].map(func(z: int) -> Node: return rope(Vector3(0, 0, z)))
-	ropes[1].get_parent().modifier_callback_mode_process = Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_PHYSICS
-	ropes[2].get_parent().modifier_callback_mode_process = Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_MANUAL
+	ropes[1].get_parent().modifier_callback_mode_process = (
+		Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_PHYSICS
+	)
+	ropes[2].get_parent().modifier_callback_mode_process = (
+		Skeleton3D.MODIFIER_CALLBACK_MODE_PROCESS_MANUAL
+	)
 	ropes[3].get_parent().process_mode = Node.PROCESS_MODE_DISABLED
 	for frame in 10:
 		ropes[2].get_parent().advance(1.0 / 60)
 		await process_frame
 	var wanted := swing(ropes[0])
-	expect(wanted.x > 0.03 and wanted.distance_to(swing(ropes[1])) < 1e-5, [wanted, swing(ropes[1])])
+	expect(
+		wanted.x > 0.03 and wanted.distance_to(swing(ropes[1])) < 1e-5, [wanted, swing(ropes[1])]
+	)
 	expect(wanted.distance_to(swing(ropes[2])) < 1e-5, swing(ropes[2]))
 	ropes[3].get_parent().process_mode = Node.PROCESS_MODE_INHERIT
 	await frames(10)
@@ -165,7 +196,9 @@ func test_the_demo_is_drawn() -> void:
 	for shot in 3:
 		await frames(55)
 		if shot == 1:
-			Input.parse_input_event(made(InputEventKey.new(), {keycode = KEY_SPACE, pressed = true}))
+			Input.parse_input_event(
+				made(InputEventKey.new(), {keycode = KEY_SPACE, pressed = true})
+			)
 		if shot == 2:
 			Input.parse_input_event(made(InputEventKey.new(), {keycode = KEY_D, pressed = true}))
 		await frames(6)

@@ -21,7 +21,9 @@ func test_a_pin_holds_and_lets_go() -> void:
 	world()
 	var held := rope()
 	var target := Vector3(0.3, -0.2, 0.1)
-	var pin: SinewPin3D = add(SinewPin3D.new(), {position = target, modifier = held.get_path(), bone = "link5"})
+	var pin: SinewPin3D = add(
+		SinewPin3D.new(), {position = target, modifier = held.get_path(), bone = "link5"}
+	)
 	await started([held])
 	await frames(120)
 	expect(end_of(held).distance_to(target) < 0.005, end_of(held))
@@ -50,7 +52,10 @@ func test_every_shape_carries_a_rope() -> void:
 	var ropes := []
 	for index in shapes.size():
 		var top := Vector3(20 * index, -20 * index, 0)
-		add(SinewCollider3D.new(), {shape = shapes[index][0], position = top + Vector3.DOWN * shapes[index][1]})
+		add(
+			SinewCollider3D.new(),
+			{shape = shapes[index][0], position = top + Vector3.DOWN * shapes[index][1]}
+		)
 		ropes.append(rope(top + Vector3(0, 0.6, 0)))
 	await started(ropes)
 	for frame in 150:
@@ -66,7 +71,9 @@ func test_a_collider_follows_its_shape_and_its_node() -> void:
 	world()
 	var hanging := rope()
 	var ball: SphereShape3D = made(SphereShape3D.new(), {radius = 0.05})
-	var node: SinewCollider3D = add(SinewCollider3D.new(), {shape = ball, position = Vector3(0.15, -0.4, 0)})
+	var node: SinewCollider3D = add(
+		SinewCollider3D.new(), {shape = ball, position = Vector3(0.15, -0.4, 0)}
+	)
 	await started([hanging])
 	await frames(30)
 	expect(swing(hanging).length() < 0.001)
@@ -81,8 +88,14 @@ func test_a_collider_follows_its_shape_and_its_node() -> void:
 func test_a_moving_collider_does_not_pass_through() -> void:
 	world()
 	var hanging := rope()
-	var bat: SinewCollider3D = add(SinewCollider3D.new(), {
-		shape = made(BoxShape3D.new(), {size = Vector3(0.02, 0.4, 1)}), moving = true, position = Vector3(-0.15, -0.45, 0)})
+	var bat: SinewCollider3D = add(
+		SinewCollider3D.new(),
+		{
+			shape = made(BoxShape3D.new(), {size = Vector3(0.02, 0.4, 1)}),
+			moving = true,
+			position = Vector3(-0.15, -0.45, 0)
+		}
+	)
 	await started([hanging])
 	await frames(10)
 	bat.position.x = 0.15
@@ -93,7 +106,9 @@ func test_a_moving_collider_does_not_pass_through() -> void:
 func test_characters_touch_only_when_they_share() -> void:
 	world()
 	var hanging := rope()
-	var ball := {colliders = [{shape = "sphere", bone = "hook", radius = 0.2, center = [0, -1.4, 0]}]}
+	var ball := {
+		colliders = [{shape = "sphere", bone = "hook", radius = 0.2, center = [0, -1.4, 0]}]
+	}
 	var other := rope(Vector3(0.15, 1, 0), ball)
 	await started([hanging, other])
 	await frames(60)
@@ -152,7 +167,9 @@ func test_a_marked_teleport_does_not_whip() -> void:
 func test_detail_follows_the_camera() -> void:
 	world({wind_strength = 10})
 	add(Camera3D.new())
-	var ropes := [5, 25, 50, -5].map(func(distance: int) -> Node: return rope(Vector3(0, 0, -distance)))
+	var ropes := [5, 25, 50, -5].map(
+		func(distance: int) -> Node: return rope(Vector3(0, 0, -distance))
+	)
 	await started(ropes)
 	await frames(90)
 	var details := ropes.map(func(each: SinewModifier3D) -> float: return each.get_current_detail())
@@ -163,6 +180,13 @@ func test_detail_follows_the_camera() -> void:
 	ropes[0].get_parent().hide()
 	await frames(90)
 	expect(swing(ropes[3]).x > 0.1 and ropes[0].get_current_detail() == 0)
+	# One that comes back from afar starts on its pose, and fades in.
+	ropes[2].get_parent().position.z = -49.5
+	ropes[2].no_detail_distance = 0
+	await frames(2)
+	expect(swing(ropes[2]).length() < 0.01, swing(ropes[2]))
+	await frames(60)
+	expect(swing(ropes[2]).x > 0.1, swing(ropes[2]))
 
 
 func test_debug_drawing_shows_the_simulated_bones() -> void:
@@ -173,7 +197,12 @@ func test_debug_drawing_shows_the_simulated_bones() -> void:
 	await frames(300)
 	var lines: MeshInstance3D = drawn.get_child(0, true)
 	var points := Array(lines.mesh.surface_get_arrays(0)[Mesh.ARRAY_VERTEX])
-	expect(points.any(func(at: Vector3) -> bool: return (lines.global_transform * at).distance_to(end_of(drawn)) < 0.002))
+	expect(
+		points.any(
+			func(at: Vector3) -> bool:
+				return (lines.global_transform * at).distance_to(end_of(drawn)) < 0.002
+		)
+	)
 	drawn.debug_draw = false
 	await frames(2)
 	expect(not lines.visible)
