@@ -28,6 +28,7 @@ class Snapshot:
 
 class Simulation:
     def __init__(self) -> None:
+        self.name: str | None = None  # by which the daemon's other clients can follow it
         self.rig: Rig | None = None
         self._client: Client | None = None
         self._setup: Setup | None = None
@@ -130,12 +131,23 @@ class Simulation:
             self.rig.update(_physics(setup, self._setup))
         else:
             self.close()
-            self.rig = client.create_rig(setup.bones, _physics(setup, None))
+            self.rig = _create(client, setup, self.name)
         if self._setup is None or self._setup.meshes != setup.meshes:
             self._sent = {}
         self._setup, self._held = setup, None
         self._outputs = np.array(self.rig.outputs, int)
         return self.rig
+
+
+def _create(client: Client, setup: Setup, name: str | None) -> Rig:
+    """Without the name if that is taken, as by another Blender with the same file."""
+    physics = _physics(setup, None)
+    try:
+        return client.create_rig(setup.bones, physics, name=name)
+    except SinewError as error:
+        if error.code != "conflict":
+            raise
+        return client.create_rig(setup.bones, physics)
 
 
 def _physics(setup: Setup, sent: Setup | None) -> Document:

@@ -51,6 +51,7 @@ def player(obj: bpy.types.Object, scene: bpy.types.Scene) -> Player:
     first = _pinned_first.get(scene.name_full, playback_range(scene).start)
     timing = Timing(first, scene.render.fps_base / scene.render.fps, scene.sinew.preroll)
     found = existing_player(obj, scene) or Player(timing)
+    found.simulation.name = obj.name
     found.retime(timing)
     _players[scene.name_full, obj.name_full] = found
     return found

@@ -54,6 +54,18 @@ def test_a_killed_daemon_is_replaced_and_the_motion_goes_on(part, sign):
     assert sign() == ""
 
 
+def test_a_live_rig_has_its_armatures_name_unless_that_is_taken(part):
+    obj = tailed()
+    expected = play(obj)
+    client = part("daemon").client()
+    assert [rig["name"] for rig in client.call("rig.list")["rigs"]] == [obj.name]
+    ops.restart()
+    bones, physics = [part("client").Bone("a")], {"version": 1, "chains": []}
+    obj.name = "Taken"
+    with part("daemon").client().create_rig(bones, physics, name="Taken"):
+        assert np.array_equal(play(obj), expected)
+
+
 def test_a_hung_daemon_costs_one_timeout(part, problems, sign):
     obj = tailed()
     expected = play(obj)
