@@ -1,5 +1,6 @@
 // The reference character as Bullet's soft ropes, with 4 iterations, against kinematic bodies. For
-// each line "N" on standard input it steps N frames, and prints the nanoseconds a bone and frame.
+// each line "N" on standard input it steps N frames, and prints the nanoseconds a bone and frame,
+// by the clock and of CPU.
 extern "C" {
 #include "reference.h"
 }
@@ -10,6 +11,7 @@ extern "C" {
 #include <btBulletDynamicsCommon.h>
 
 #include <chrono>
+#include <ctime>
 #include <iostream>
 #include <vector>
 
@@ -95,9 +97,12 @@ int main() {
     uint32_t frame = 0;
     for (unsigned frames = 0; std::cin >> frames;) {
         auto start = std::chrono::steady_clock::now();
+        std::clock_t cpu_start = std::clock();
         for (unsigned i = 0; i < frames; i++)
             character->step(transform_of(reference_root(frame++)));
         std::chrono::duration<double, std::nano> spent = std::chrono::steady_clock::now() - start;
-        std::cout << spent.count() / frames / REFERENCE_SIMULATED << std::endl;
+        double cpu = 1e9 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
+        double bones = static_cast<double>(frames) * REFERENCE_SIMULATED;
+        std::cout << spent.count() / bones << ' ' << cpu / bones << std::endl;
     }
 }

@@ -118,8 +118,9 @@ int main(int argc, char **argv) {
     if (!sinew_simd_name(simd) || self.count == 0 || (plain && self.count > 1)) return usage();
     self.team = must(sinew_team_create((uint32_t)strtoul(argv[3], NULL, 10), simd, &error));
     if (plain) self.plain = must(plain_vrm_create(def));
+    bool still = strcmp(argv[1], WORKLOAD_STILL) == 0;
     for (uint32_t i = 0; i < sizeof self.roots / sizeof *self.roots; i++)
-        self.roots[i] = reference_root(i);
+        self.roots[i] = reference_root(still ? 0 : i);
     add_characters(&self, def);
 
     for (char line[32]; fgets(line, sizeof line, stdin); (void)fflush(stdout)) {

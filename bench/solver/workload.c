@@ -6,7 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_CHAINS = 400, MAX_BONES = 1 + 8 * MAX_CHAINS, MAX_COLLIDERS = 10 * REFERENCE_COLLIDERS };
+enum {
+    MAX_CHAINS = 400,
+    MAX_BONES = 1 + 8 * MAX_CHAINS,
+    MAX_COLLIDERS = 10 * REFERENCE_COLLIDERS + MAX_CHAINS,
+};
 enum {
     BODY_RINGS = 101,
     BODY_SPOKES = 100,
@@ -124,6 +128,52 @@ static void build_skirt(void) {
     def.physics.link_count = 1;
 }
 
+// 32 columns of 8 bones, closed into one surface that collides.
+static void build_gown(void) {
+    enum { COLUMNS = 32 };
+    static const char *columns[COLUMNS];
+    static sinew_link_def link;
+    start(REFERENCE_FULL);
+    for (unsigned i = 0; i < COLUMNS; i++) {
+        sinew_chain_def *chain = add_chain(20, REFERENCE_CHAIN_BONES, i * 2 * M_PI / COLUMNS, 0);
+        chain->radius.value = 0.2f;
+        columns[i] = chain->name;
+    }
+    add_colliders(0, REFERENCE_COLLIDERS, 0);
+    link = sinew_default_link();
+    link.chains = (sinew_names){COLUMNS, columns};
+    link.closed = link.surface = true;
+    def.physics.links = &link;
+    def.physics.link_count = 1;
+}
+
+// Ten characters in one rig, one above the other. No group tells a chain which colliders are near.
+static void build_tenfold(void) {
+    start(REFERENCE_FULL);
+    for (int i = 0; i < 10; i++) add_character(2.0f * (float)i);
+}
+
+// A sphere on the last bone of every chain, which the other chains meet.
+static void add_carried_colliders(void) {
+    for (uint32_t i = 0; i < def.physics.chain_count; i++) {
+        sinew_collider_def *made = &colliders[def.physics.collider_count++];
+        *made = sinew_default_collider();
+        made->shape = SINEW_SHAPE_SPHERE;
+        made->bone = chains[i].end;
+        made->radius = 0.02f;
+    }
+}
+
+static void build_carriers(void) {
+    build_full();
+    add_carried_colliders();
+}
+
+static void build_carriers_tenfold(void) {
+    build_tenfold();
+    add_carried_colliders();
+}
+
 // The girth of a body of revolution that is about as wide as the reference's colliders.
 static float girth_at(float height) {
     static const float girths[] = {0,     0.09f, 0.12f, 0.14f, 0.15f, 0.15f, 0.14f,
@@ -178,8 +228,7 @@ static void build_self(void) {
 // moves as the single one does.
 static void build_self_tenfold(void) {
     static const char *const groups[10] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"};
-    start(REFERENCE_FULL);
-    for (int i = 0; i < 10; i++) add_character(2.0f * (float)i);
+    build_tenfold();
     for (uint32_t i = 0; i < def.physics.chain_count; i++)
         chains[i].colliders = (sinew_names){1, &groups[i / REFERENCE_CHAINS]};
     for (uint32_t i = 0; i < def.physics.collider_count; i++)
@@ -191,10 +240,13 @@ static const struct {
     const char *name;
     void (*build)(void);
 } workloads[] = {
-    {"full", build_full},   {"vrm", build_vrm},
-    {"tail", build_tail},   {"large", build_large},
-    {"skirt", build_skirt}, {"body", build_body},
-    {"self", build_self},   {"self-tenfold", build_self_tenfold},
+    {"full", build_full},         {"vrm", build_vrm},
+    {"tail", build_tail},         {"large", build_large},
+    {"skirt", build_skirt},       {"body", build_body},
+    {"self", build_self},         {"self-tenfold", build_self_tenfold},
+    {"gown", build_gown},         {"tenfold", build_tenfold},
+    {"carriers", build_carriers}, {"carriers-tenfold", build_carriers_tenfold},
+    {WORKLOAD_STILL, build_full},
 };
 
 const char *workload_name(unsigned index) {

@@ -5,6 +5,9 @@
 
 #include "sinew/definition.h"
 
+// The reference character, whose root is to stay at rest.
+#define WORKLOAD_STILL "still"
+
 // The definition lives until the next call. NULL if no workload has that name.
 const sinew_rig_def *workload_build(const char *name);
 
