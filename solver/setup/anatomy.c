@@ -230,7 +230,9 @@ static void guess_bone(figure *it, outline *outlines, int32_t *limb_tops, int32_
         return;
     if (outlines[index].has_limbs_below) {
         bone->is_body = true;
-        bone->region = outlines[index].has_limbs_above ? REGION_TORSO : REGION_HIPS;
+        // MMD's upper body is a sibling of its hips, with no legs above it or below.
+        bool bears_legs = outlines[index].lowest < 0.1 * it->height;
+        bone->region = outlines[index].has_limbs_above || !bears_legs ? REGION_TORSO : REGION_HIPS;
     } else if (limb_tops[bone->parent] != NONE) {
         limb_tops[index] = limb_tops[bone->parent];
         bone->is_body = continues_limb(it, outlines, index);

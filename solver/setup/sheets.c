@@ -209,8 +209,8 @@ bool sinew_setup_find_sheets(figure *it) {
     tailor t = {.it = it};
     if (it->options->link_count > count / 2 + 1)
         return sinew_fail(it->error, SINEW_INVALID_PARAMS,
-                          "options.link_bones: %u links, and there are only %zu chains",
-                          it->options->link_count, count);
+                          "options.link_bones: %u links, and there are only %u chains",
+                          it->options->link_count, it->strand_count);
     if (!BORROW(it, t.family, count) || !BORROW(it, t.seams, count * SEAMS_PER_STRAND) ||
         !BORROW(it, t.neighbours, count) || !BORROW(it, t.sets, count) ||
         !BORROW(it, t.span, count) || !BORROW(it, t.widest, count) ||

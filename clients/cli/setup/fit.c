@@ -17,7 +17,7 @@ static const struct {
     double ratio;
 } factor_table[SINEW_FIT_FACTORS] = {
     [SINEW_FIT_FOLLOW] = {"follow", 1.1},      [SINEW_FIT_CLEARANCE] = {"radius", 1.2},
-    [SINEW_FIT_LEGS] = {"leg capsules", 1.04}, [SINEW_FIT_STIFFNESS] = {"stiffness", 1.12},
+    [SINEW_FIT_LEGS] = {"leg capsules", 1.04}, [SINEW_FIT_STIFFNESS] = {"stiffness", 1.06},
     [SINEW_FIT_DAMPING] = {"damping", 1.15},   [SINEW_FIT_TIES] = {"ties", 1.35},
 };
 

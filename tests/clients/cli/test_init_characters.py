@@ -108,3 +108,12 @@ def test_springs_come_as_they_are_or_converted(init, bake, assets):
         baked = bake(name, physics, "--anim", assets / "vrma/003_humidai.vrma")
         (tracks,) = baked.clips.values()
         assert np.ptp(tracks[baked.index["Ribbon"], "rotation"][1], axis=0).max() > 0.01
+
+
+def test_an_mmd_body_is_told_alike_without_its_humanoid_map(init, assets, tmp_path):
+    def met(physics):
+        return {name: group.get("colliders") for name, group in physics["groups"].items()}
+
+    character = Character(assets / "vrm/uka.vrm")
+    character.json["extensions"] = {}
+    assert met(init(character.save(tmp_path / "plain.glb"))) == met(init("vrm/uka.vrm"))
