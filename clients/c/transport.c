@@ -24,13 +24,21 @@ bool sinew_client_alive(const sinew_client *client, sinew_error *error) {
     return client->failure.code == SINEW_OK;
 }
 
+// A dialled socket tells only when it is used that it could not connect.
+static void lose_link(sinew_client *client, const char *what, const char *cause) {
+    char dialled[32 + SINEW_ADDRESS_TEXT_SIZE];
+    snprintf(dialled, sizeof dialled, "cannot connect to %s", client->address);
+    bool is_dialling = client->phase == SINEW_PHASE_GREETING && client->options.address;
+    sinew_client_lose(client, is_dialling ? dialled : what, cause);
+}
+
 // Returns how many of the bytes need not be kept.
 static size_t send_some(sinew_client *client, const char *bytes, size_t size) {
     const char *cause;
     ptrdiff_t sent = sinew_link_send(client->link, bytes, size, &cause);
     if (sent >= 0) return (size_t)sent;
     // A daemon that hangs up may have said why, so it is left to reading to find the end.
-    if (sent == SINEW_LINK_FAILED) sinew_client_lose(client, "cannot write to the daemon", cause);
+    if (sent == SINEW_LINK_FAILED) lose_link(client, "cannot write to the daemon", cause);
     return size;
 }
 
@@ -95,7 +103,7 @@ static bool receive(sinew_client *client, sinew_message_taker *take) {
     } else if (size == SINEW_LINK_CLOSED) {
         sinew_client_lose(client, "the daemon closed the connection", NULL);
     } else if (size == SINEW_LINK_FAILED) {
-        sinew_client_lose(client, "cannot read from the daemon", cause);
+        lose_link(client, "cannot read from the daemon", cause);
     }
     return size > 0;
 }

@@ -7,7 +7,8 @@ character_lib = shared_library(
   'character.c',
   include_directories: character_include,
   dependencies: assets_dep,
-  link_args: hide_archives,
+  # The project's own flag for Windows misses what links C++, as meshoptimizer makes this do.
+  link_args: [hide_archives, is_windows ? '-static' : []],
   soversion: 0,
   install: true,
 )

@@ -2,4 +2,9 @@
 foreach name : ['crowd', 'floor', 'grab', 'tail']
   executable(name, name + '.c', dependencies: client_dep)
 endforeach
-executable('embedded', 'embedded.c', dependencies: [character_dep, client_dep, solver_dep])
+executable(
+  'embedded',
+  'embedded.c',
+  dependencies: [character_dep, client_dep, solver_dep],
+  link_args: is_windows ? '-static' : [],
+)

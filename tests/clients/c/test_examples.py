@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 
 import numpy as np
@@ -39,6 +40,30 @@ def test_the_ropes_lie_on_the_shared_floor(example):
 def test_the_crowd_trails_but_for_the_member_without_detail(example):
     trails = example("crowd")[:, 0]
     assert len(trails) == 50 and trails[:25].min() > 0.05 and trails[-1] == 0
+
+
+def test_the_crowd_waits_for_a_daemon_on_tcp(build, daemon, tmp_path):
+    token = tmp_path / "token"
+    token.write_text("0123456789abcdef" * 2)
+    token.chmod(0o600)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp:127.0.0.1:{reserved.getsockname()[1]}"
+        crowd = subprocess.Popen(
+            [build / "clients" / "c" / "examples" / "crowd", address],
+            env=os.environ | {"SINEW_TOKEN_FILE": str(token)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        complaint = crowd.stderr.readline()
+    try:
+        assert f"cannot connect to {address}" in complaint
+        daemon("--listen", address, "--token-file", token)
+        assert crowd.communicate(timeout=60)[0].count("\n") == 50
+    finally:
+        crowd.kill()
+        crowd.wait()
 
 
 @pytest.fixture
