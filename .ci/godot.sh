@@ -58,7 +58,7 @@ package_godot() {
     task_build clients/cli/sinew
     standalone_targets=clients/godot/libsinew-godot.so build_linux
     standalone_targets=clients/godot/libsinew-godot.dll build_windows
-    "$python" clients/godot/package.py --linux "$SINEW_BUILD-linux" \
+    "$python" clients/godot/archive.py --linux "$SINEW_BUILD-linux" \
         --windows "$SINEW_BUILD-windows" --sinew "$SINEW_BUILD/clients/cli/sinew" "$@"
 }
 

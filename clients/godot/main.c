@@ -3,8 +3,8 @@
 
 #include <hashes.h>
 
-static const node_class *const classes[] = {&modifier_class, &world_class, &collider_class,
-                                            &force_class,    &pin_class,   &hit_class};
+static const node_class *const classes[] = {
+    &modifier_class, &world_class, &collider_class, &force_class, &pin_class, &hit_class, NULL};
 
 static void initialize(void *data, GDExtensionInitializationLevel level) {
     (void)data;
@@ -17,7 +17,7 @@ static void initialize(void *data, GDExtensionInitializationLevel level) {
 #undef X
     godot.print = godot.variant_get_ptr_utility_function(native_name("print"), HASH_utility_print);
     godot.is_editor = as_bool(ASK(singleton("Engine"), "is_editor_hint"));
-    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) class_register(classes[i]);
+    for (size_t i = 0; classes[i]; i++) class_register(classes[i]);
     scope_close(opened);
 }
 
@@ -25,7 +25,7 @@ static void deinitialize(void *data, GDExtensionInitializationLevel level) {
     (void)data;
     if (level != GDEXTENSION_INITIALIZATION_SCENE) return;
     scope opened = scope_open();
-    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
+    for (size_t i = 0; classes[i]; i++)
         godot.classdb_unregister_extension_class(godot.library, native_name(classes[i]->name));
     scope_close(opened);
 }

@@ -34,7 +34,11 @@ def test_the_add_on_runs_its_own_daemon_with_its_own_msgpack(dist, tmp_path):
 
 @pytest.mark.parametrize(
     "library, function",
-    [("libsinew-client.dll", "sinew_client_open"), ("libsinew-solver-*.dll", "sinew_rig_create")],
+    [
+        ("libsinew-character-*.dll", "sinew_character_load"),
+        ("libsinew-client.dll", "sinew_client_open"),
+        ("libsinew-solver-*.dll", "sinew_rig_create"),
+    ],
 )
 def test_a_library_loads_by_itself(unpacked, run, library, function):
     (path,) = (unpacked / "bin").glob(library)

@@ -262,7 +262,7 @@ static GDExtensionBool set_extra(void *self, const void *name, const void *value
 static const GDExtensionPropertyInfo *list_extras(void *self, uint32_t *count) {
     scope opened = scope_open();
     const GDExtensionPropertyInfo *listed = ((godot_node *)self)->type->list(self, count);
-    scope *marked = scope_take(1, sizeof opened + *count * sizeof *listed);
+    scope *marked = scope_take(1, sizeof(void *) + *count * sizeof *listed);
     *marked = opened;
     return memcpy(marked + 1, listed, *count * sizeof *listed);
 }

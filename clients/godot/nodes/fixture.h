@@ -23,8 +23,8 @@ typedef struct {
 void fixture_touch(fixture *self);
 
 // For node_class.
-void fixture_changed(void *self, const property *which);
-void fixture_notify(void *self, int32_t what);
+void fixture_changed(void *instance, const property *which);
+void fixture_notify(void *instance, int32_t what);
 void fixture_release(void *self);
 
 // Adds the keys of a sphere, a capsule or a box to a collider or a zone. False for another shape.

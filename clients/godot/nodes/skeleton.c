@@ -64,13 +64,12 @@ bool skeleton_write_bone(godot_object *skeleton, uint32_t bone, const sinew_tran
     int64_t index = (int64_t)bone - 1;
     if (index < 0) return false;
 #define DIFFERS(part) (!old || memcmp(local->part, old->part, sizeof local->part) != 0)
-    if (DIFFERS(translation))
-        FAST_CALL(skeleton, set_bone_pose_position, NULL, &index, local->translation);
-    if (DIFFERS(rotation))
-        FAST_CALL(skeleton, set_bone_pose_rotation, NULL, &index, local->rotation);
-    if (DIFFERS(scale)) FAST_CALL(skeleton, set_bone_pose_scale, NULL, &index, local->scale);
-    return DIFFERS(translation) || DIFFERS(rotation) || DIFFERS(scale);
+    bool moves = DIFFERS(translation), turns = DIFFERS(rotation), grows = DIFFERS(scale);
 #undef DIFFERS
+    if (moves) FAST_CALL(skeleton, set_bone_pose_position, NULL, &index, local->translation);
+    if (turns) FAST_CALL(skeleton, set_bone_pose_rotation, NULL, &index, local->rotation);
+    if (grows) FAST_CALL(skeleton, set_bone_pose_scale, NULL, &index, local->scale);
+    return moves || turns || grows;
 }
 
 void skeleton_redraw(godot_object *object) {

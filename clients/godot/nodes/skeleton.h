@@ -8,7 +8,7 @@
 #define ROOT_BONE ":skeleton"
 
 // The rest pose, in the open scope.
-sinew_bone_def *skeleton_read_bones(godot_object *skeleton, uint32_t *count);
+sinew_bone_def *skeleton_read_bones(godot_object *object, uint32_t *count);
 affine *skeleton_rest_frames(const sinew_bone_def *bones, uint32_t count);
 
 void skeleton_read_pose(godot_object *skeleton, sinew_transform *pose, uint32_t count);
@@ -20,7 +20,7 @@ bool skeleton_write_bone(godot_object *skeleton, uint32_t bone, const sinew_tran
 
 // Godot redraws a skeleton only after a pose was set, and would go on showing the last modified
 // one.
-void skeleton_redraw(godot_object *skeleton);
+void skeleton_redraw(godot_object *object);
 
 // A name from a file, as Godot's importers spell it.
 const char *skeleton_spelling(const char *name);

@@ -197,12 +197,8 @@ func test_debug_drawing_shows_the_simulated_bones() -> void:
 	await frames(300)
 	var lines: MeshInstance3D = drawn.get_child(0, true)
 	var points := Array(lines.mesh.surface_get_arrays(0)[Mesh.ARRAY_VERTEX])
-	expect(
-		points.any(
-			func(at: Vector3) -> bool:
-				return (lines.global_transform * at).distance_to(end_of(drawn)) < 0.002
-		)
-	)
+	var end := lines.to_local(end_of(drawn))
+	expect(points.any(func(at: Vector3) -> bool: return at.distance_to(end) < 0.002))
 	drawn.debug_draw = false
 	await frames(2)
 	expect(not lines.visible)

@@ -26,13 +26,8 @@ func _ready() -> void:
 	await pause()
 	expect(modifier.get_simulated_bones().size() > 0 and modifier.get_error() == "", "a rig")
 	var rows := inspector.find_children("*", "EditorProperty", true, false)
-	expect(
-		rows.any(
-			func(row: EditorProperty) -> bool:
-				return row.get_edited_property() == "groups/skirt/stiffness"
-		),
-		"a row for a group"
-	)
+	var names := rows.map(func(row: EditorProperty) -> String: return row.get_edited_property())
+	expect("groups/skirt/stiffness" in names, "a row for a group")
 	var manager := EditorInterface.get_editor_undo_redo()
 	manager.get_history_undo_redo(manager.get_object_history_id(modifier)).undo()
 	await pause()

@@ -34,7 +34,7 @@ def write_project(project: Path, linux: Path, windows: Path | None, sinew: Path)
         add_library(add_on, windows, "windows-x64", "libsinew-godot.dll", "x86_64-w64-mingw32-")
     shutil.copy(ROOT / "LICENSE", add_on)
     (add_on / "NOTICES").write_text(notices(linux), "utf-8")
-    sample = [sinew, "sample", "-o", project / "demo" / "sample.glb"]
+    sample = [str(sinew), "sample", "-o", str(project / "demo" / "sample.glb")]
     subprocess.run(sample, check=True, stdout=subprocess.DEVNULL)
 
 
