@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=0.61',
-  default_options: ['c_std=c11', 'buildtype=release', 'debug=true', 'warning_level=2'],
+  default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'debug=true', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
@@ -18,6 +18,7 @@ add_project_arguments(
   '-DSINEW_VERSION="@0@"'.format(meson.project_version()),
   '-ffp-contract=off',
   '-fno-math-errno',
+  '-fno-trapping-math',
   '-Wshadow',
   '-Wstrict-prototypes',
   '-Wvla',

@@ -6,14 +6,14 @@
 #ifndef SINEW_KERNEL_BROAD_PHASE_H
 #define SINEW_KERNEL_BROAD_PHASE_H
 
-#include "solver/kernel/narrow_phase.h"
+#include "solver/kernel/round_contact.h"
 
 // Keeps a bound clear of the rounding in the exact tests.
 #define CULLING_MARGIN 1.05f
 
 // A leeway is this much more than the joint's speed needs, and this share of its segment's length.
 #define LEEWAY_PER_SPEED 1.25f
-#define RANGE_PER_LENGTH 0.08f
+#define RANGE_PER_LENGTH 0.05f
 #define STRIDE_PER_LENGTH 0.03f
 
 // Room for this many pairs a bar. With more, they are tested as they are found, in every substep.
@@ -40,7 +40,7 @@ typedef struct {
     bool overflowed;
     pack_bounds *packs;
     tie_bounds *ties;
-    uint32_t *row_lanes;
+    const pack **near_packs;
     wmask lanes; // of the state at hand
 
     // The batch that is being filled.
@@ -52,14 +52,14 @@ typedef struct {
 
 static size_t batch_room(size_t bars) { return bars * PAIRS_PER_BAR / WIDTH + 2; }
 
-static void open_pair_list(pair_list *list, workspace *work, bump *memory, uint32_t longest) {
+static void open_pair_list(pair_list *list, workspace *work, bump *memory) {
     list->work = work;
     list->count = list->filled = list->swept = 0;
     list->room = (uint32_t)batch_room(work->segment_count + work->tie_count);
     list->batches = BUMP(memory, pair_batch, list->room);
     list->packs = BUMP(memory, pack_bounds, work->pack_count);
     list->ties = BUMP(memory, tie_bounds, work->tie_count / WIDTH + 1);
-    list->row_lanes = BUMP(memory, uint32_t, longest);
+    list->near_packs = BUMP(memory, const pack *, work->pack_count);
     list->overflowed = true;
 }
 
@@ -86,6 +86,7 @@ static void load_batch_bars(const pair_list *list, pair_batch *batch) {
     sizes->end_radius = batch->ties ? 0.5f * (radii.v.x + radii.v.y) : radii.v.z - cut.v.z;
     sizes->margin = radii.w;
     sizes->slack = traits.v.x;
+    sizes->fastest = FASTEST_UNSWEPT * traits.w + traits.v.x;
     sizes->probes = traits.v.y;
     sizes->spheres = equal(traits.v.z, (float)SINEW_VOLUME_SPHERE);
     sizes->cylinder = equal(traits.v.z, (float)SINEW_VOLUME_CYLINDER);
@@ -124,7 +125,8 @@ static void load_batch_colliders(const pair_list *list, pair_batch *batch) {
 
 static void test_batches(pair_list *list) {
     if (list->count) share_joints(list->work);
-    for (uint32_t i = 0; i < list->count; i++) test_batch(list->work, &list->batches[i]);
+    for (const pair_batch *batch = list->batches; batch < list->batches + list->count; batch++)
+ (batch->round ? test_round_pairs : test_any_pairs)(list->work, batch);
 }
 
 static void close_batch(pair_list *list) {
@@ -146,7 +148,10 @@ static void close_batch(pair_list *list) {
 }
 
 static inline void add_pair(pair_list *list, bar *own, const obstacle *it, float4 cut) {
+    bool round = is_round_pair(list->work, own, it);
+    if (list->filled && list->batches[list->count].round != round) close_batch(list);
     pair_batch *batch = &list->batches[list->count];
+    batch->round = round;
     const seat *place = own->seats[0];
     unsigned lane = list->filled++;
     batch->bars[lane] = own;
@@ -213,51 +218,57 @@ INLINE wfloat reach_of_row(const row *own) {
            CULLING_MARGIN * (own->volume.slack + greater(leeway_of(own - 1), leeway_of(own)));
 }
 
-static float4 cut_of_segment(const seat *place, const bar *own, uint32_t source, float from) {
+static float4 cut_of_segment(const seat *place, const bar *own, uint32_t source) {
+    float from = contact_from(place->def, source);
     float4 cut = {from > (float)own->row ? from - (float)own->row : 0, 0, 0, 0};
     if (!place->def->insets || source >= FIRST_WORLD_SOURCE) return cut;
     inset allowed = place->def->insets[source * place->def->count + own->row];
     return cut + (float4){0, allowed.start, allowed.end, 0} * (own->unit / place->def->unit);
 }
 
-static void pair_with_pack(pair_list *list, pack *vector, const obstacle *it, wmask lanes) {
-    workspace *work = list->work;
+// Notes for each row the lanes that may touch the collider. Tells whether there are any.
+static bool find_near_rows(const workspace *work, pack *vector, const obstacle *it, wmask lanes) {
     float starts[WIDTH];
     for (unsigned lane = 0; lane < WIDTH; lane++)
-        starts[lane] =
-            has_lane(lanes, lane) ? contact_from(def_of(&vector->strands, lane), it->source) : FAR;
-    wfloat from = load_wide(starts);
-    if (!any(less(from, FAR))) return;
+        starts[lane] = has_lane(lanes, lane) ? contact_from(def_of(&vector->strands, lane), it->source) : FAR;
+    wfloat from = load_wide(starts), place = WIDE(0.0f);
+    if (!any(less(from, FAR))) return false;
     collider_bounds bounds = bound_collider(work, it, vector, vector->swept);
     unsigned near = 0;
     FOR_ROWS (own, vector) {
-        ptrdiff_t index = own - vector->rows;
-        wmask meets = own->live & at_most(from, (float)(index + 1));
-        near |= list->row_lanes[index] = lane_bits(may_touch(
-            &bounds, own[-1].end, own->edge, own->leeway.half_length, reach_of_row(own), meets));
+        place = place + 1.0f;
+        near |= own->leeway.near = lane_bits(may_touch(&bounds, own[-1].end, own->edge, own->leeway.half_length,
+                                                       own->leeway.reach, own->live & at_most(from, place)));
     }
-    FOR_LANES (lane, lanes_of(near)) {
-        seat *place = &work->seats[vector->first_seat + lane];
-        for (uint32_t index = 0; index < place->def->count; index++) {
-            if (!(list->row_lanes[index] >> lane & 1)) continue;
-            bar *own = bar_of(work, place, index);
-            add_pair(list, own, it, cut_of_segment(place, own, it->source, starts[lane]));
-        }
-    }
+    return near != 0;
 }
 
+// Row by row across all packs: so the order is the same at any width, and neighbours in the table
+// seldom wait for each other's joints.
 static void pair_with_segments(void *context, const obstacle *it) {
     pair_list *list = context;
+    workspace *work = list->work;
+    uint32_t count = 0, rows = 0;
     if (it->kind >= KIND_MESH) return;
-    for (uint32_t i = 0; i < list->work->pack_count; i++) {
+    for (uint32_t i = 0; i < work->pack_count; i++) {
         const pack_bounds *near = &list->packs[i];
-        pack *vector = &list->work->packs[i];
-        if (!boxes_meet(near->all, it->bounds)) continue;
-        wmask lanes = list->lanes & vector->collides &
-                      at_most3(as_vec3(it->bounds.low), near->high) &
+        pack *vector = &work->packs[i];
+        wmask lanes = list->lanes & vector->collides & at_most3(as_vec3(it->bounds.low), near->high) &
                       at_most3(near->low, as_vec3(it->bounds.high));
-        if (any(lanes)) pair_with_pack(list, vector, it, lanes);
+        if (!any(lanes) || !find_near_rows(work, vector, it, lanes)) continue;
+        list->near_packs[count++] = vector;
+        rows = vector->strands.row_count > rows ? vector->strands.row_count : rows;
     }
+    for (uint32_t index = 0; index < rows; index++)
+        for (uint32_t i = 0; i < count; i++) {
+            const pack *vector = list->near_packs[i];
+            unsigned lanes = index < vector->strands.row_count ? vector->rows[index].leeway.near : 0;
+            for (; lanes; lanes &= lanes - 1) {
+                seat *place = &work->seats[vector->first_seat + (unsigned)__builtin_ctz(lanes)];
+                bar *own = bar_of(work, place, index);
+                add_pair(list, own, it, cut_of_segment(place, own, it->source));
+            }
+        }
 }
 
 // A tie meets the colliders that both its ends meet.
@@ -310,13 +321,15 @@ static void give_leeway(const workspace *work, pack *vector, pack_bounds *bounds
     for (row *own = vector->rows - 1; own < vector->rows + vector->strands.row_count; own++) {
         const row *sized = own < vector->rows ? vector->rows : own;
         wfloat speed = LEEWAY_PER_SPEED * norm(sub(own->coast, vector->drift));
-        own->leeway =
-            (row_leeway){own->end, speed * later + RANGE_PER_LENGTH * sized->length,
-                         speed + STRIDE_PER_LENGTH * sized->length, 0.5f * norm(sized->edge)};
+        own->leeway.listed = own->end;
+        own->leeway.range = speed * later + RANGE_PER_LENGTH * sized->length;
+        own->leeway.stride = speed + STRIDE_PER_LENGTH * sized->length;
         if (own < vector->rows) continue;
         low = pick3(own->live, lesser3(low, own->end), low);
         high = pick3(own->live, greater3(high, own->end), high);
-        reach = greater(reach, only(own->live, reach_of_row(own)));
+        own->leeway.half_length = 0.5f * norm(own->edge);
+        own->leeway.reach = reach_of_row(own);
+        reach = greater(reach, only(own->live, own->leeway.reach));
     }
     vec3 drifted = times(vector->drift, later);
     reach =

@@ -3,6 +3,7 @@
 #ifndef SINEW_KERNEL_CONTACT_H
 #define SINEW_KERNEL_CONTACT_H
 
+#include "solver/kernel/probe.h"
 #include "solver/kernel/table.h"
 
 typedef struct {
@@ -116,7 +117,7 @@ static inline bool yields_to_others(const bar *own, const contact_point *point) 
            (point->source < FIRST_WORLD_SOURCE || point->priority < 0);
 }
 
-static inline void add_contact(workspace *work, bar *own, contact_point *point) {
+INLINE void add_contact(workspace *work, bar *own, contact_point *point) {
     uint32_t key = key_of(point->source, point->part);
     const cached_impulse *cached = NULL;
     if (work->second_look) {
@@ -130,6 +131,8 @@ static inline void add_contact(workspace *work, bar *own, contact_point *point) 
         point->gap += (own->radius + own->slack) * (1 - point->along / ANCHOR_TAPER);
         if (point->gap > own->slack) return;
     }
+    if ((point->part == FEATURE_MIDDLE || point->part == FEATURE_FAR_MIDDLE) && !work->surveys)
+        point->gap += MIDDLE_HANDICAP * own->length;
     bool yields = yields_to_others(own, point);
     if (yields && (work->surveys ? is_released(own->seats[0], point->source, false)
                                  : lets_go(work, own, point)))

@@ -71,11 +71,11 @@ static size_t scratch_bytes(const job_extent *extent) {
     size_t joints = rows * WIDTH + 2 * (size_t)extent->self_bodies;
     size_t for_each_bar = sizeof(bar) + 1 + CONSTRAINTS_PER_BAR * sizeof(constraint) +
                           sizeof(mesh_watch) + sizeof(uint32_t);
-    size_t for_each_pack = sizeof(pack) + sizeof(pack_bounds) +
+    size_t for_each_pack = sizeof(pack) + sizeof(pack_bounds) + sizeof(pack *) +
                            WIDTH * (sizeof(seat) + sizeof(island)) + 2 * padded(1);
     return padded(
         sizeof(simulation) + packs * for_each_pack + BLOCK_LANES * sizeof(island) +
-        rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float) + sizeof(uint32_t)) +
+        rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float)) +
         joints * 4 * sizeof(float4) + bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
         (extent->ties / WIDTH + 1) * sizeof(tie_bounds) + extent->strands * sizeof(seat *) +
         self_pairs_bytes(extent->self_bodies, extent->strands) +

@@ -67,7 +67,7 @@ typedef struct {
 static void add_limit(workspace *work, pack *vector, const row *own, feature part,
                       const limit_row *limit) {
     uint32_t index = (uint32_t)(own - vector->rows);
-    wmask near = less(limit->predicted, lesser(LIMIT_SLACK * own->length, own->volume.slack));
+    wmask near = less(limit->predicted, own->volume.slack);
     FOR_LANES (lane, limit->lanes & near & own->live & ~vector->strands.collapsed) {
         bar *holder = bar_of(work, &work->seats[vector->first_seat + lane], index);
         float predicted = LANE(limit->predicted, lane);

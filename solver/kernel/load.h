@@ -5,10 +5,10 @@
 #include "solver/kernel/fields.h"
 #include "solver/kernel/frames.h"
 
-// A surface within this share of a segment's radius, and this many U more, counts as a contact, so
-// that the passes cannot push the segment into it unawares.
-#define SLACK_PER_RADIUS 0.2f
-#define SLACK_PER_UNIT 0.005f
+// A surface within this share of a segment's radius, and this many U more, of where the segment is
+// heading counts as a contact, so that the passes cannot push it in unawares.
+#define SLACK_PER_RADIUS 0.03f
+#define SLACK_PER_UNIT 0.01f
 
 // A limit counts as near within this many radians.
 #define LIMIT_SLACK 0.06f

@@ -9,6 +9,11 @@
 // A plane serves until its bar has slid over it by this share of its radius.
 #define FURTHEST_SLIDE 0.5f
 
+// And until it has left its path by this share of its radius, and its slack.
+#define LEEWAY_PER_RADIUS 0.1f
+
+static inline float mesh_leeway(const bar *own) { return LEEWAY_PER_RADIUS * own->radius + own->slack; }
+
 // What a bar knows of the meshes round it.
 typedef struct {
     spot_set found;
@@ -45,11 +50,11 @@ static float bar_meets_from(const bar *own, uint32_t source) {
     return from > 0 ? from : 0;
 }
 
-// A bar may leave its path by as much as its slack, so a search looks twice as far.
+// A search looks further by as much as the bar may stray from its path.
 static void begin_search(const workspace *work, const bar *own, mesh_watch *watch,
                          mesh_search *search) {
     moving_bar *spread = &search->own;
-    float slack = work->surveys ? own->slack : 2 * own->slack;
+    float slack = work->surveys ? own->slack : own->slack + mesh_leeway(own);
     memcpy(search->ends, watch->ends, sizeof search->ends);
     memcpy(search->moves, watch->moves, sizeof search->moves);
     spread_ends(search);
@@ -58,6 +63,7 @@ static void begin_search(const workspace *work, const bar *own, mesh_watch *watc
     spread->end_radius = WIDE(own->end_radius);
     spread->margin = WIDE(own->margin);
     spread->slack = WIDE(slack);
+    spread->fastest = WIDE(FASTEST_UNSWEPT * own->bound + own->slack);
     spread->probes = WIDE(own->probes);
     spread->spheres = lanes_if(own->volume == SINEW_VOLUME_SPHERE);
     spread->cylinder = lanes_if(own->volume == SINEW_VOLUME_CYLINDER);
@@ -75,7 +81,7 @@ static box bound_path(const bar *own, const mesh_watch *watch) {
     box bounds = box_with((box){watch->ends[0], watch->ends[0]}, watch->ends[1]);
     for (int i = 0; i < 2; i++)
         bounds = box_with(bounds, watch->ends[i] + watch->moves[i] * watch->horizon);
-    return box_grown(bounds, splat_float4(own->bound + 2 * own->slack));
+    return box_grown(bounds, splat_float4(own->bound + own->slack + mesh_leeway(own)));
 }
 
 static void search_due(void *context, const obstacle *it) {
@@ -105,7 +111,7 @@ static bool watch_holds(const workspace *work, const bar *own, const mesh_watch 
     float elapsed = (float)(work->substep - watch->searched + 1);
     for (int i = 0; i < 2; i++)
         if (square_float4(ends[i] + moves[i] - (watch->ends[i] + watch->moves[i] * elapsed)) >
-            own->slack * own->slack)
+            mesh_leeway(own) * mesh_leeway(own))
             return false;
     return elapsed <= watch->horizon;
 }
@@ -133,7 +139,7 @@ static void limit_slide(const bar *own, mesh_watch *watch) {
         float4 slide =
             watch->moves[0] + (watch->moves[1] - watch->moves[0]) * it->along - it->surface;
         float most =
-            FURTHEST_SLIDE * (own->radius + own->slack) / sqrtf(square_float4(slide) + TINY);
+            FURTHEST_SLIDE * (own->radius + 4 * own->slack) / sqrtf(square_float4(slide) + TINY);
         if (most < watch->horizon) watch->horizon = most > 1 ? floorf(most) : 1;
     }
 }

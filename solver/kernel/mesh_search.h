@@ -4,6 +4,7 @@
 #define SINEW_KERNEL_MESH_SEARCH_H
 
 #include "solver/kernel/probe.h"
+#include "solver/math/bilinear.h"
 
 enum { MAX_SPOTS = 5 };
 
@@ -14,6 +15,7 @@ enum { MAX_SPOTS = 5 };
 typedef struct {
     float4 normal, surface;
     float4 point; // where the bar's point would just touch
+    float4 touched; // on the surface
     float along, gap, distance;
     uint32_t source;
     int32_t priority;
@@ -42,6 +44,8 @@ typedef struct {
     spot_set *found;
 
     const placed_mesh *placed;
+    float4 path[4]; // the bar's ends in the mesh's space, now and at its horizon
+    float end_gaps[2];
     uint32_t waiting[2 * WIDTH], waiting_count;
     spot crossing; // where the centre line first goes in; `along` is that place
     int entries;   // into closed surfaces, less the exits
@@ -76,11 +80,9 @@ static void place_mesh(placed_mesh *made, const obstacle *it, moment now) {
 
 // On a flat or convex stretch, the deeper of two spots says all: the other's plane would only trip
 // the bar at the border of a face. But a bar that lies across two ridges rests on both.
-static bool hides(const spot *deeper, const spot *other, float tolerance) {
-    float4 apart = other->point - other->normal * (other->distance - other->gap) -
-                   (deeper->point - deeper->normal * (deeper->distance - deeper->gap));
-    return deeper->source == other->source && (deeper->along == 1) == (other->along == 1) &&
-           dot_float4(deeper->normal, apart) <= tolerance &&
+static inline bool hides(const spot *deeper, const spot *other, float tolerance) {
+    return (deeper->along == 1) == (other->along == 1) && deeper->source == other->source &&
+           dot_float4(deeper->normal, other->touched - deeper->touched) <= tolerance &&
            (fabsf(deeper->along - other->along) < 0.05f ||
             dot_float4(deeper->normal, other->normal) < 0.995f);
 }
@@ -113,12 +115,13 @@ static inline spot spot_in_lane(const mesh_search *search, const touch *made, fl
                                 unsigned lane) {
     float4 normal = lane_float4(made->normal, lane);
     float gap = LANE(made->gap, lane);
+    float4 at = search->ends[0] + (search->ends[1] - search->ends[0]) * along;
     return (spot){.normal = normal,
-                  .surface = lane_float4(made->surface, lane),
-                  .point =
-                      search->ends[0] + (search->ends[1] - search->ends[0]) * along - normal * gap,
-                  .along = LANE(made->along, lane),
-                  .gap = gap,
+        .surface = lane_float4(made->surface, lane),
+        .point = at - normal * gap,
+        .touched = at - normal * LANE(made->distance, lane),
+        .along = LANE(made->along, lane),
+        .gap = gap,
                   .distance = LANE(made->distance, lane),
                   .source = search->placed->it->source,
                   .priority = search->placed->it->priority};
@@ -181,7 +184,7 @@ INLINE vec3 in_wide_frame(const float4 frame[4], vec3 at) {
                as_vec3(frame[3]));
 }
 
-static void load_facets(const mesh_search *search, uint32_t count, facets *them) {
+INLINE void load_facets(const mesh_search *search, uint32_t count, facets *them) {
     const placed_mesh *placed = search->placed;
     const mesh_view *view = placed->it->mesh;
     uint32_t corners[3][WIDTH];
@@ -204,72 +207,103 @@ static void load_facets(const mesh_search *search, uint32_t count, facets *them)
     }
     moving->start.kinds = 0;
     them->solid = lanes_of(solid);
-    them->outwards = with_length(
-        cross(sub(moving->start.b, moving->start.a), sub(moving->start.side, moving->start.a)),
-        WIDE(view->facing));
 }
 
-// Whether a sphere round each triangle comes within reach of the bar.
-INLINE wmask may_reach(const mesh_search *search, const mover *moving) {
+// Whether each triangle may come within reach of the bar. If not, the line from its middle to the
+// bar's nearest point separates them on all their ways.
+INLINE wmask may_reach(const mesh_search *search, uint32_t first, uint32_t count) {
     const moving_bar *own = &search->own;
+    const mesh_triangle *triangles = search->placed->it->geometry->triangles + first;
+    const mesh_view *view = search->placed->it->mesh;
+    const float4 *frame = search->placed->at[0];
+    uint32_t corners[3][WIDTH];
+    quad at[3];
+    for (unsigned lane = 0; lane < WIDTH; lane++)
+        for (int i = 0; i < 3; i++) corners[i][lane] = triangles[lane < count ? lane : 0].corner[i];
+    for (int i = 0; i < 3; i++) at[i] = gather_records(view->vertices, corners[i]);
+    vec3 middle = in_wide_frame(frame, times(add(add(at[0].v, at[1].v), at[2].v), 1.0f / 3));
+    vec3 offset = sub(middle, own->start);
+    vec3 way = sub(times(own->edge, share_along(offset, own->edge)), offset);
+    vec3 measure = {dot(way, as_vec3(frame[0])), dot(way, as_vec3(frame[1])), dot(way, as_vec3(frame[2]))};
+    wfloat highest = WIDE(-FAR), lowest = WIDE(FAR);
+    wmask lanes = first_lanes(count);
+    for (int i = 0; i < 3; i++) {
+        highest = greater(highest, dot(measure, at[i].v));
+        if (view->swept_from != view->vertices)
+            highest = greater(highest, dot(measure, gather_records(view->swept_from, corners[i]).v));
+        // A fourth float above zero marks a vertex on a simulated bone.
+        lanes &= at_most(at[i].w, 0.0f);
+    }
+    for (int i = 0; i < 4; i++) lowest = lesser(lowest, dot(measure, as_vec3(search->path[i])));
+    return lanes & at_most(lowest - highest, search->bound * norm(way));
+}
+
+// Whether the sphere at the bar's end may reach each triangle.
+INLINE wmask end_may_reach(const mesh_search *search, const mover *moving) {
     const shape *start = &moving->start;
-    vec3 center = times(add(add(start->a, start->b), start->side), 1.0f / 3),
-         offset = sub(center, own->start);
-    wfloat size = greater(square(sub(start->a, center)),
-                          greater(square(sub(start->b, center)), square(sub(start->side, center))));
-    wfloat own_move = greater(square(sub(own->move_start, moving->move_a)),
-                              square(sub(own->move_end, moving->move_a)));
-    wfloat warp = greater(square(sub(moving->move_b, moving->move_a)),
-                          square(sub(moving->move_side, moving->move_a)));
-    wfloat reach = search->bound + root(size) + (root(own_move) + root(warp)) * own->horizon;
-    return less(square(sub_times(offset, own->edge, share_along(offset, own->edge))),
-                reach * reach);
+    vec3 end = as_vec3(search->ends[1]), a = sub(start->a, end), b = sub(start->b, end), c = sub(start->side, end);
+    vec3 way = unit(add(add(a, b), c));
+    wfloat distance = lesser(dot(way, a), lesser(dot(way, b), dot(way, c)));
+    wfloat rise = lesser(dot(way, moving->move_a), lesser(dot(way, moving->move_b), dot(way, moving->move_side)));
+    return less(distance - greater(dot(way, search->own.move_end) - rise, 0.0f) * search->own.horizon, search->bound);
 }
 
 // Tests the first `count` waiting triangles, in their order, so that it is the same at any width.
 static void test_waiting(mesh_search *search, uint32_t count) {
     facets them;
     load_facets(search, count, &them);
+    const shape *start = &them.moving.start;
+    them.outwards = with_length(cross(sub(start->b, start->a), sub(start->side, start->a)),
+                                WIDE(search->placed->it->mesh->facing));
     search->waiting_count -= count;
-    memmove(search->waiting, search->waiting + count,
-            search->waiting_count * sizeof *search->waiting);
-    probe_request ask = {.lanes = first_lanes(count) & may_reach(search, &them.moving),
+    memcpy(search->waiting, search->waiting + WIDTH, WIDTH * sizeof *search->waiting);
+    probe_request ask = {.lanes = first_lanes(count),
                          .along = WIDE(1.0f),
                          .kind = PROBE_END,
                          .sweeps = !(search->disabled & WITHOUT_SWEEP)};
-    if (!any(ask.lanes)) return;
     if (search->has_end && !(search->disabled & WITHOUT_MIDDLES))
         find_crossings(search, &them, ask.lanes);
     touch made[2];
     made[1] = probe_between_ends(search, &them, ask);
-    ask.lanes &= lanes_if(search->has_end);
+    ask.lanes &= search->has_end ? end_may_reach(search, &them.moving) : NO_LANES;
     made[0] = probe_facets(search, &them, ask);
     float tolerance = 0.02f * LANE(search->own.radius, 0);
     FOR_LANES (lane, made[0].live | made[1].live)
         for (int i = 0; i < 2; i++) {
             if (!has_lane(made[i].live, lane)) continue;
             spot found = spot_in_lane(search, &made[i], LANE(made[i].along, lane), lane);
+            float *end_gap = &search->end_gaps[i == 0];
+            if (i == 0 || found.along == 0) *end_gap = min_float(*end_gap, found.gap);
             keep_spot(search->found, &found, tolerance);
         }
 }
 
-// A triangle is tested if its box, on all its way, meets that of the bar's path.
-static void visit_leaf(mesh_search *search, uint32_t leaf, box query) {
-    const mesh *geometry = search->placed->it->geometry;
-    const float4 *now = search->placed->it->mesh->vertices,
-                 *before = search->placed->it->mesh->swept_from;
-    for (uint32_t i = geometry->tree.nodes[leaf].first, end = leaf_end(&geometry->tree, leaf);
-         i < end; i++) {
-        const uint32_t *corner = geometry->triangles[i].corner;
-        box bounds = box_with(box_with((box){now[corner[0]], now[corner[0]]}, now[corner[1]]),
-                              now[corner[2]]);
-        if (before != now)
-            bounds = box_with(box_with(box_with(bounds, before[corner[0]]), before[corner[1]]),
-                              before[corner[2]]);
-        search->waiting[search->waiting_count] = i;
-        // A fourth float above zero marks a vertex on a simulated bone.
-        search->waiting_count += boxes_meet(bounds, query) & !(bounds.high[3] > 0);
-        if (search->waiting_count == WIDTH) test_waiting(search, WIDTH);
+// Whether a plane lies between a leaf's vertices and the bar, on all their ways.
+static bool is_leaf_clear(const mesh_search *search, uint32_t leaf) {
+    const placed_mesh *placed = search->placed;
+    const mesh *geometry = placed->it->geometry;
+    const mesh_view *view = placed->it->mesh;
+    const float4 *frame = placed->at[0];
+    float4 offset = in_frame(frame, (view->bounds[leaf].low + view->bounds[leaf].high) * 0.5f) - search->ends[0];
+    float4 edge = search->ends[1] - search->ends[0];
+    float4 way = edge * min_float(max_float(share_of(offset, edge), 0), 1) - offset;
+    float4 measure = {dot_float4(way, frame[0]), dot_float4(way, frame[1]), dot_float4(way, frame[2]), 0};
+    float lowest = FAR, highest = -FAR;
+    for (int i = 0; i < 4; i++) lowest = min_float(lowest, dot_float4(measure, search->path[i]));
+    for (uint32_t i = geometry->leaf_starts[leaf]; i < geometry->leaf_starts[leaf + 1]; i++) {
+        uint32_t vertex = geometry->leaf_vertices[i];
+        float4 heights = max_float4(view->vertices[vertex] * measure, view->swept_from[vertex] * measure);
+        highest = max_float(highest, heights[0] + heights[1] + heights[2]);
+    }
+    return lowest - highest > search->bound * norm_float4(way);
+}
+
+static void visit_leaf(mesh_search *search, uint32_t leaf) {
+    const tree *hierarchy = &search->placed->it->geometry->tree;
+    for (uint32_t first = hierarchy->nodes[leaf].first, end = leaf_end(hierarchy, leaf); first < end; first += WIDTH) {
+        FOR_LANES (lane, may_reach(search, first, end - first < WIDTH ? end - first : WIDTH))
+            search->waiting[search->waiting_count++] = first + lane;
+        if (search->waiting_count >= WIDTH) test_waiting(search, WIDTH);
     }
 }
 
@@ -278,6 +312,7 @@ static void visit_leaf(mesh_search *search, uint32_t leaf, box query) {
 static void drop_slopes(const mesh_search *search) {
     float4 edge = search->ends[1] - search->ends[0];
     float most = STEEPEST_MIDDLE * norm_float4(edge);
+    float shallowest = search->bare_start ? FAR : max_float(search->end_gaps[0], search->end_gaps[1]) - MIDDLE_HANDICAP * norm_float4(edge);
     spot_set *set = search->found;
     unsigned count = 0;
     for (const spot *own = set->spots; own < set->spots + set->count; own++) {
@@ -285,7 +320,7 @@ static void drop_slopes(const mesh_search *search) {
         bool touches =
             own->along > search->from ? slope < most : search->from > 0 || search->bare_start;
         if (own->along == 1 || own->source != search->placed->it->source ||
-            any(search->own.spheres) || (touches && slope > -most))
+            any(search->own.spheres) || (touches && slope > -most && own->gap < shallowest))
             set->spots[count++] = *own;
     }
     set->count = count;
@@ -311,13 +346,17 @@ static void search_mesh(mesh_search *search, const placed_mesh *placed) {
     if (!boxes_meet(box_grown(whole, girth), placed->it->mesh->bounds[0])) return;
     float most = FURTHEST_SEARCH * girth[0] / sqrtf(speed + TINY);
     if (most < *horizon) *horizon = most > 1 ? floorf(most) : 1;
-    for (int i = 0; i < 2; i++) query = box_with(query, starts[i] + moves[i] * *horizon);
+    for (int i = 0; i < 2; i++) {
+        search->path[i] = starts[i];
+        query = box_with(query, search->path[i + 2] = starts[i] + moves[i] * *horizon);
+    }
+    search->end_gaps[0] = search->end_gaps[1] = FAR;
     query = box_grown(query, girth);
     search->placed = placed;
     search->waiting_count = 0;
     search->entries = 0;
     search->crossing.along = 2;
-    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query) visit_leaf(search, leaf, query);
+    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query) if (!is_leaf_clear(search, leaf)) visit_leaf(search, leaf);
     if (search->waiting_count) test_waiting(search, search->waiting_count);
     drop_slopes(search);
     // Spheres alone may straddle a surface, as long as the far one is not shut in.

@@ -1,29 +1,8 @@
-// Tests bars against convex colliders. The pairs lie packed in batches, so that the lanes are full.
+// Tests any bar against any convex collider, at any speed.
 #ifndef SINEW_KERNEL_NARROW_PHASE_H
 #define SINEW_KERNEL_NARROW_PHASE_H
 
-#include "solver/kernel/contact.h"
-#include "solver/kernel/probe.h"
-
-// The two nearest points of a bar count as one within this share of its length.
-#define ONE_MIDDLE 0.1f
-
-// A bar and a collider in each lane. The bars are all segments, or all ties.
-typedef struct {
-    uint32_t joints[4][WIDTH], sources[WIDTH];
-    int32_t priorities[WIDTH];
-    bar *bars[WIDTH];
-    unsigned count;
-    bool ties;
-    moving_bar sizes; // but for its place and its moves
-    wfloat along_near, along_far, length;
-    wfloat from;             // where along the bar contact begins
-    wfloat quad_inset;       // how deep the cloth above a rung may lie
-    wmask quads, bare_start; // bare: no sphere of a segment before it covers its start
-    wmask tops;              // of a surface: the bar or its quad starts at the anchors
-    shape end;               // as the frame ends
-    vec3 move_a, move_b, bulge_a, bulge_b, move_side, spin; // in the whole frame
-} pair_batch;
+#include "solver/kernel/pair_batch.h"
 
 // A touch, and what it is to its bar.
 typedef struct {
@@ -68,11 +47,6 @@ INLINE void move_collider(const workspace *work, const pair_batch *batch, mover 
     it->start.side = sub_times(batch->end.side, batch->move_side, left);
     it->move_side = times(batch->move_side, share);
 }
-
-// The four joints of a tie, or the corners of its quad.
-typedef struct {
-    vec3 positions[4], moves[4];
-} corner_set;
 
 INLINE void span_corners(moving_bar *own, const corner_set *corners, wfloat near, wfloat far) {
     own->start = rewind3(corners->positions[1], corners->positions[0], 1.0f - near);
@@ -158,7 +132,7 @@ static void probe_spheres(const moving_bar *own, const mover *it, probe_request 
     // A fast bar may arrive at any of them.
     wmask slow =
         less(square(sub(own->move_start, it->move_a)) + square(sub(own->move_end, it->move_b)),
-             4.0f * own->slack * own->slack);
+             own->fastest * own->fastest);
     for (unsigned number = 1, most = most_probes(own, ask.lanes); number <= most; number++) {
         probe_request sphere = sphere_request(own, ask, number);
         *next_touch(found) = probe(own, it, sphere);
@@ -184,50 +158,36 @@ INLINE void probe_middles(const pair_batch *batch, const moving_bar *own, const 
                ~(less(first + ONE_MIDDLE, made->along) & less(made->along, 1.0f)));
 }
 
-// Lane by lane, so that the order is the same at any width.
-static void add_touches(workspace *work, const pair_batch *batch, const touch_list *found) {
-    wfloat extent = only(at_most(batch->end.kind, (float)KIND_TAPERED),
-                         0.5f * (batch->end.radius + batch->end.radius_b));
-    unsigned live[MOST_TOUCHES], optional[MOST_TOUCHES];
-    for (unsigned i = 0; i < found->count; i++) {
-        live[i] = lane_bits(found->touches[i].at.live);
-        optional[i] = lane_bits(found->touches[i].optional);
-    }
-    FOR_LANES (lane, found->lanes) {
-        bar *own = batch->bars[lane];
-        uint32_t source = batch->sources[lane];
-        for (unsigned i = 0; i < found->count; i++) {
-            const found_touch *it = &found->touches[i];
-            if (!(live[i] >> lane & 1) ||
-                (optional[i] >> lane & 1 &&
-                 (work->surveys || !find_cached(own, key_of(source, it->part)))))
-                continue;
-            add_contact(work, own,
-                        &(contact_point){.normal = lane_float4(it->at.normal, lane),
-                                         .surface = lane_float4(it->at.surface, lane),
-                                         .gap = LANE(it->at.gap, lane),
-                                         .along = LANE(it->at.along, lane),
-                                         .level = LANE(it->level, lane),
-                                         .distance = LANE(it->at.distance, lane),
-                                         .extent = LANE(extent, lane),
-                                         .source = source,
-                                         .part = it->part,
-                                         .priority = batch->priorities[lane]});
-        }
+static void add_touches(workspace *work, const pair_batch *batch, const touch_list *found, unsigned lane) {
+    bar *own = batch->bars[lane];
+    uint32_t source = batch->sources[lane];
+    bool is_round = LANE(batch->end.kind, lane) <= KIND_TAPERED;
+    float extent = 0.5f * (LANE(batch->end.radius, lane) + LANE(batch->end.radius_b, lane));
+    for (const found_touch *it = found->touches; it < found->touches + found->count; it++) {
+        if (!has_lane(it->at.live, lane) ||
+            (has_lane(it->optional, lane) && (work->surveys || !find_cached(own, key_of(source, it->part)))))
+            continue;
+        add_contact(work, own,
+                    &(contact_point){.normal = lane_float4(it->at.normal, lane),
+                                     .surface = lane_float4(it->at.surface, lane),
+                                     .gap = LANE(it->at.gap, lane),
+                                     .along = LANE(it->at.along, lane),
+                                     .level = LANE(it->level, lane),
+                                     .distance = LANE(it->at.distance, lane),
+                                     .extent = is_round ? extent : 0,
+                                     .source = source,
+                                     .part = it->part,
+                                     .priority = batch->priorities[lane]});
     }
 }
 
-static void test_batch(workspace *work, const pair_batch *batch) {
+static void find_touches(const workspace *work, const pair_batch *batch, wmask lanes, touch_list *found) {
     moving_bar own = batch->sizes;
     corner_set corners;
     mover it;
-    touch_list found;
-    found.count = 0;
-    found.lanes = NO_LANES;
-    for (int i = !batch->ties; i < 4; i += 2 - batch->ties) {
-        corners.positions[i] = gather_records(work->positions, batch->joints[i]).v;
-        corners.moves[i] = gather_records(work->moves, batch->joints[i]).v;
-    }
+    found->count = 0;
+    found->lanes = NO_LANES;
+    gather_corners(work, batch, &corners);
     if (batch->ties) {
         span_corners(&own, &corners, batch->along_near, batch->along_far);
     } else {
@@ -241,13 +201,13 @@ static void test_batch(workspace *work, const pair_batch *batch) {
     if (!batch->ties && any(batch->tops))
         own.radius -= depth_of_top(batch, &it, own.start, own.radius);
 
-    probe_request ask = {.lanes = first_lanes(batch->count),
+    probe_request ask = {.lanes = lanes,
                          .along = WIDE(1.0f),
                          .kind = PROBE_END,
                          .sweeps = !(work->disabled & WITHOUT_SWEEP)};
     if (!batch->ties) {
-        *next_touch(&found) = probe(&own, &it, ask);
-        keep_touch(&found, FEATURE_END, WIDE(-1.0f), NO_LANES);
+        *next_touch(found) = probe(&own, &it, ask);
+        keep_touch(found, FEATURE_END, WIDE(-1.0f), NO_LANES);
     }
     // Against a plane, or within a hollow, the ends of a round bar are its deepest points.
     if (it.start.kinds >= KIND_BIT(KIND_HOLLOW))
@@ -256,11 +216,17 @@ static void test_batch(workspace *work, const pair_batch *batch) {
     ask.along = batch->from;
     ask.kind = PROBE_MIDDLE;
     if (any(ask.lanes & own.spheres & less(0.0f, own.probes)))
-        probe_spheres(&own, &it, ask, batch->length, &found);
+        probe_spheres(&own, &it, ask, batch->length, found);
     ask.lanes &= ~own.spheres & lanes_if(!(work->disabled & WITHOUT_MIDDLES));
-    if (any(ask.lanes)) probe_middles(batch, &own, &it, ask, &found);
-    if (any(ask.lanes & batch->quads)) probe_quads(batch, &corners, own, &it, ask, &found);
-    if (found.count) add_touches(work, batch, &found);
+    if (any(ask.lanes)) probe_middles(batch, &own, &it, ask, found);
+    if (any(ask.lanes & batch->quads)) probe_quads(batch, &corners, own, &it, ask, found);
+}
+
+// Lane by lane, so that the order is the same at any width.
+static void test_any_pairs(workspace *work, const pair_batch *batch) {
+    touch_list found;
+    find_touches(work, batch, first_lanes(batch->count), &found);
+    FOR_LANES (lane, found.lanes) add_touches(work, batch, &found, lane);
 }
 
 #endif

@@ -11,12 +11,20 @@ enum { SWEEP_STEPS = 4, BISECTIONS = 7 };
 // flat.
 #define FLAT_SLOPE 0.01f
 
+// The middle of a bar is taken to be this share of its length further off. Where an end touches too,
+// the middle then bears nothing, and drops out.
+#define MIDDLE_HANDICAP 0.004f
+
+// A bar is swept if it closes in by more than this share of its radius, and its slack.
+#define FASTEST_UNSWEPT 0.4f
+
 // A bar in each lane, on its way through a substep.
 typedef struct {
     vec3 start, edge, move_start, move_end;
     vec3 side;                             // of a box
     wfloat radius, far_radius, end_radius; // as in `bar`
     wfloat margin, slack, probes;
+    wfloat fastest; // the most that it may close in without being swept
     wmask spheres, cylinder, box;
     float horizon; // for how many substeps its contacts must serve
 } moving_bar;
@@ -157,7 +165,7 @@ static touch sweep(const moving_bar *own, const mover *it, probe_request ask, wf
         vec3 start = add_times(own->start, own->move_start, when);
         vec3 edge = add_times(own->edge, sub(own->move_end, own->move_start), when);
         touch made = probe_at(own, it, &now, start, edge, &ask, closing);
-        wmask hits = ask.lanes & less(0.2f * own->slack, made.gap) &
+        wmask hits = ask.lanes & less(0.1f * own->fastest, made.gap) &
                      less(made.gap, closing[1] * (1.0f - when));
         if (step == SWEEP_STEPS || !any(hits)) {
             made.gap = made.gap + closing[0] * when;
@@ -184,7 +192,7 @@ INLINE touch probe(const moving_bar *own, const mover *it, probe_request ask) {
     wmask late = reached & lanes_if(!ask.sweeps);
     if (!ask.triangles && it->start.kinds & KIND_BIT(KIND_HOLLOW))
         late |= ask.lanes & equal(it->start.kind, (float)KIND_HOLLOW);
-    wmask fast = reached & less(2.0f * own->slack, closing[1]) & less(made.gap, closing[1]);
+    wmask fast = reached & less(own->fastest, closing[1]) & less(made.gap, closing[1]);
     if (any(late | fast)) {
         wfloat later[2];
         ask.lanes = late | fast;

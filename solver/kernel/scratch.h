@@ -82,7 +82,8 @@ typedef struct {
 typedef struct {
     vec3 listed;
     wfloat range, stride; // from there; in a substep
-    wfloat half_length;
+    wfloat half_length, reach; // of a capsule that holds the segment, with all that
+    unsigned near;             // the lanes that may touch the collider at hand
 } row_leeway;
 
 typedef struct {

@@ -5,6 +5,8 @@
 
 #include "solver/kernel/self_pairs.h"
 
+enum { LAYER_ROUNDS = 3 };
+
 // A joint meets a quad this share of its size beyond its sides, so that none slips between two.
 #define QUAD_OVERLAP 0.1f
 
@@ -14,36 +16,6 @@ static inline constraint *add_pair_constraint(workspace *work, bar *own, uint32_
     if (work->second_look && is_known(work, own, key, normal)) return NULL;
     return add_constraint(work, own, CONSTRAINT_PAIR, key, normal, gap,
                           work->second_look ? NULL : find_cached(own, key));
-}
-
-static inline float share_of(float4 offset, float4 axis) {
-    return dot_float4(offset, axis) / (square_float4(axis) + TINY);
-}
-
-static inline float within_quad(float share) { return share < 0 ? 0 : share > 1 ? 1 : share; }
-
-// Where on a quad the origin is nearest. The shares may lie beyond its sides.
-typedef struct {
-    float along, level;
-    float4 normal; // of any length
-} quad_foot;
-
-static quad_foot foot_on_quad(const float4 corner[4]) {
-    quad_foot foot = {.along = 0.5f, .level = 0.5f};
-    for (int round = 0; round < 3; round++) {
-        float4 start = corner[0] + (corner[1] - corner[0]) * within_quad(foot.level);
-        float4 wide = corner[2] + (corner[3] - corner[2]) * within_quad(foot.level) - start;
-        foot.along = share_of(-start, wide);
-        float4 top = corner[0] + (corner[2] - corner[0]) * within_quad(foot.along);
-        float4 tall = corner[1] + (corner[3] - corner[1]) * within_quad(foot.along) - top;
-        foot.level = share_of(-top, tall);
-        foot.normal = cross_float4(wide, tall);
-    }
-    return foot;
-}
-
-static inline bool is_over_quad(quad_foot foot, float overlap) {
-    return fabsf(foot.along - 0.5f) < 0.5f + overlap && fabsf(foot.level - 0.5f) < 0.5f + overlap;
 }
 
 // The weights of the corners of the triangle that holds the foot. The one opposite it has none.
@@ -58,7 +30,7 @@ static float4 corner_weights(quad_foot foot) {
 static float layer_distance(const self_body *joint, const self_body *cloth, float outwards) {
     float4 corner[4], apart = splat_float4(0);
     for (int i = 0; i < 4; i++) corner[i] = cloth->corners[i] - load_float4(joint->end);
-    quad_foot foot = foot_on_quad(corner);
+    quad_foot foot = foot_on_quad(corner, LAYER_ROUNDS);
     float4 weights = corner_weights(foot);
     for (int i = 0; i < 4; i++) apart -= corner[i] * weights[i];
     float thickness = joint->radius + cloth->radius;
@@ -74,7 +46,7 @@ static void test_layers(const self_pairs *all, uint32_t joint_index, uint32_t cl
     const self_body *cloth_def = &all->rig->self_bodies[cloth_index];
     float4 corner[4], at = work->positions[point->joints[3]];
     for (int i = 0; i < 4; i++) corner[i] = xyz(work->positions[cloth->joints[i]] - at);
-    quad_foot foot = foot_on_quad(corner);
+    quad_foot foot = foot_on_quad(corner, LAYER_ROUNDS);
     if (!is_over_quad(foot, QUAD_OVERLAP)) return;
     float4 shares = corner_weights(foot), apart = splat_float4(0), move = apart;
     int third = shares[3] > 0 ? 3 : 0;

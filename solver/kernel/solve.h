@@ -27,8 +27,11 @@
 // The impulse that is carried to the next substep would move a bar by at most this share of U.
 #define MOST_CARRIED 0.5f
 
-// An island is settled when no impulse changes by more than this share.
-#define SETTLED 0.05f
+// An island is settled when no impulse changes by more than this share of itself, and by what would
+// move its bar by a share of the slop: in the velocity passes, and in the position passes.
+#define SETTLED 0.1f
+#define SETTLED_PER_SLOP 0.03f
+#define LIFTED_PER_SLOP 0.3f
 
 // An approach slower than this many U a second is no impact, and does not bounce.
 #define IMPACT_SPEED 4.0f
@@ -51,8 +54,6 @@
 // A point near an anchor has next to no mobility. This share of its joints' is assumed.
 #define LEAST_LEVER 0.1f
 
-static inline float min_float(float a, float b) { return a < b ? a : b; }
-static inline float max_float(float a, float b) { return a > b ? a : b; }
 
 static inline float recheck_depth(const bar *own) { return own->slop + RECHECK_DEPTH * own->unit; }
 
@@ -118,6 +119,7 @@ static inline void prepare(const workspace *work, constraint *it) {
     it->allowance =
         it->rebound > 0 ? -it->rebound * it->island->seconds : max_float(it->gap, 0) - depth;
     it->normal_mass = 1 / (mobility + it->softness);
+    it->tolerance = SETTLED_PER_SLOP * own->slop * it->normal_mass;
     it->most_impulse =
         work->disabled & WITHOUT_FOLD_GUARD
             ? FAR
@@ -159,7 +161,7 @@ INLINE void run_passes(workspace *work, uint32_t passes, bool positions) {
         for (constraint *it = work->table, *end = it + work->count; it < end; it++) {
             if (!it->island->active) continue;
             float change = solve_constraint(it, work->moves, positions);
-            float settled = SETTLED * it->normal_impulse;
+            float settled = SETTLED * it->normal_impulse + it->tolerance;
             it->island->unsettled |= change > settled * settled;
             pushed |= change > 0;
         }
@@ -257,6 +259,7 @@ static inline void prepare_lift(const workspace *work, constraint *it) {
     it->allowance = -depth;
     it->softness = softness * it->mobility;
     it->normal_mass = 1 / (it->mobility + it->softness);
+    it->tolerance = LIFTED_PER_SLOP * own->slop * it->normal_mass;
     it->normal_impulse = 0;
     it->most_impulse = it->compliance > 0 || it->mobility < 1e-9f ? 0
                        : work->disabled & WITHOUT_FOLD_GUARD

@@ -21,7 +21,7 @@ typedef struct {
 static void open_simulation(simulation *it, bump *memory) {
     workspace *work = &it->work;
     const sinew_rig *rig = work->packs->strands.lanes->state->rig;
-    uint32_t ties = work->block ? work->block->tie_count : 0, longest = 0;
+    uint32_t ties = work->block ? work->block->tie_count : 0;
     bool self_collides = work->block && work->block->self_collides;
     seat_strands(work, memory, self_collides ? 2 * rig->self_count : 0);
     work->bars = BUMP(memory, bar, (size_t)work->segment_count + ties);
@@ -30,12 +30,11 @@ static void open_simulation(simulation *it, bump *memory) {
     work->remembers = true;
     it->collides = self_collides;
     FOR_SEATS (place, work) {
-        longest = place->def->count > longest ? place->def->count : longest;
         it->collides |= place->def->needs & NEEDS_CONTACT &&
                         (place->state->rig->collider_count || place->state->world);
     }
     open_ties(work);
-    open_pair_list(&it->convex, work, memory, longest);
+    open_pair_list(&it->convex, work, memory);
     open_mesh_watches(&it->meshes, work, memory);
     open_self_pairs(&it->self, work, memory);
 }
@@ -77,14 +76,15 @@ static void fill_table(simulation *it) {
 }
 
 // Contacts were sought for the moves that inertia would make. Tells whether a joint's true move is
-// further from that than its slack, as under the crack of a whip.
+// far from that, as under the crack of a whip.
 static bool find_strays(workspace *work) {
     bool strayed = false;
     FOR_PACKS (vector, work) {
         wmask lanes = NO_LANES;
-        FOR_ROWS (own, vector)
-            lanes |= own->live & less(own->volume.slack * own->volume.slack,
-                                      square(sub(own->move, own->coast)));
+        FOR_ROWS (own, vector) {
+            wfloat most = STRAY_PER_RADIUS * own->volume.radius + own->volume.slack;
+            lanes |= own->live & less(most * most, square(sub(own->move, own->coast)));
+        }
         FOR_LANES (lane, lanes)
             strayed = work->seats[vector->first_seat + lane].island->strayed = true;
     }

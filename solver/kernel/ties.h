@@ -16,7 +16,7 @@
 
 static float tie_slop(const workspace *work, const bar *end) {
     float seconds = end->seats[0]->island->seconds;
-    float slop = MIN(SLOP + 2 * USUAL_GRAVITY * seconds * seconds, MOST_TIE_SLOP);
+    float slop = MIN(end->slop / end->unit + 2 * USUAL_GRAVITY * seconds * seconds, MOST_TIE_SLOP);
     return slop * end->unit * USUAL_PASSES / (float)MAX(work->passes, USUAL_PASSES);
 }
 

@@ -73,7 +73,7 @@ typedef struct {
     uint32_t joints[4];
     float gap;       // as the substep starts; negative for an overlap
     float allowance; // how far the pass at hand lets it close
-    float normal_impulse, most_impulse;
+    float normal_impulse, most_impulse, tolerance;
     float softness, normal_mass, mobility, friction;
     float compliance;
     float warm_impulse, approach, rebound;
@@ -138,8 +138,13 @@ static inline float substeps_left(const workspace *work) {
 // A constraint that must give way still holds what hangs from it against this much gravity.
 #define YIELDING_GRAVITIES 10.0f
 
-// The slop of a segment, in U.
+// The slop of a segment in U: at rest, and while its state is lively.
 #define SLOP 0.0045f
+#define LIVELY_SLOP 0.012f
+
+// A joint strays if it ends further than this share of its radius, and its slack, from where it was
+// heading. It may then have met something that was not looked for.
+#define STRAY_PER_RADIUS 0.25f
 
 static void open_bar(bar *made, seat *place, uint32_t row_index) {
     row *own = &place->vector->rows[row_index];
@@ -148,36 +153,36 @@ static void open_bar(bar *made, seat *place, uint32_t row_index) {
     unsigned lane = place->lane;
     uint32_t near = joint_at(place, row_index), far = near + WIDTH,
              slots = place->state->rig->slots;
-    float unit = def->unit * LANE(own->size, lane), radius = LANE(own->volume.radius, lane);
+    float unit = def->unit * LANE(own->size, lane);
     float fall = USUAL_GRAVITY * place->island->seconds * place->island->seconds;
     float beyond = (float)(def->count - row_index);
-    *made = (bar){
-        .radius = radius,
-        .far_radius = radius,
-        .end_radius = LANE(own->volume.end_radius, lane),
-        .margin = LANE(own->volume.margin, lane),
-        .slack = LANE(own->volume.slack, lane),
-        .probes = tuned->probes,
-        .volume = def->volume,
-        .bound = LANE(own->volume.bound, lane),
-        .along_near = 1,
-        .along_far = 1,
-        .friction = tuned->friction,
-        .far_friction = tuned->friction,
-        .bounce = tuned->bounce,
-        .unit = unit,
-        .length = LANE(own->length, lane),
-        .slop = SLOP * unit,
-        .most_force = (YIELDING_GRAVITIES + beyond) * beyond * tuned->mass * fall * unit,
-        .joints = {near, near, far, far},
-        .seats = {place, place},
-        .row = row_index,
-        .touch = (float *)&own->touch + lane,
-        .cache = place->state->impulses + (size_t)(def->first + row_index) * slots,
-        .cached = place->state->impulse_counts + def->first + row_index,
-        .last = NONE,
-        .slots = (uint8_t)slots,
-    };
+    made->radius = made->far_radius = LANE(own->volume.radius, lane);
+    made->end_radius = LANE(own->volume.end_radius, lane);
+    made->margin = LANE(own->volume.margin, lane);
+    made->slack = LANE(own->volume.slack, lane);
+    made->probes = tuned->probes;
+    made->volume = def->volume;
+    made->bound = LANE(own->volume.bound, lane);
+    made->along_near = made->along_far = 1;
+    made->length = LANE(own->length, lane);
+    made->unit = unit;
+    made->friction = made->far_friction = tuned->friction;
+    made->bounce = tuned->bounce;
+    made->slop = (SLOP + (LIVELY_SLOP - SLOP) * place->island->liveliness) * unit;
+    made->compliance = 0;
+    made->most_force = (YIELDING_GRAVITIES + beyond) * beyond * tuned->mass * fall * unit;
+    made->joints[0] = made->joints[1] = near;
+    made->joints[2] = made->joints[3] = far;
+    made->seats[0] = made->seats[1] = place;
+    made->row = row_index;
+    made->tie = NULL;
+    made->touch = (float *)&own->touch + lane;
+    made->cache = place->state->impulses + (size_t)(def->first + row_index) * slots;
+    made->cached = place->state->impulse_counts + def->first + row_index;
+    made->claimed = made->contact_count = 0;
+    made->last = NONE;
+    made->slots = (uint8_t)slots;
+    made->between_joints = false;
 }
 
 static inline bar *bar_of(workspace *work, seat *place, uint32_t row_index) {

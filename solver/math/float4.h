@@ -13,6 +13,9 @@
 typedef float float4 __attribute__((vector_size(16), aligned(4)));
 typedef int32_t int4 __attribute__((vector_size(16), aligned(4)));
 
+static inline float min_float(float a, float b) { return a < b ? a : b; }
+static inline float max_float(float a, float b) { return a > b ? a : b; }
+
 static inline float4 load_float4(const float *at) { return (float4){at[0], at[1], at[2], 0}; }
 static inline float4 splat_float4(float value) { return (float4){value, value, value, 0}; }
 

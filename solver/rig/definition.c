@@ -65,7 +65,7 @@ sinew_world_def sinew_default_world(void) {
 sinew_physics_def sinew_default_physics(void) {
     return (sinew_physics_def){
         .enabled = true,
-        .solver = {.substeps = 8, .iterations = 3, .time_scale = 1},
+        .solver = {.substeps = 4, .iterations = 3, .time_scale = 1},
         .gravity.vector = {0, -9.81f, 0},
         .wind = {.direction = {1, 0, 0}, .turbulence = 0.3f, .noise_scale = 1},
         .teleport = {.distance = 30, .angle = 150},

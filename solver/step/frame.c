@@ -6,8 +6,9 @@
 
 #define LONGEST_FRAME 0.5f
 
-// The longest substep, and the only step of `vrm` motion, is one of these.
+// The step of `vrm` motion is one of these. A longer frame gets its substeps for each, up to enough.
 #define STEPS_PER_SECOND 60
+#define ENOUGH_SUBSTEPS 4
 
 // A count of steps this near to a whole one is that one: 1/60 is no float.
 #define STEP_SLACK 1e-4
@@ -38,9 +39,8 @@ static void plan_time(sinew_state *state, float dt) {
     // Anything shorter could not move a float, and its square is a denormal.
     if (frame->seconds < 1e-7f) frame->seconds = 0;
     double steps = (double)frame->seconds * STEPS_PER_SECOND;
-    uint32_t least = (uint32_t)(steps + 1 - STEP_SLACK);
-    uint32_t wanted = (uint32_t)((float)state->rig->substeps * state->clock.detail + 0.999f);
-    frame->substeps = MAX(MAX(least, wanted), 1);
+    uint32_t wanted = MAX((uint32_t)((float)state->rig->substeps * state->clock.detail + 0.999f), 1);
+    frame->substeps = MAX(wanted, (uint32_t)(steps * MIN(wanted, ENOUGH_SUBSTEPS) + 1 - 10 * STEP_SLACK));
     frame->step_seconds = frame->seconds / (float)frame->substeps;
     plan_vrm_steps(state, steps);
     state->clock.time += frame->seconds;
