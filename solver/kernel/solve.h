@@ -10,12 +10,6 @@
 #include "solver/kernel/mobility.h"
 #include "solver/kernel/table.h"
 
-// The share of an overlap that a substep turns into speed, and the share of its impulse that a
-// constraint loses in a pass. The passes may be far from converged, so an impulse lags behind its
-// gap; it swings up unless it leaks faster than the gap winds it.
-#define BIAS 0.02f
-#define LEAK 0.03f
-
 // An overlap of one U adds this much to the leak, up to the most. Two colliders that close on a
 // bar then build no great force.
 #define LEAK_PER_DEPTH 0.3f

@@ -30,6 +30,12 @@ enum { FEATURE_BITS = 8 };
 // Beside its contacts, a segment has up to eight limits, and a tie two lengths.
 enum { CONSTRAINTS_PER_BAR = MAX_CONTACTS + 8 };
 
+// The share of an overlap that a substep turns into speed, and the share of its impulse that a
+// constraint loses in a pass. The passes may be far from converged, so an impulse lags behind its
+// gap; it swings up unless it leaks faster than the gap winds it.
+#define BIAS 0.02f
+#define LEAK 0.03f
+
 // Normals whose cosine is above this are those of one contact.
 #define SAME_NORMAL 0.9f
 

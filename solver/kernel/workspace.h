@@ -14,8 +14,7 @@ typedef struct {
     bool active;               // it takes part in the pass at hand
     bool unsettled;            // that pass still changed an impulse markedly
     bool strayed;              // a joint ended far from where contacts were sought for it
-    bool overlaps;             // the passes left an overlap beyond the slop
-    bool rechecks;             // or one so deep that its segments are swung out
+    bool rechecks;             // the passes left an overlap so deep that its segments are swung out
 } island;
 
 // Where a strand lies in the job.
@@ -35,6 +34,7 @@ typedef struct {
 // A segment, or a tie: something that has constraints, and remembers their impulses. It runs from a
 // point between its first two joints to one between its last two.
 typedef struct {
+    float4 fall;                                  // how far its weight would move it in a substep
     float radius, far_radius, end_radius, margin; // at its two ends; of the sphere at its far joint
     float slack, probes, volume, bound;           // probes: spheres between its ends
     float along_near, along_far, length, unit;
@@ -138,9 +138,8 @@ static inline float substeps_left(const workspace *work) {
 // A constraint that must give way still holds what hangs from it against this much gravity.
 #define YIELDING_GRAVITIES 10.0f
 
-// The slop of a segment in U: at rest, and while its state is lively.
+// The slop of a segment, in U.
 #define SLOP 0.0045f
-#define LIVELY_SLOP 0.012f
 
 // A joint strays if it ends further than this share of its radius, and its slack, from where it was
 // heading. It may then have met something that was not looked for.
@@ -166,9 +165,10 @@ static void open_bar(bar *made, seat *place, uint32_t row_index) {
     made->along_near = made->along_far = 1;
     made->length = LANE(own->length, lane);
     made->unit = unit;
+    made->fall = lane_float4(own->forces.weight, lane) / tuned->mass;
     made->friction = made->far_friction = tuned->friction;
     made->bounce = tuned->bounce;
-    made->slop = (SLOP + (LIVELY_SLOP - SLOP) * place->island->liveliness) * unit;
+    made->slop = SLOP * unit;
     made->compliance = 0;
     made->most_force = (YIELDING_GRAVITIES + beyond) * beyond * tuned->mass * fall * unit;
     made->joints[0] = made->joints[1] = near;

@@ -10,6 +10,12 @@
 #define STEPS_PER_SECOND 60
 #define ENOUGH_SUBSTEPS 4
 
+// A violent frame gets up to this many times its substeps, so that in one of them no bone turns by
+// more than this many radians, or goes further than this many L against another.
+#define MOST_VIOLENCE 4.0f
+#define VIOLENT_TURN 0.075f
+#define VIOLENT_MOVE 0.3f
+
 // A count of steps this near to a whole one is that one: 1/60 is no float.
 #define STEP_SLACK 1e-4
 
@@ -32,6 +38,10 @@ static void plan_vrm_steps(sinew_state *state, double steps) {
     state->frame.vrm_lag = (float)clock->vrm_lag;
 }
 
+static uint32_t wanted_substeps(const sinew_state *state) {
+    return MAX((uint32_t)((float)state->rig->substeps * state->clock.detail + 0.999f), 1);
+}
+
 static void plan_time(sinew_state *state, float dt) {
     frame_plan *frame = &state->frame;
     frame->moves_on = dt > 0;
@@ -39,11 +49,39 @@ static void plan_time(sinew_state *state, float dt) {
     // Anything shorter could not move a float, and its square is a denormal.
     if (frame->seconds < 1e-7f) frame->seconds = 0;
     double steps = (double)frame->seconds * STEPS_PER_SECOND;
-    uint32_t wanted = MAX((uint32_t)((float)state->rig->substeps * state->clock.detail + 0.999f), 1);
+    uint32_t wanted = wanted_substeps(state);
     frame->substeps = MAX(wanted, (uint32_t)(steps * MIN(wanted, ENOUGH_SUBSTEPS) + 1 - 10 * STEP_SLACK));
     frame->step_seconds = frame->seconds / (float)frame->substeps;
     plan_vrm_steps(state, steps);
     state->clock.time += frame->seconds;
+}
+
+// How many substeps the frame's fastest bone asks for.
+static float substeps_for_motion(const sinew_state *state) {
+    const sinew_rig *rig = state->rig;
+    vec3 least = all3(FAR), most = all3(-FAR);
+    float turn = 0;
+    for (uint32_t i = 0; i < rig->waves[1].first_tracked; i++) {
+        const placement *it = &state->placements[FIRST_BONE_PLACEMENT + i];
+        if (it->jumped) continue;
+        vec3 move = sub(load3(it->now + 12), load3(it->before + 12));
+        turn = greater(square(spin_of(load3(it->arc))), turn);
+        least = lesser3(least, move);
+        most = greater3(most, move);
+    }
+    if (least.x > most.x) return 0;
+    return greater(root(turn) / VIOLENT_TURN,
+                   norm(sub(most, least)) / (VIOLENT_MOVE * rig->info.reference_length));
+}
+
+// One who asks for fewer substeps than enough wants speed, and gets no more.
+static void allow_for_violence(sinew_state *state) {
+    frame_plan *frame = &state->frame;
+    if (!state->rig->collider_count || wanted_substeps(state) < ENOUGH_SUBSTEPS) return;
+    float violence = substeps_for_motion(state) / (float)frame->substeps;
+    if (!(violence > 1)) return;
+    frame->substeps *= (uint32_t)ceilf(lesser(violence, MOST_VIOLENCE));
+    frame->step_seconds = frame->seconds / (float)frame->substeps;
 }
 
 static void fade(sinew_state *state, float dt) {
@@ -128,7 +166,10 @@ void sinew_begin_frame(const sinew_step *step) {
                   : sinew_try_sleep(state, streams) ? FRAME_SLEEPS
                                                     : FRAME_RUNS;
     if (places_bones(state)) sinew_place_bones(state, 0);
-    if (frame->kind == FRAME_RUNS) sinew_note_stillness(state, streams);
+    if (frame->kind == FRAME_RUNS) {
+        sinew_note_stillness(state, streams);
+        allow_for_violence(state);
+    }
     if (frame->meets_neighbours)
         sinew_share_obstacles(state);
     else
