@@ -126,7 +126,7 @@ static void load_batch_colliders(const pair_list *list, pair_batch *batch) {
 static void test_batches(pair_list *list) {
     if (list->count) share_joints(list->work);
     for (const pair_batch *batch = list->batches; batch < list->batches + list->count; batch++)
- (batch->round ? test_round_pairs : test_any_pairs)(list->work, batch);
+        (batch->round ? test_round_pairs : test_any_pairs)(list->work, batch);
 }
 
 static void close_batch(pair_list *list) {
@@ -230,15 +230,17 @@ static float4 cut_of_segment(const seat *place, const bar *own, uint32_t source)
 static bool find_near_rows(const workspace *work, pack *vector, const obstacle *it, wmask lanes) {
     float starts[WIDTH];
     for (unsigned lane = 0; lane < WIDTH; lane++)
-        starts[lane] = has_lane(lanes, lane) ? contact_from(def_of(&vector->strands, lane), it->source) : FAR;
+        starts[lane] =
+            has_lane(lanes, lane) ? contact_from(def_of(&vector->strands, lane), it->source) : FAR;
     wfloat from = load_wide(starts), place = WIDE(0.0f);
     if (!any(less(from, FAR))) return false;
     collider_bounds bounds = bound_collider(work, it, vector, vector->swept);
     unsigned near = 0;
     FOR_ROWS (own, vector) {
         place = place + 1.0f;
-        near |= own->leeway.near = lane_bits(may_touch(&bounds, own[-1].end, own->edge, own->leeway.half_length,
-                                                       own->leeway.reach, own->live & at_most(from, place)));
+        near |= own->leeway.near =
+            lane_bits(may_touch(&bounds, own[-1].end, own->edge, own->leeway.half_length,
+                                own->leeway.reach, own->live & at_most(from, place)));
     }
     return near != 0;
 }
@@ -253,7 +255,8 @@ static void pair_with_segments(void *context, const obstacle *it) {
     for (uint32_t i = 0; i < work->pack_count; i++) {
         const pack_bounds *near = &list->packs[i];
         pack *vector = &work->packs[i];
-        wmask lanes = list->lanes & vector->collides & at_most3(as_vec3(it->bounds.low), near->high) &
+        wmask lanes = list->lanes & vector->collides &
+                      at_most3(as_vec3(it->bounds.low), near->high) &
                       at_most3(near->low, as_vec3(it->bounds.high));
         if (!any(lanes) || !find_near_rows(work, vector, it, lanes)) continue;
         list->near_packs[count++] = vector;
@@ -262,7 +265,8 @@ static void pair_with_segments(void *context, const obstacle *it) {
     for (uint32_t index = 0; index < rows; index++)
         for (uint32_t i = 0; i < count; i++) {
             const pack *vector = list->near_packs[i];
-            unsigned lanes = index < vector->strands.row_count ? vector->rows[index].leeway.near : 0;
+            unsigned lanes =
+                index < vector->strands.row_count ? vector->rows[index].leeway.near : 0;
             for (; lanes; lanes &= lanes - 1) {
                 seat *place = &work->seats[vector->first_seat + (unsigned)__builtin_ctz(lanes)];
                 bar *own = bar_of(work, place, index);

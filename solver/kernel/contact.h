@@ -135,7 +135,8 @@ INLINE void add_contact(workspace *work, bar *own, contact_point *point) {
         point->gap += MIDDLE_HANDICAP * own->length;
     // It is met early by as much as the bar's own weight will sink it.
     if (!work->surveys)
-        point->gap -= min_float(max_float(-LEAK / BIAS * dot_float4(own->fall, point->normal), 0), own->slop);
+        point->gap -=
+            min_float(max_float(-LEAK / BIAS * dot_float4(own->fall, point->normal), 0), own->slop);
     bool yields = yields_to_others(own, point);
     if (yields && (work->surveys ? is_released(own->seats[0], point->source, false)
                                  : lets_go(work, own, point)))

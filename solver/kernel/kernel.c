@@ -75,8 +75,8 @@ static size_t scratch_bytes(const job_extent *extent) {
                            WIDTH * (sizeof(seat) + sizeof(island)) + 2 * padded(1);
     return padded(
         sizeof(simulation) + packs * for_each_pack + BLOCK_LANES * sizeof(island) +
-        rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float)) +
-        joints * 4 * sizeof(float4) + bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
+        rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float)) + joints * 4 * sizeof(float4) +
+        bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
         (extent->ties / WIDTH + 1) * sizeof(tie_bounds) + extent->strands * sizeof(seat *) +
         self_pairs_bytes(extent->self_bodies, extent->strands) +
         MAX(extent->colliders, extent->listed) * sizeof(vrm_collider) + MOST_ARRAYS * padded(1));

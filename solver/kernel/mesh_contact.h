@@ -12,7 +12,9 @@
 // And until it has left its path by this share of its radius, and its slack.
 #define LEEWAY_PER_RADIUS 0.1f
 
-static inline float mesh_leeway(const bar *own) { return LEEWAY_PER_RADIUS * own->radius + own->slack; }
+static inline float mesh_leeway(const bar *own) {
+    return LEEWAY_PER_RADIUS * own->radius + own->slack;
+}
 
 // What a bar knows of the meshes round it.
 typedef struct {

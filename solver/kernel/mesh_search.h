@@ -14,7 +14,7 @@ enum { MAX_SPOTS = 5 };
 // A plane that a point of the bar must stay above.
 typedef struct {
     float4 normal, surface;
-    float4 point; // where the bar's point would just touch
+    float4 point;   // where the bar's point would just touch
     float4 touched; // on the surface
     float along, gap, distance;
     uint32_t source;
@@ -117,11 +117,11 @@ static inline spot spot_in_lane(const mesh_search *search, const touch *made, fl
     float gap = LANE(made->gap, lane);
     float4 at = search->ends[0] + (search->ends[1] - search->ends[0]) * along;
     return (spot){.normal = normal,
-        .surface = lane_float4(made->surface, lane),
-        .point = at - normal * gap,
-        .touched = at - normal * LANE(made->distance, lane),
-        .along = LANE(made->along, lane),
-        .gap = gap,
+                  .surface = lane_float4(made->surface, lane),
+                  .point = at - normal * gap,
+                  .touched = at - normal * LANE(made->distance, lane),
+                  .along = LANE(made->along, lane),
+                  .gap = gap,
                   .distance = LANE(made->distance, lane),
                   .source = search->placed->it->source,
                   .priority = search->placed->it->priority};
@@ -224,13 +224,15 @@ INLINE wmask may_reach(const mesh_search *search, uint32_t first, uint32_t count
     vec3 middle = in_wide_frame(frame, times(add(add(at[0].v, at[1].v), at[2].v), 1.0f / 3));
     vec3 offset = sub(middle, own->start);
     vec3 way = sub(times(own->edge, share_along(offset, own->edge)), offset);
-    vec3 measure = {dot(way, as_vec3(frame[0])), dot(way, as_vec3(frame[1])), dot(way, as_vec3(frame[2]))};
+    vec3 measure = {dot(way, as_vec3(frame[0])), dot(way, as_vec3(frame[1])),
+                    dot(way, as_vec3(frame[2]))};
     wfloat highest = WIDE(-FAR), lowest = WIDE(FAR);
     wmask lanes = first_lanes(count);
     for (int i = 0; i < 3; i++) {
         highest = greater(highest, dot(measure, at[i].v));
         if (view->swept_from != view->vertices)
-            highest = greater(highest, dot(measure, gather_records(view->swept_from, corners[i]).v));
+            highest =
+                greater(highest, dot(measure, gather_records(view->swept_from, corners[i]).v));
         // A fourth float above zero marks a vertex on a simulated bone.
         lanes &= at_most(at[i].w, 0.0f);
     }
@@ -241,11 +243,15 @@ INLINE wmask may_reach(const mesh_search *search, uint32_t first, uint32_t count
 // Whether the sphere at the bar's end may reach each triangle.
 INLINE wmask end_may_reach(const mesh_search *search, const mover *moving) {
     const shape *start = &moving->start;
-    vec3 end = as_vec3(search->ends[1]), a = sub(start->a, end), b = sub(start->b, end), c = sub(start->side, end);
+    vec3 end = as_vec3(search->ends[1]), a = sub(start->a, end), b = sub(start->b, end),
+         c = sub(start->side, end);
     vec3 way = unit(add(add(a, b), c));
     wfloat distance = lesser(dot(way, a), lesser(dot(way, b), dot(way, c)));
-    wfloat rise = lesser(dot(way, moving->move_a), lesser(dot(way, moving->move_b), dot(way, moving->move_side)));
-    return less(distance - greater(dot(way, search->own.move_end) - rise, 0.0f) * search->own.horizon, search->bound);
+    wfloat rise = lesser(dot(way, moving->move_a),
+                         lesser(dot(way, moving->move_b), dot(way, moving->move_side)));
+    return less(distance -
+                    greater(dot(way, search->own.move_end) - rise, 0.0f) * search->own.horizon,
+                search->bound);
 }
 
 // Tests the first `count` waiting triangles, in their order, so that it is the same at any width.
@@ -284,15 +290,18 @@ static bool is_leaf_clear(const mesh_search *search, uint32_t leaf) {
     const mesh *geometry = placed->it->geometry;
     const mesh_view *view = placed->it->mesh;
     const float4 *frame = placed->at[0];
-    float4 offset = in_frame(frame, (view->bounds[leaf].low + view->bounds[leaf].high) * 0.5f) - search->ends[0];
+    float4 offset = in_frame(frame, (view->bounds[leaf].low + view->bounds[leaf].high) * 0.5f) -
+                    search->ends[0];
     float4 edge = search->ends[1] - search->ends[0];
     float4 way = edge * min_float(max_float(share_of(offset, edge), 0), 1) - offset;
-    float4 measure = {dot_float4(way, frame[0]), dot_float4(way, frame[1]), dot_float4(way, frame[2]), 0};
+    float4 measure = {dot_float4(way, frame[0]), dot_float4(way, frame[1]),
+                      dot_float4(way, frame[2]), 0};
     float lowest = FAR, highest = -FAR;
     for (int i = 0; i < 4; i++) lowest = min_float(lowest, dot_float4(measure, search->path[i]));
     for (uint32_t i = geometry->leaf_starts[leaf]; i < geometry->leaf_starts[leaf + 1]; i++) {
         uint32_t vertex = geometry->leaf_vertices[i];
-        float4 heights = max_float4(view->vertices[vertex] * measure, view->swept_from[vertex] * measure);
+        float4 heights =
+            max_float4(view->vertices[vertex] * measure, view->swept_from[vertex] * measure);
         highest = max_float(highest, heights[0] + heights[1] + heights[2]);
     }
     return lowest - highest > search->bound * norm_float4(way);
@@ -300,7 +309,8 @@ static bool is_leaf_clear(const mesh_search *search, uint32_t leaf) {
 
 static void visit_leaf(mesh_search *search, uint32_t leaf) {
     const tree *hierarchy = &search->placed->it->geometry->tree;
-    for (uint32_t first = hierarchy->nodes[leaf].first, end = leaf_end(hierarchy, leaf); first < end; first += WIDTH) {
+    for (uint32_t first = hierarchy->nodes[leaf].first, end = leaf_end(hierarchy, leaf);
+         first < end; first += WIDTH) {
         FOR_LANES (lane, may_reach(search, first, end - first < WIDTH ? end - first : WIDTH))
             search->waiting[search->waiting_count++] = first + lane;
         if (search->waiting_count >= WIDTH) test_waiting(search, WIDTH);
@@ -312,7 +322,9 @@ static void visit_leaf(mesh_search *search, uint32_t leaf) {
 static void drop_slopes(const mesh_search *search) {
     float4 edge = search->ends[1] - search->ends[0];
     float most = STEEPEST_MIDDLE * norm_float4(edge);
-    float shallowest = search->bare_start ? FAR : max_float(search->end_gaps[0], search->end_gaps[1]) - MIDDLE_HANDICAP * norm_float4(edge);
+    float shallowest = search->bare_start ? FAR
+                                          : max_float(search->end_gaps[0], search->end_gaps[1]) -
+                                                MIDDLE_HANDICAP * norm_float4(edge);
     spot_set *set = search->found;
     unsigned count = 0;
     for (const spot *own = set->spots; own < set->spots + set->count; own++) {
@@ -356,7 +368,8 @@ static void search_mesh(mesh_search *search, const placed_mesh *placed) {
     search->waiting_count = 0;
     search->entries = 0;
     search->crossing.along = 2;
-    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query) if (!is_leaf_clear(search, leaf)) visit_leaf(search, leaf);
+    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query)
+        if (!is_leaf_clear(search, leaf)) visit_leaf(search, leaf);
     if (search->waiting_count) test_waiting(search, search->waiting_count);
     drop_slopes(search);
     // Spheres alone may straddle a surface, as long as the far one is not shut in.

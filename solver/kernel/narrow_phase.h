@@ -158,14 +158,16 @@ INLINE void probe_middles(const pair_batch *batch, const moving_bar *own, const 
                ~(less(first + ONE_MIDDLE, made->along) & less(made->along, 1.0f)));
 }
 
-static void add_touches(workspace *work, const pair_batch *batch, const touch_list *found, unsigned lane) {
+static void add_touches(workspace *work, const pair_batch *batch, const touch_list *found,
+                        unsigned lane) {
     bar *own = batch->bars[lane];
     uint32_t source = batch->sources[lane];
     bool is_round = LANE(batch->end.kind, lane) <= KIND_TAPERED;
     float extent = 0.5f * (LANE(batch->end.radius, lane) + LANE(batch->end.radius_b, lane));
     for (const found_touch *it = found->touches; it < found->touches + found->count; it++) {
         if (!has_lane(it->at.live, lane) ||
-            (has_lane(it->optional, lane) && (work->surveys || !find_cached(own, key_of(source, it->part)))))
+            (has_lane(it->optional, lane) &&
+             (work->surveys || !find_cached(own, key_of(source, it->part)))))
             continue;
         add_contact(work, own,
                     &(contact_point){.normal = lane_float4(it->at.normal, lane),
@@ -181,7 +183,8 @@ static void add_touches(workspace *work, const pair_batch *batch, const touch_li
     }
 }
 
-static void find_touches(const workspace *work, const pair_batch *batch, wmask lanes, touch_list *found) {
+static void find_touches(const workspace *work, const pair_batch *batch, wmask lanes,
+                         touch_list *found) {
     moving_bar own = batch->sizes;
     corner_set corners;
     mover it;

@@ -37,8 +37,10 @@ INLINE void gather_corners(const workspace *work, const pair_batch *batch, corne
         corners->moves[i] = gather_records(work->moves, batch->joints[i]).v;
     }
     for (int i = 0; i < 4; i += 2) {
-        corners->positions[i] = batch->ties ? gather_records(work->positions, batch->joints[i]).v : corners->positions[i + 1];
-        corners->moves[i] = batch->ties ? gather_records(work->moves, batch->joints[i]).v : corners->moves[i + 1];
+        corners->positions[i] = batch->ties ? gather_records(work->positions, batch->joints[i]).v
+                                            : corners->positions[i + 1];
+        corners->moves[i] =
+            batch->ties ? gather_records(work->moves, batch->joints[i]).v : corners->moves[i + 1];
     }
 }
 

@@ -11,8 +11,8 @@ enum { SWEEP_STEPS = 4, BISECTIONS = 7 };
 // flat.
 #define FLAT_SLOPE 0.01f
 
-// The middle of a bar is taken to be this share of its length further off. Where an end touches too,
-// the middle then bears nothing, and drops out.
+// The middle of a bar is taken to be this share of its length further off. Where an end touches
+// too, the middle then bears nothing, and drops out.
 #define MIDDLE_HANDICAP 0.004f
 
 // A bar is swept if it closes in by more than this share of its radius, and its slack.

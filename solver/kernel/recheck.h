@@ -32,7 +32,8 @@ static float recovery_of(const workspace *work, const constraint *it) {
     const seat *place = own->seats[0];
     for (uint32_t next = 0; next < 3; next++)
         if (place->tied || opposes(work, place, own->row + next - 1, it->normal)) return 0;
-    return it->island->liveliness * (FASTEST_UNSWEPT * own->radius + RECOVERY_SPEED * own->unit * it->island->seconds);
+    return it->island->liveliness *
+           (FASTEST_UNSWEPT * own->radius + RECOVERY_SPEED * own->unit * it->island->seconds);
 }
 
 static float4 any_perpendicular(float4 a) {

@@ -81,7 +81,7 @@ typedef struct {
 // How far the far end may go before the lists of candidates are stale: see broad_phase.h.
 typedef struct {
     vec3 listed;
-    wfloat range, stride; // from there; in a substep
+    wfloat range, stride;      // from there; in a substep
     wfloat half_length, reach; // of a capsule that holds the segment, with all that
     unsigned near;             // the lanes that may touch the collider at hand
 } row_leeway;

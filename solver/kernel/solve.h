@@ -48,7 +48,6 @@
 // A point near an anchor has next to no mobility. This share of its joints' is assumed.
 #define LEAST_LEVER 0.1f
 
-
 static inline float recheck_depth(const bar *own) { return own->slop + RECHECK_DEPTH * own->unit; }
 
 static inline float4 relative_move(const constraint *it, const float4 *moves) {

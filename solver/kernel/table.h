@@ -88,9 +88,8 @@ static constraint *evict(const workspace *work, const bar *own, float gap) {
 }
 
 // The caller sets the joints, their weights and any friction. NULL if there is no room.
-INLINE constraint *add_constraint(workspace *work, bar *own, constraint_kind kind,
-                                         uint32_t key, float4 normal, float gap,
-                                         const cached_impulse *cached) {
+INLINE constraint *add_constraint(workspace *work, bar *own, constraint_kind kind, uint32_t key,
+                                  float4 normal, float gap, const cached_impulse *cached) {
     unsigned most = work->disabled & WITHOUT_SEVERAL_CONTACTS ? 1 : MAX_CONTACTS;
     constraint *it = NULL;
     if (kind < CONSTRAINT_PAIR || own->contact_count < most) {

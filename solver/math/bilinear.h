@@ -16,8 +16,8 @@ typedef struct {
     float4 normal; // of any length
 } quad_foot;
 
-// The corners are the top and the end of one side, then of the other. Each round projects on the quad's
-// two directions in turn.
+// The corners are the top and the end of one side, then of the other. Each round projects on the
+// quad's two directions in turn.
 static inline quad_foot foot_on_quad(const float4 corner[4], int rounds) {
     quad_foot foot = {.along = 0.5f, .level = 0.5f};
     for (int round = 0; round < rounds; round++) {

@@ -6,7 +6,8 @@
 
 #define LONGEST_FRAME 0.5f
 
-// The step of `vrm` motion is one of these. A longer frame gets its substeps for each, up to enough.
+// The step of `vrm` motion is one of these. A longer frame gets its substeps for each, up to
+// enough.
 #define STEPS_PER_SECOND 60
 #define ENOUGH_SUBSTEPS 4
 
@@ -50,7 +51,8 @@ static void plan_time(sinew_state *state, float dt) {
     if (frame->seconds < 1e-7f) frame->seconds = 0;
     double steps = (double)frame->seconds * STEPS_PER_SECOND;
     uint32_t wanted = wanted_substeps(state);
-    frame->substeps = MAX(wanted, (uint32_t)(steps * MIN(wanted, ENOUGH_SUBSTEPS) + 1 - 10 * STEP_SLACK));
+    frame->substeps =
+        MAX(wanted, (uint32_t)(steps * MIN(wanted, ENOUGH_SUBSTEPS) + 1 - 10 * STEP_SLACK));
     frame->step_seconds = frame->seconds / (float)frame->substeps;
     plan_vrm_steps(state, steps);
     state->clock.time += frame->seconds;
