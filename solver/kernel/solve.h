@@ -35,8 +35,8 @@
 #define RECOVERY_SHARE 0.5f
 #define RECOVERY_SPEED 20.0f
 
-// In a still pose they remove only this many times what the substep added. That holds a load, and
-// leaves a pinch alone: there they would feed energy into a cycle with the forces.
+// In a still pose they remove only this many times what the substep added, and in the end nothing.
+// That holds a load, and leaves a pinch alone: there they would feed a cycle with the forces.
 #define STILL_RECOVERY 4.0f
 
 // A segment that still lies this share of U beyond the slop is swung out.
@@ -244,7 +244,7 @@ static inline void prepare_lift(const workspace *work, constraint *it) {
         float fresh = depth - old, fastest = RECOVERY_SPEED * own->unit * it->island->seconds;
         depth = fresh + min_float(RECOVERY_SHARE * old,
                                   STILL_RECOVERY * fresh + fastest * it->island->liveliness);
-        depth = min_float(depth, fresh + fastest);
+        depth = min_float(depth, fresh + fastest) * (1 - it->island->settling);
         softness += min_float(2 * LEAK_PER_DEPTH * old / own->unit, 2 * MOST_LEAK);
     }
     if (it->kind == CONSTRAINT_YIELDING) softness += 1;

@@ -111,6 +111,23 @@ static void look_again(simulation *it) {
     solve_velocities(work);
 }
 
+// Passes that do not converge let impulses lag, which can keep a stiff rig humming. Once the pose
+// has long been still, what touches something is braked at this rate, against its anchor.
+#define SETTLING_RATE 500.0f
+
+static void settle(const workspace *work, pack *vector) {
+    float rates[WIDTH] = {0};
+    for (unsigned lane = 0; lane < vector->strands.lane_count; lane++) {
+        const seat *place = &work->seats[vector->first_seat + lane];
+        rates[lane] = SETTLING_RATE * place->island->settling * (1 - place->island->freedom);
+    }
+    wfloat brake = load_wide(rates) * vector->step_seconds;
+    wmask brakes = less(0.0f, brake);
+    if (!any(brakes)) return;
+    FOR_ROWS (own, vector)
+        own->coast = pick3(brakes, lerp(own->coast, vector->rows[-1].coast, brake / (1.0f + brake)), own->coast);
+}
+
 static void finish_strands(const workspace *work) {
     FOR_PACKS (vector, work) {
         if (vector->strands.needs & (NEEDS_LIMITS | NEEDS_TETHER)) {
@@ -122,6 +139,7 @@ static void finish_strands(const workspace *work) {
         if (vector->touched && !(work->disabled & WITHOUT_SMOOTHING))
             smooth_kinks(vector, work->now);
         finish(vector, work->now);
+        if (work->settles) settle(work, vector);
     }
 }
 

@@ -10,7 +10,7 @@
 typedef struct {
     float seconds, per_square; // of a substep; one over its square
     float freedom;             // 0 if it touches something, and 1 if nothing is near
-    float liveliness;          // of its state: see frame_plan
+    float liveliness, settling; // of its state: see frame_plan
     bool active;               // it takes part in the pass at hand
     bool unsettled;            // that pass still changed an impulse markedly
     bool strayed;              // a joint ended far from where contacts were sought for it
@@ -112,6 +112,7 @@ typedef struct {
     bool second_look; // contacts are sought again, for the islands that strayed
     bool remembers;   // some bar may have cached impulses
     bool releases;    // some collider may have let go of a strand
+    bool settles;     // some state has long been still
     bool surveys;     // contacts are only listed, and anchors have them too
 } workspace;
 
@@ -235,6 +236,8 @@ static void seat_strands(workspace *work, bump *memory, uint32_t spare_joints) {
             float seconds = made->island->seconds = LANE(vector->step_seconds, lane);
             made->island->per_square = 1 / (seconds * seconds);
             made->island->liveliness = made->state->frame.liveliness;
+            made->island->settling = made->state->frame.settling;
+            work->settles |= made->island->settling > 0;
             work->segment_count += def->count;
             work->releases |= made->kept->released[0] != 0;
             if (work->block) work->seat_of[vector->strands.lanes[lane].strand] = made;

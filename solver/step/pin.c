@@ -19,6 +19,8 @@ void sinew_set_pins(sinew_state *state, const sinew_pin *pins, uint32_t count) {
         store_point(taken[i].target, load_point(pins[i].target));
         store_point(taken[i].target_before, load_point(before));
     }
+    if (count != state->clock.pin_count || memcmp(state->pins, taken, count * sizeof *taken) != 0)
+        sinew_wake(state);
     memcpy(state->pins, taken, count * sizeof *taken);
     state->clock.pin_count = count;
     sinew_locate_pins(state);

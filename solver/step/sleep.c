@@ -13,6 +13,9 @@
 #define LIVELY_SECONDS 1.0f
 #define CALMING_SECONDS 0.5f
 
+// Settling then sets in over this long.
+#define SETTLING_SECONDS 3.0f
+
 enum { TRANSFORM_WORDS = sizeof(sinew_transform) / sizeof(uint32_t), SAMPLED_BONES = 4 };
 
 static bool has_gusts(const sinew_rig *rig) {
@@ -91,6 +94,7 @@ void sinew_heed_neighbours(sinew_state *state) {
     sinew_wake(state);
     if (state->frame.kind == FRAME_SLEEPS) sinew_place_bones(state, 0);
     state->frame.liveliness = 1;
+    state->frame.settling = 0;
     state->frame.kind = FRAME_RUNS;
 }
 
@@ -119,7 +123,9 @@ void sinew_note_stillness(sinew_state *state, bool streams_meshes) {
         *still = 0;
     state->frame.liveliness =
         clamp((LIVELY_SECONDS - (float)*still) / CALMING_SECONDS + 1, 0.0f, 1.0f);
-    if (state->frame.liveliness > 0) *still += state->frame.seconds;
+    float beyond = ((float)*still - (LIVELY_SECONDS + CALMING_SECONDS)) / SETTLING_SECONDS;
+    state->frame.settling = clamp(beyond, 0.0f, 1.0f) * clamp(beyond, 0.0f, 1.0f);
+    if (state->frame.settling < 1) *still += state->frame.seconds;
 }
 
 void sinew_note_calm(sinew_state *state) {

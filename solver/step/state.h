@@ -131,7 +131,8 @@ typedef struct {
     // 1 while the pose moves, and 0 once it has been still for a while. It scales the corrections
     // that bypass the forces, so that what is left in the end can only lose energy.
     float liveliness;
-    float vrm_leftover, vrm_stride, vrm_lag, unused_too; // stride: a step as a share of the frame
+    float vrm_leftover, vrm_stride, vrm_lag; // stride: a step as a share of the frame
+    float settling; // rises from 0 to 1 after that, and brakes what still moves against a collider
     uint32_t substeps, vrm_steps;
     const char *pose;
     char *transforms;
