@@ -171,7 +171,7 @@ static void add_spots(workspace *work, bar *own, const mesh_watch *watch) {
                                      .level = -1,
                                      .distance = it->distance + (gap - it->gap),
                                      .source = it->source,
-                                     .part = it->along < 1 ? FEATURE_MESH_MIDDLE : FEATURE_MESH_END,
+                                     .part = FEATURE_MESH + (unsigned)(it->along * MESH_STEPS),
                                      .priority = it->priority});
     }
 }

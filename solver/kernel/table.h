@@ -20,10 +20,11 @@ typedef enum {
     FEATURE_AXIS, // four: the least and the most about X, then Z
     FEATURE_DISTANCE = FEATURE_AXIS + 4,
     FEATURE_BACKSTOP,
-    FEATURE_MESH_END, // those of a mesh are told apart by their normals
-    FEATURE_MESH_MIDDLE,
-    FEATURE_PROBE, // the first of the spheres between a bar's ends
+    FEATURE_PROBE,       // the first of the spheres between a bar's ends
+    FEATURE_MESH = 0x80, // and how far along the bar it is, in steps
 } feature;
+
+enum { MESH_STEPS = 0x7f };
 
 enum { FEATURE_BITS = 8 };
 
@@ -39,6 +40,9 @@ enum { CONSTRAINTS_PER_BAR = MAX_CONTACTS + 8 };
 // Normals whose cosine is above this are those of one contact.
 #define SAME_NORMAL 0.9f
 
+// The likeness above which a contact with a mesh takes up an earlier one's impulse.
+#define SAME_MESH_CONTACT 0.97f
+
 static inline uint32_t key_of(uint32_t source, unsigned part) {
     return source << FEATURE_BITS | part;
 }
@@ -51,13 +55,22 @@ static inline const cached_impulse *find_cached(const bar *own, uint32_t key) {
     return NULL;
 }
 
-// A mesh's contacts pass from triangle to triangle, so the likest normal finds the same one.
-static const cached_impulse *claim_by_normal(bar *own, uint32_t key, float4 normal) {
+// How like an earlier contact with the same mesh this one is, or 0. Such contacts pass from
+// triangle to triangle, so they are told apart by their normals and their places on the bar.
+static inline float mesh_likeness(uint32_t key, float4 normal, uint32_t earlier_key, float4 earlier) {
+    float likeness = dot_float4(normal, earlier);
+    if ((key | MESH_STEPS) != (earlier_key | MESH_STEPS) || !(likeness > SAME_NORMAL)) return 0;
+    return likeness - 0.5f / MESH_STEPS * fabsf((float)((int32_t)key - (int32_t)earlier_key));
+}
+
+// A bar across several ridges has several contacts with one normal. Each takes up only an impulse
+// that was near it.
+static const cached_impulse *claim_from_mesh(bar *own, uint32_t key, float4 normal) {
     const cached_impulse *found = NULL;
-    float best = SAME_NORMAL;
+    float best = SAME_MESH_CONTACT;
     for (uint32_t i = 0; i < *own->cached; i++) {
-        float likeness = dot_float4(normal, load_float4(own->cache[i].normal));
-        if (own->cache[i].key != key || own->claimed >> i & 1 || !(likeness > best)) continue;
+        float likeness = mesh_likeness(key, normal, own->cache[i].key, load_float4(own->cache[i].normal));
+        if (own->claimed >> i & 1 || !(likeness > best)) continue;
         best = likeness;
         found = &own->cache[i];
     }
@@ -160,7 +173,8 @@ static inline void predict_gap(const workspace *work, constraint *it, float pred
 // On a second look, only what is new counts, and only for an island that strayed.
 static bool is_known(const workspace *work, const bar *own, uint32_t key, float4 normal) {
     for (int32_t i = own->last; i != NONE; i = work->table[i].previous)
-        if (work->table[i].key == key && dot_float4(work->table[i].normal, normal) > SAME_NORMAL)
+        if (key & FEATURE_MESH ? mesh_likeness(key, normal, work->table[i].key, work->table[i].normal) > SAME_NORMAL
+            : work->table[i].key == key && dot_float4(work->table[i].normal, normal) > SAME_NORMAL)
             return true;
     return !own->seats[0]->island->strayed;
 }
