@@ -29,7 +29,7 @@ static const sinew_setting rig_settings[] = {
     {ROW(enabled, BOOL),
      .help = "Off returns the animation"},
     {ROW_IN(solver, substeps, INTEGER), RANGE(1, 64),
-     .help = "Steps a frame. A long frame gets more, so that none exceeds 1/60 s"},
+     .help = "Steps a frame. A long frame gets more, and so does a violent one"},
     {ROW_IN(solver, iterations, INTEGER), RANGE(1, 32),
      .help = "Constraint passes a substep"},
     {ROW_IN(solver, time_scale, NUMBER), RANGE(0, 10), SLIDER(0, 2),

@@ -123,7 +123,8 @@ INLINE void add_contact(workspace *work, bar *own, contact_point *point) {
     if (work->second_look) {
         if (is_known(work, own, key, point->normal)) return;
     } else if (!work->surveys) {
-        cached = key & FEATURE_MESH ? claim_from_mesh(own, key, point->normal) : find_cached(own, key);
+        cached =
+            key & FEATURE_MESH ? claim_from_mesh(own, key, point->normal) : find_cached(own, key);
     }
     if (point->along < ANCHOR_TAPER && own->row == 0 && !own->tie && !work->surveys) {
         point->gap += (own->radius + own->slack) * (1 - point->along / ANCHOR_TAPER);

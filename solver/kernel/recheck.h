@@ -13,6 +13,9 @@
 // A swing removes at most this many times what lies beyond the depth that starts one.
 #define RECHECK_GAIN 2.0f
 
+// A contact within this share of a segment from its near end has little hold on its direction.
+#define SHORT_LEVER 0.25f
+
 // Contacts whose normals have less than this cosine pinch a bar.
 #define PINCHING (-0.3f)
 
@@ -26,12 +29,17 @@ static bool opposes(const workspace *work, const seat *place, uint32_t row_index
     return false;
 }
 
+static bool is_pinched(const workspace *work, const constraint *it) {
+    const bar *own = it->owner;
+    for (uint32_t next = 0; next < 3; next++)
+        if (opposes(work, own->seats[0], own->row + next - 1, it->normal)) return true;
+    return false;
+}
+
 // How much of an older overlap may go. None may where something else holds the bar in it.
 static float recovery_of(const workspace *work, const constraint *it) {
     const bar *own = it->owner;
-    const seat *place = own->seats[0];
-    for (uint32_t next = 0; next < 3; next++)
-        if (place->tied || opposes(work, place, own->row + next - 1, it->normal)) return 0;
+    if (own->seats[0]->tied || is_pinched(work, it)) return 0;
     return it->island->liveliness *
            (FASTEST_UNSWEPT * own->radius + RECOVERY_SPEED * own->unit * it->island->seconds);
 }
@@ -77,7 +85,8 @@ static float4 swing_out(const workspace *work, const bar *own, float4 start, flo
         depth = min_float(depth, RECHECK_GAIN * -(it->gap + moved + recheck_depth(own)));
         // Near the near end there is no lever to speak of; the segment before must do the work.
         if (depth > 0)
-            edge = swing_up(edge, it->normal, depth * along / max_float(along * along, 0.0625f),
+            edge = swing_up(edge, it->normal,
+                            depth * along / max_float(along * along, SHORT_LEVER * SHORT_LEVER),
                             !(work->disabled & WITHOUT_FOLD_GUARD));
     }
     return edge;
@@ -86,11 +95,17 @@ static float4 swing_out(const workspace *work, const bar *own, float4 start, flo
 static void swing_strand_out(const workspace *work, const seat *place) {
     row *rows = place->vector->rows;
     float4 start = lane_float4(rows[-1].end, place->lane);
+    bool swung = false;
     for (uint32_t i = 0; i < place->def->count; i++) {
         float4 edge = lane_float4(rows[i].edge, place->lane);
+        // The rest keep aiming at where they ended. Carried along, they would be ratcheted aside.
+        if (swung)
+            edge = scaled_to(lane_float4(rows[i].end, place->lane) - start, norm_float4(edge));
+        float4 before = edge;
         int rounds = work->disabled & WITHOUT_RECHECK ? 1 : 2;
         for (int round = 0; work->opened[place->first_bar + i] && round < rounds; round++)
             edge = swing_out(work, &work->bars[place->first_bar + i], start, edge);
+        swung |= square_float4(edge - before) > 0;
         set_lane3(&rows[i].edge, place->lane, edge);
         set_lane3(&rows[i].end, place->lane, start += edge);
     }

@@ -15,6 +15,10 @@
 #define LEAK_PER_DEPTH 0.3f
 #define MOST_LEAK 0.3f
 
+// As the position passes fade in a still pose, a constraint stays a spring to this many U deeper,
+// and holds its load alone.
+#define SETTLED_DEPTH 0.03f
+
 // One pass moves a bar by at most this share of its length, which turns it by under 45 degrees.
 #define FOLD_GUARD 0.75f
 
@@ -102,9 +106,10 @@ static inline void prepare(const workspace *work, constraint *it) {
         it->softness = max_float(bias * it->compliance, LEAK * mobility);
         depth *= bias;
     } else {
-        if (depth > own->slop && it->kind != CONSTRAINT_LIMIT) {
-            leak += min_float(LEAK_PER_DEPTH * (depth - own->slop) / own->unit, MOST_LEAK);
-            depth = own->slop;
+        float firm = own->slop + SETTLED_DEPTH * it->island->settling * own->unit;
+        if (depth > firm && it->kind != CONSTRAINT_LIMIT) {
+            leak += min_float(LEAK_PER_DEPTH * (depth - firm) / own->unit, MOST_LEAK);
+            depth = firm;
         }
         it->softness = it->rebound > 0 ? 0 : leak * mobility;
         depth *= BIAS;

@@ -125,7 +125,8 @@ static void settle(const workspace *work, pack *vector) {
     wmask brakes = less(0.0f, brake);
     if (!any(brakes)) return;
     FOR_ROWS (own, vector)
-        own->coast = pick3(brakes, lerp(own->coast, vector->rows[-1].coast, brake / (1.0f + brake)), own->coast);
+        own->coast = pick3(brakes, lerp(own->coast, vector->rows[-1].coast, brake / (1.0f + brake)),
+                           own->coast);
 }
 
 static void finish_strands(const workspace *work) {

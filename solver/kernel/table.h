@@ -57,7 +57,8 @@ static inline const cached_impulse *find_cached(const bar *own, uint32_t key) {
 
 // How like an earlier contact with the same mesh this one is, or 0. Such contacts pass from
 // triangle to triangle, so they are told apart by their normals and their places on the bar.
-static inline float mesh_likeness(uint32_t key, float4 normal, uint32_t earlier_key, float4 earlier) {
+static inline float mesh_likeness(uint32_t key, float4 normal, uint32_t earlier_key,
+                                  float4 earlier) {
     float likeness = dot_float4(normal, earlier);
     if ((key | MESH_STEPS) != (earlier_key | MESH_STEPS) || !(likeness > SAME_NORMAL)) return 0;
     return likeness - 0.5f / MESH_STEPS * fabsf((float)((int32_t)key - (int32_t)earlier_key));
@@ -69,7 +70,8 @@ static const cached_impulse *claim_from_mesh(bar *own, uint32_t key, float4 norm
     const cached_impulse *found = NULL;
     float best = SAME_MESH_CONTACT;
     for (uint32_t i = 0; i < *own->cached; i++) {
-        float likeness = mesh_likeness(key, normal, own->cache[i].key, load_float4(own->cache[i].normal));
+        float likeness =
+            mesh_likeness(key, normal, own->cache[i].key, load_float4(own->cache[i].normal));
         if (own->claimed >> i & 1 || !(likeness > best)) continue;
         best = likeness;
         found = &own->cache[i];
@@ -173,8 +175,10 @@ static inline void predict_gap(const workspace *work, constraint *it, float pred
 // On a second look, only what is new counts, and only for an island that strayed.
 static bool is_known(const workspace *work, const bar *own, uint32_t key, float4 normal) {
     for (int32_t i = own->last; i != NONE; i = work->table[i].previous)
-        if (key & FEATURE_MESH ? mesh_likeness(key, normal, work->table[i].key, work->table[i].normal) > SAME_NORMAL
-            : work->table[i].key == key && dot_float4(work->table[i].normal, normal) > SAME_NORMAL)
+        if (key & FEATURE_MESH ? mesh_likeness(key, normal, work->table[i].key,
+                                               work->table[i].normal) > SAME_NORMAL
+                               : work->table[i].key == key &&
+                                     dot_float4(work->table[i].normal, normal) > SAME_NORMAL)
             return true;
     return !own->seats[0]->island->strayed;
 }

@@ -8,13 +8,13 @@
 // Strands that constraints join. Each decides for itself when its passes are done, so that no
 // result depends on which others share the job.
 typedef struct {
-    float seconds, per_square; // of a substep; one over its square
-    float freedom;             // 0 if it touches something, and 1 if nothing is near
+    float seconds, per_square;  // of a substep; one over its square
+    float freedom;              // 0 if it touches something, and 1 if nothing is near
     float liveliness, settling; // of its state: see frame_plan
-    bool active;               // it takes part in the pass at hand
-    bool unsettled;            // that pass still changed an impulse markedly
-    bool strayed;              // a joint ended far from where contacts were sought for it
-    bool rechecks;             // the passes left an overlap so deep that its segments are swung out
+    bool active;                // it takes part in the pass at hand
+    bool unsettled;             // that pass still changed an impulse markedly
+    bool strayed;               // a joint ended far from where contacts were sought for it
+    bool rechecks; // the passes left an overlap so deep that its segments are swung out
 } island;
 
 // Where a strand lies in the job.

@@ -1,5 +1,5 @@
-// All that the tests know of the solver beyond its public headers: the WITHOUT_ flags, and where a
-// team keeps its scratch memory.
+// All that the tests know of the solver beyond its public headers: the WITHOUT_ flags, where a
+// team keeps its scratch memory, and whether a state sleeps.
 #ifndef SINEW_TESTS_INTERNALS_H
 #define SINEW_TESTS_INTERNALS_H
 
@@ -11,5 +11,7 @@ static inline void fill_scratch(sinew_team *team, int byte) {
     for (uint32_t i = 0; i < team->threads; i++)
         memset(team->workers[i].memory.memory, byte, team->workers[i].memory.bytes);
 }
+
+static inline bool is_asleep(const sinew_state *state) { return state->frame.kind == FRAME_SLEEPS; }
 
 #endif

@@ -21,6 +21,8 @@ solver_tests = [
   'dynamics',
   'force',
   'frame',
+  'gameplay',
+  'garment',
   'inspect',
   'limits',
   'link',
@@ -29,9 +31,11 @@ solver_tests = [
   'properties',
   'rebind',
   'rest',
+  'sleep',
   'snapshot',
   'sweep',
   'vrm',
+  'world',
 ]
 solver_test_sources = ['measure.c', 'plain_vrm.c', 'suite.c']
 foreach name : solver_tests

@@ -266,29 +266,51 @@ void update(scene *it) {
     it->rig = revision;
 }
 
-void step(scene *it) {
-    const sinew_rig_info *info = start(it);
-    sinew_transform outputs[SCENE_BONES];
+static sinew_step begin_frame(scene *it, sinew_transform *outputs) {
+    start(it);
     it->time += it->dt;
     if (it->animate) it->animate(it);
-    sinew_step frame = {.state = it->state,
-                        .dt = (float)it->dt,
-                        .frame_count = 1,
-                        .pose = it->pose,
-                        .transforms = outputs,
-                        .origin_count = 1,
-                        .origins = it->origin,
-                        .mesh_count = it->stream.name != NULL,
-                        .meshes = &it->stream,
-                        .penetration = it->measures ? &it->penetration : NULL};
+    sinew_step frame = it->extras;
+    it->extras = (sinew_step){0};
+    frame.state = it->state;
+    frame.dt = (float)it->dt;
+    frame.frame_count = frame.origin_count = 1;
+    frame.pose = it->pose;
+    frame.transforms = outputs;
+    frame.origins = it->origin;
+    frame.mesh_count = it->stream.name != NULL;
+    frame.meshes = &it->stream;
+    frame.penetration = it->measures ? &it->penetration : NULL;
     sinew_error error;
     require(sinew_step_check(it->rig, &frame, &error), &error);
-    sinew_team_step(it->team, &(sinew_step *){&frame}, 1);
-    it->teleports += frame.teleports;
-    it->recoveries += frame.recoveries;
+    return frame;
+}
+
+static void end_frame(scene *it, const sinew_step *frame) {
+    const sinew_rig_info *info = start(it);
+    const sinew_transform *outputs = frame->transforms;
+    it->teleports += frame->teleports;
+    it->recoveries += frame->recoveries;
     memcpy(it->shown, it->pose, it->def.bone_count * sizeof *it->shown);
     for (uint32_t i = 0; i < info->output_count; i++) it->shown[info->outputs[i]] = outputs[i];
     place_bones(it);
+}
+
+void step(scene *it) {
+    sinew_transform outputs[SCENE_BONES];
+    sinew_step frame = begin_frame(it, outputs);
+    sinew_team_step(it->team, &(sinew_step *){&frame}, 1);
+    end_frame(it, &frame);
+}
+
+void step_together(sinew_world *world, scene *const *all, uint32_t count) {
+    sinew_transform outputs[SCENES_TOGETHER][SCENE_BONES];
+    sinew_step frames[SCENES_TOGETHER], *listed[SCENES_TOGETHER];
+    sinew_error error;
+    for (uint32_t i = 0; i < count; i++)
+        *(listed[i] = &frames[i]) = begin_frame(all[i], outputs[i]);
+    require(sinew_world_step(all[0]->team, world, listed, count, &error), &error);
+    for (uint32_t i = 0; i < count; i++) end_frame(all[i], &frames[i]);
 }
 
 void run(scene *it, double seconds) {

@@ -3,9 +3,11 @@
 #define SINEW_TESTS_SCENE_H
 
 #include "sinew/inspect.h"
+#include "sinew/world.h"
 #include "space.h"
 
 enum { SCENE_BONES = 256, SCENE_CHAINS = 48, SCENE_COLLIDERS = 16, SCENE_LINKS = 4, ROOT = 0 };
+enum { SCENES_TOGETHER = 4 };
 
 // The length of a bone, for which normalized gravity is the usual one.
 #define BONE 0.1
@@ -29,6 +31,7 @@ struct scene {
     sinew_transform pose[SCENE_BONES];
     double origin[3];
     sinew_mesh_frames stream; // sent if it has a name
+    sinew_step extras;        // its teleport mark, pins and detail are sent once
     bool measures;            // true unless a test clears it
     unsigned disabled;        // WITHOUT_ flags, read at the start
     void (*animate)(scene *it);
@@ -97,6 +100,9 @@ void skin_to(sinew_collider_def *surface, uint32_t bone);
 const sinew_rig_info *start(scene *it);
 void update(scene *it);
 void step(scene *it);
+
+// Steps scenes that have joined `world` together, with the first one's team.
+void step_together(sinew_world *world, scene *const *all, uint32_t count);
 void run(scene *it, double seconds);
 void kick(scene *it, vec velocity);
 const sinew_inspection *inspect(scene *it);

@@ -247,3 +247,21 @@ TEST(pairs_that_overlap_at_rest_are_let_off) {
     add_chain(it, ROOT, V(0.01, 0, 0), DOWN, 3);
     expect_under(watch_joints(it, 1).pace, 1e-5);
 }
+
+TEST(a_round_collider_follows_an_uneven_scale) {
+    for (int capsule = 0; capsule < 2; capsule++) {
+        in_case("capsule %d", capsule);
+        scene *it = rope(ACROSS, 1);
+        uint32_t holder = add_bone(it, "holder", -1, V(0.09, -0.2, 0));
+        (capsule ? add_rod(it, SINEW_SHAPE_CAPSULE, ORIGIN, V(0, 0.02, 0), 0.04)
+                 : add_sphere(it, ORIGIN, 0.06))
+            ->bone = "holder";
+        run(it, 1);
+        expect_under(tip(it, 0).y, -0.99 * BONE);
+        it->pose[holder].scale[1] = capsule ? 7 : 3;
+        sinew_state_reset(it->state);
+        run(it, 0.3);
+        // It now reaches up to the bone, and no wider than it was.
+        expect_between(tip(it, 0).y, -0.1 * BONE, 0.1 * BONE);
+    }
+}

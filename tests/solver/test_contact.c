@@ -347,3 +347,35 @@ TEST(a_full_bounce_adds_no_energy) {
         }
     }
 }
+
+static double depth_under_load(unsigned disabled) {
+    scene *it = rope(ACROSS, 8);
+    it->disabled = disabled;
+    it->physics->solver.iterations = 1;
+    it->physics->solver.substeps = 8;
+    add_rod(it, SINEW_SHAPE_CAPSULE, V(0.25, -0.13, -1), V(0.25, -0.13, 1), 0.1);
+    run(it, 8);
+    return (MARGIN - chain_clearance(it, 0)) / BONE;
+}
+
+TEST(remembered_impulses_hold_a_load_that_one_pass_cannot) {
+    expect_over(depth_under_load(WITHOUT_WARM_START), 2 * depth_under_load(0));
+}
+
+static void spin_fast(scene *it) {
+    double seconds = fmin(it->time, 0.5);
+    set_turn(it->pose[ROOT].rotation, V(0, 1, 0), 1080 * (it->time - seconds + seconds * seconds));
+}
+
+static double flare_in_spin(double rate) {
+    scene *it = new_scene();
+    sinew_apply_preset(add_chain(it, ROOT, V(0.2, 0, 0), DOWN, 4), "hair");
+    it->dt = 1 / rate;
+    it->animate = spin_fast;
+    run(it, 4);
+    return hypot(tip(it, 0).x, tip(it, 0).z);
+}
+
+TEST(anchors_travel_on_arcs_so_a_fast_spin_is_alike_at_any_rate) {
+    expect_near(flare_in_spin(24), flare_in_spin(120), 0.1 * BONE);
+}

@@ -168,3 +168,82 @@ TEST(lengths_follow_an_animated_scale) {
     }
     expect_near(tip(it, 0).y, -0.2 + 1.5 * 0.23 * BONE, 0.01 * BONE);
 }
+
+static scene *hair_on_shells(int shells) {
+    scene *it = new_scene();
+    sinew_apply_preset(add_chain(it, ROOT, V(0.03, 0.12, 0), V(0.08, 0.06, 0), 5), "hair");
+    sinew_mesh_def *outer = &add_ball(it, ORIGIN, 0.15, 4)->mesh;
+    if (shells == 1) return it;
+    uint32_t numbers = outer->vertices_count, corners = outer->triangles_count;
+    float *vertices = keep(2 * sizeof *vertices * numbers);
+    uint32_t *triangles = keep(2 * sizeof *triangles * corners);
+    for (uint32_t i = 0; i < 2 * numbers; i++)
+        vertices[i] = outer->vertices[i % numbers] * (i < numbers ? 1 : 0.98f);
+    for (uint32_t i = 0; i < 2 * corners; i++)
+        triangles[i] = outer->triangles[i % corners] + (i < corners ? 0 : numbers / 3);
+    *outer =
+        (sinew_mesh_def){2 * numbers, 2 * corners, .vertices = vertices, .triangles = triangles};
+    return it;
+}
+
+TEST(a_second_shell_within_a_head_changes_nothing) {
+    scene *single = hair_on_shells(1), *twofold = hair_on_shells(2);
+    run(single, 3);
+    run(twofold, 3);
+    expect_under(scenes_distance(single, twofold), 0.02 * BONE);
+}
+
+TEST(few_substeps_give_nearly_the_motion_of_many) {
+    const struct {
+        int substeps;
+        double apart;
+    } cases[] = {{4, 0.08}, {8, 0.04}};
+    for (uint32_t preset = 0; preset < 8; preset++)
+        for (size_t i = 0; i < COUNT(cases); i++) {
+            in_case("%s, %d substeps", sinew_preset_name(preset), cases[i].substeps);
+            scene *few = chain_scene(DOWN, 5), *many = chain_scene(DOWN, 5);
+            sinew_apply_preset(few->chains, sinew_preset_name(preset));
+            sinew_apply_preset(many->chains, sinew_preset_name(preset));
+            few->physics->solver.substeps = cases[i].substeps;
+            many->physics->solver.substeps = 32;
+            few->animate = many->animate = sway;
+            double apart = run_apart(few, many, 3) / BONE;
+            expect_under(apart, cases[i].apart);
+        }
+}
+
+TEST(a_team_that_reserved_nothing_steps_all_the_same) {
+    scene *reserved = chain_scene(ACROSS, 6), *bare = chain_scene(ACROSS, 6);
+    add_ball(reserved, V(0.3, -0.2, 0), 0.15, 3);
+    add_ball(bare, V(0.3, -0.2, 0), 0.15, 3);
+    sinew_error error;
+    start(bare);
+    sinew_team_destroy(bare->team);
+    bare->team = sinew_team_create(1, SINEW_SIMD_AUTO, &error);
+    expect_equal(run_apart(reserved, bare, 1), 0);
+    expect_equal(bare->recoveries, 0);
+}
+
+TEST(a_crowded_pile_takes_no_contacts_from_a_pair_elsewhere) {
+    scene *it = new_scene();
+    it->physics->self_collision = true;
+    for (int i = 0; i < 40; i++) {
+        vec out = V(cos(i * M_PI / 20), 0, sin(i * M_PI / 20));
+        add_chain(it, ROOT, V(0.35 * out.x, 0, 0.35 * out.z),
+                  V(-0.03 * out.x, -0.095, -0.03 * out.z), 5)
+            ->stiffness.value = 0;
+    }
+    sinew_force_def funnel = sinew_default_force();
+    funnel.kind = SINEW_FORCE_RADIAL;
+    funnel.shape = SINEW_ZONE_SPHERE;
+    funnel.radius = 1;
+    funnel.strength = -60;
+    set(funnel.center, V(0, -0.3, 0));
+    it->physics->forces = &funnel;
+    it->physics->force_count = 1;
+    add_chain(it, ROOT, V(3, 0, 0), ACROSS, 4)->stiffness.value = 1;
+    add_chain(it, ROOT, V(3.2, 0.06, -0.2), V(0, 0, BONE), 5)->stiffness.value = 0.05f;
+    run(it, 3);
+    expect_over(chains_distance(it, 40, 41), 0.38 * BONE);
+    expect_over(joint(it, 41, 2).y, 0);
+}

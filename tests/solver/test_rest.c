@@ -3,7 +3,10 @@
 #include "suite.h"
 
 // The excess path of any joint in a second, in bone lengths.
-#define CALM 0.05
+#define CALM 0.01
+
+// A chain may slide off what it fell on, and swing for a while.
+#define SETTLING_SECONDS 11
 
 static void expect_calm(scene *(*build)(int variant), int variants) {
     const struct { int substeps, rate; } timings[] = {{4, 30}, {4, 60}, {8, 30}, {8, 60}, {32, 30}};
@@ -14,11 +17,8 @@ static void expect_calm(scene *(*build)(int variant), int variants) {
             scene *it = build(variant);
             it->physics->solver.substeps = timings[i].substeps;
             it->dt = 1.0 / timings[i].rate;
-            run(it, 3);
-            // A chain may slide off what it fell on, and swing for a while.
-            double tremble = INFINITY;
-            while (tremble > CALM && it->time < 11) tremble = watch_joints(it, 2).tremble / 2;
-            expect_under(tremble, CALM);
+            run(it, SETTLING_SECONDS);
+            expect_under(watch_joints(it, 1).tremble, CALM);
             // A bone is the chord of its full dummies, which wrap round a collider.
             expect_over(chain_clearance(it, 0) / BONE, it->chains->collision_only ? -0.02 : -0.1);
             expect_equal(it->recoveries, 0);
@@ -136,7 +136,6 @@ TEST(rest_with_dummies) { expect_calm(with_dummies, 4); }
 static scene *with_preset(int variant) {
     scene *it = on_capsule(0);
     sinew_apply_preset(it->chains, sinew_preset_name((uint32_t)variant));
-    it->chains->damping.value = fmaxf(it->chains->damping.value, 0.2f);
     return it;
 }
 

@@ -1,11 +1,9 @@
-// Saved states. With SINEW_WRITE_FIXTURE set, the stored snapshot is written anew first.
+// Saved states. A version that has no stored snapshot yet gets one with SINEW_WRITE_FIXTURE set.
 #include "measure.h"
 #include "suite.h"
 #include "take.h"
 
 #include <stdlib.h>
-
-#define STORED FIXTURES "/version-1.snapshot"
 
 typedef struct {
     unsigned char *bytes;
@@ -55,22 +53,40 @@ static scene *settled(void) {
     return it;
 }
 
-TEST(the_stored_snapshot_of_version_1_restores) {
-    scene *model = settled(), *it = saved_rig();
-    snapshot stored = save(model);
-    if (getenv("SINEW_WRITE_FIXTURE")) {
-        FILE *file = fopen(STORED, "wb");
-        assert_true(file && fwrite(stored.bytes, stored.size, 1, file) == 1 && fclose(file) == 0);
-    }
-    FILE *file = fopen(STORED, "rb");
+static const char *stored_path(int version) {
+    char *path = keep(sizeof FIXTURES + 32);
+    assert_true(snprintf(path, sizeof FIXTURES + 32, FIXTURES "/version-%d.snapshot", version) > 0);
+    return path;
+}
+
+static snapshot read_stored(int version) {
+    FILE *file = fopen(stored_path(version), "rb");
     assert_non_null(file);
-    stored.bytes = keep(1 << 16);
+    snapshot stored = {keep(1 << 16), 0};
     stored.size = fread(stored.bytes, 1, 1 << 16, file);
     assert_int_equal(fclose(file), 0);
-    assert_string_equal(restore(it, stored), "");
-    expect_equal(sinew_state_frame(it->state), 180);
-    sinew_state_origin(it->state, it->origin);
-    expect_under(run_apart(it, model, 0.5), 0.2 * BONE);
+    return stored;
+}
+
+TEST(the_stored_snapshot_of_each_version_restores_and_goes_on_smoothly) {
+    snapshot newest = save(settled());
+    int last = newest.bytes[4];
+    if (getenv("SINEW_WRITE_FIXTURE")) {
+        FILE *file = fopen(stored_path(last), "wbx");
+        assert_true(file && fwrite(newest.bytes, newest.size, 1, file) == 1 && fclose(file) == 0);
+    }
+    for (int version = 1; version <= last; version++) {
+        in_case("version %d", version);
+        scene *model = settled(), *it = saved_rig();
+        snapshot stored = read_stored(version);
+        expect_equal(stored.bytes[4], version);
+        assert_string_equal(restore(it, stored), "");
+        expect_equal(sinew_state_frame(it->state), 180);
+        sinew_state_origin(it->state, it->origin);
+        expect_under(run_apart(it, model, it->dt), 0.2 * BONE);
+        expect_under(watch_joints(it, 0.5).pace, 0.02);
+        expect_under(run_apart(it, model, 0.5), 0.2 * BONE);
+    }
 }
 
 TEST(a_snapshot_survives_tuning) {

@@ -22,7 +22,7 @@ class SinewScene(bpy.types.PropertyGroup):
     enabled: flag("Simulate", "Simulate the chains of this scene", False, options=NOT_KEYABLE)
 
     solver_substeps: integer(
-        "Substeps", "Steps a frame. More give smoother contact", 8, min=1, max=64
+        "Substeps", "Steps a frame. More give smoother contact", 4, min=1, max=64
     )
     solver_iterations: integer(
         "Iterations", "Passes a substep. More give firmer links", 3, min=1, max=32

@@ -1,0 +1,79 @@
+// Rigs in a world meet its colliders and each other's shared ones.
+#include "internals.h"
+#include "measure.h"
+#include "suite.h"
+
+// A world of the colliders and the wind that `model` holds.
+static sinew_world *world_like(const scene *model) {
+    sinew_world_def def = sinew_default_world();
+    sinew_error error;
+    def.colliders = model->colliders;
+    def.collider_count = model->physics->collider_count;
+    def.wind = model->physics->wind;
+    sinew_world *world = sinew_world_create(&def, &error);
+    require(world, &error);
+    return world;
+}
+
+static void join(scene *it, sinew_world *world) {
+    sinew_error error;
+    start(it);
+    require(sinew_state_join(it->state, world, &error), &error);
+}
+
+static void end_world(sinew_world *world) {
+    free_scenes();
+    sinew_world_destroy(world);
+}
+
+TEST(a_worlds_floor_and_wind_act_as_a_rigs_own) {
+    for (int meshed = 0; meshed < 2; meshed++) {
+        in_case("meshed %d", meshed);
+        scene *own = rope(ACROSS, 4), *guest = rope(ACROSS, 4), *aloof = rope(ACROSS, 4);
+        if (meshed)
+            add_sheet(own, V(0, -0.15, 0), V(0, 0, 1), V(1, 0, 0), 8);
+        else
+            add_plane(own, V(0, -0.15, 0), V(0, 1, 0));
+        own->physics->wind.strength = 1;
+        own->physics->wind.turbulence = 0;
+        guest->chains->colliders = (sinew_names){0, LIST(const char *, "")};
+        aloof->chains->world = false;
+        sinew_world *world = world_like(own);
+        join(guest, world);
+        join(aloof, world);
+        expect_under(run_apart(own, guest, 1), 0.01 * BONE);
+        run(aloof, 1);
+        expect_under(tip(aloof, 0).y, -0.25);
+        end_world(world);
+    }
+}
+
+// A walker's ball goes through the place where another rig's rope hangs.
+static vec after_passing(bool shared, bool walker_first, double seconds_asleep) {
+    scene *hanging = rope(DOWN, 4), *walker = new_scene();
+    hanging->chains->damping.value = 0.3f;
+    sinew_collider_def *ball = add_sphere(walker, V(-0.3, -0.3, 0), 0.1);
+    ball->bone = "root";
+    ball->shared = shared;
+    sinew_world *world = world_like(new_scene());
+    join(hanging, world);
+    join(walker, world);
+    scene *const both[] = {walker_first ? walker : hanging, walker_first ? hanging : walker};
+    for (int frame = 0; frame < 1 + 60 * seconds_asleep; frame++) step_together(world, both, 2);
+    expect_equal(is_asleep(hanging->state), seconds_asleep > 0);
+    for (int frame = 0; frame < 60; frame++) {
+        walker->pose[ROOT].translation[0] += 0.3f / 60;
+        step_together(world, both, 2);
+    }
+    vec found = joint(hanging, 0, 3);
+    end_world(world);
+    return found;
+}
+
+TEST(a_shared_collider_pushes_a_neighbour_and_wakes_it_in_any_order) {
+    vec pushed = after_passing(true, false, 0);
+    expect_near(distance(pushed, V(0, -0.3, 0)), 0.1 + 0.23 * BONE, 0.1 * BONE);
+    expect_at_point(after_passing(true, true, 0), pushed, 0);
+    expect_at_point(after_passing(true, true, 2), pushed, 0.01 * BONE);
+    expect_at_point(after_passing(false, false, 0), V(0, -0.3, 0), 1e-6);
+}
