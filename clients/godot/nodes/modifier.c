@@ -108,8 +108,10 @@ static variant *get_simulated_bones(void *instance, const variant *const *argume
 
 static const GDExtensionPropertyInfo *list_extras(void *instance, uint32_t *count) {
     GDExtensionPropertyInfo *listed = tuning_list(&((character *)instance)->tuning, count);
-    memmove(listed + 1, listed, (*count)++ * sizeof *listed);
-    listed[0] = property_info(BUTTON, TYPE(CALLABLE), HINT_BUTTON, "Set Up,Bone", USAGE_EDITOR);
+    memmove(listed + 2, listed, *count * sizeof *listed);
+    *count += 2;
+    listed[0] = property_info("", TYPE(NIL), 0, NULL, USAGE_GROUP); // ends the last section
+    listed[1] = property_info(BUTTON, TYPE(CALLABLE), HINT_BUTTON, "Set Up,Bone", USAGE_EDITOR);
     return listed;
 }
 

@@ -5,6 +5,7 @@
 #include "protocol/physics.h"
 #include "protocol/setting.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,12 +123,41 @@ static void put_setting(json_object *map, const sinew_setting *setting, json_obj
         json_object_object_del(map, setting->key);
 }
 
+// NULL unless the document's value varies along the chain.
+static const sinew_curve *curve_of(const knob *which) {
+    const sinew_curve *curve = (const void *)((const char *)which->def + which->setting->offset);
+    return which->setting->type == SINEW_TYPE_CURVE && curve->count > 0 ? curve : NULL;
+}
+
+static float peak_of(const sinew_curve *curve) {
+    float peak = 0;
+    for (uint32_t i = 0; i < curve->count; i++)
+        if (fabsf(curve->values[i]) > fabsf(peak)) peak = curve->values[i];
+    return peak;
+}
+
+// A curve's slider stands at its peak, and keeps its shape. The caller owns the result.
+static json_object *shaped(const knob *which, json_object *value) {
+    const sinew_curve *curve = curve_of(which);
+    if (!curve || peak_of(curve) == 0 || json_object_is_type(value, json_type_array))
+        return json_object_get(value);
+    double factor = json_object_get_double(value) / peak_of(curve);
+    json_object *list = json_object_new_array();
+    for (uint32_t i = 0; i < curve->count; i++)
+        json_object_array_add(
+            list, json_object_new_double(bounded(curve->values[i] * factor, which->setting->min,
+                                                 which->setting->max)));
+    return list;
+}
+
 // A group's override outranks its chains' own keys, or its slider would do nothing.
 static void override(json_object *document, const knob *which, json_object *value) {
     json_object *chains = json_at(document, "chains"), *map = document;
     if (which->group) map = json_at(json_at(document, "groups"), which->group);
     if (which->chain >= 0) map = json_object_array_get_idx(chains, (size_t)which->chain);
+    value = shaped(which, value);
     put_setting(map, which->setting, value);
+    json_object_put(value);
     for (size_t i = 0; which->group && i < json_length(chains); i++) {
         json_object *chain = json_object_array_get_idx(chains, i);
         const char *group = json_text_at(chain, "group");
@@ -166,6 +196,7 @@ static json_object *json_of(const variant *value) {
 }
 
 static variant *written_value(const knob *which) {
+    if (curve_of(which)) return of_number(sinew_widen(peak_of(curve_of(which))));
     sinew_writer packed = {0};
     sinew_pack_setting(&packed, which->setting, which->def, true);
     json_object *json = sinew_json_from_writer(&packed);
@@ -215,7 +246,7 @@ static const char *slider_of(const sinew_setting *setting) {
 GDExtensionPropertyInfo *tuning_list(tuning *self, uint32_t *count) {
     list_knobs(self);
     if (!self->overrides) self->overrides = json_object_new_object();
-    size_t most = self->knob_count + (size_t)json_object_object_length(self->overrides) + 1;
+    size_t most = self->knob_count + (size_t)json_object_object_length(self->overrides) + 2;
     GDExtensionPropertyInfo *listed = scope_take(most, sizeof *listed);
     *count = 0;
     for (const knob *each = self->knobs; each < self->knobs + self->knob_count; each++) {

@@ -24,7 +24,7 @@ void tuning_release(tuning *self);
 // The document with the overrides, which the caller owns.
 json_object *tuning_document(tuning *self, sinew_error *error);
 
-// As in node_class. The list has room for one more.
+// As in node_class. The list has room for two more.
 GDExtensionPropertyInfo *tuning_list(tuning *self, uint32_t *count);
 variant *tuning_get(tuning *self, const char *name);
 bool tuning_set(tuning *self, const char *name, const variant *value);

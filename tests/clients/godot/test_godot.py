@@ -75,6 +75,7 @@ def test_nodes(project, daemon, test, where):
     "test",
     [
         "test_groups_are_tuned_and_only_changes_are_saved",
+        "test_a_slider_scales_a_curve",
         "test_names_that_godot_respelled_are_found",
         "test_a_collider_takes_the_mesh_of_a_node",
         "test_a_modifier_before_it_is_felt",

@@ -83,6 +83,18 @@ func test_groups_are_tuned_and_only_changes_are_saved() -> void:
 	again.free()
 
 
+func test_a_slider_scales_a_curve() -> void:
+	var ropes := []
+	for scales: Variant in [[0.2, 0.4], [0.1, 0.2], 0.2]:
+		ropes.append(rope(Vector3.ZERO, {groups = {rope = {wind_scale = scales}}}))
+	add(SinewWorld3D.new(), {wind_strength = 30})
+	expect(ropes[0].get("groups/rope/wind_scale") == 0.4)
+	ropes[0].set("groups/rope/wind_scale", 0.2)
+	await frames(30)
+	expect(end_of(ropes[0]).distance_to(end_of(ropes[1])) < 1e-5)
+	expect(end_of(ropes[0]).distance_to(end_of(ropes[2])) > 0.002)
+
+
 func test_names_that_godot_respelled_are_found() -> void:
 	var modifier := rope(
 		Vector3.ZERO, {chains = [{start = "rig:3"}], tails = {"rig:6": [0, -0.1, 0]}}, "rig_"
