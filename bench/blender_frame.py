@@ -1,5 +1,7 @@
 """What the add-on adds to a frame of Blender's playback, for the reference character.
 
+It is measured bare, and with a skin.
+
 Run it after `./dev package`, in Blender with --python or in the Python of a `bpy` package.
 """
 
@@ -15,12 +17,14 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
+from types import ModuleType
 
 import bpy
 from mathutils import Vector
 
 FRAMES = 240
 FPS = 60
+SIDES, RINGS = 16, 10  # of the skin round each bone: 51,200 vertices in all
 
 # As in the solver's benchmark, with Y up: x, y, z and radius; two ends as x and y, and radius.
 SPHERES = [
@@ -61,6 +65,31 @@ def build_bones() -> bpy.types.Object:
     return obj
 
 
+def add_skin(obj: bpy.types.Object) -> None:
+    """A tube round each bone, which shares its weight with its parent."""
+    bones, vertices = list(obj.data.bones)[1:], []
+    ring = [(math.cos(a), math.sin(a)) for a in (n * math.tau / SIDES for n in range(SIDES))]
+    for bone in bones:
+        for y in (bone.length * n / RINGS for n in range(RINGS)):
+            vertices += [bone.matrix_local @ Vector((0.02 * x, y, 0.02 * z)) for x, z in ring]
+    size = SIDES * RINGS
+    faces = [
+        (at + n, at + (n + 1) % SIDES, at + SIDES + (n + 1) % SIDES, at + SIDES + n)
+        for at in range(0, len(vertices), SIDES)
+        if (at + SIDES) % size
+        for n in range(SIDES)
+    ]
+    skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
+    skin.data.from_pydata(vertices, [], faces)
+    for bone in obj.data.bones:
+        skin.vertex_groups.new(name=bone.name)
+    for number, bone in enumerate(bones):
+        for name in (bone.name, bone.parent.name):
+            skin.vertex_groups[name].add(range(number * size, (number + 1) * size), 0.5, "REPLACE")
+    skin.modifiers.new("Armature", "ARMATURE").object = obj
+    bpy.context.scene.collection.objects.link(skin)
+
+
 def animate(root: bpy.types.PoseBone) -> None:
     root.rotation_mode = "XYZ"
     for frame in range(FRAMES):
@@ -73,9 +102,10 @@ def animate(root: bpy.types.PoseBone) -> None:
 
 
 def add_physics(obj: bpy.types.Object) -> None:
-    bpy.ops.sinew.chains_from_prefix()
-    for chain in obj.sinew.chains:
-        chain.radius = 1 / 3
+    for number in range(40):
+        chain = obj.sinew.chains.add()
+        chain.start, chain.end, chain.radius = f"dyn_c{number}.0", f"dyn_c{number}.7", 1 / 3
+    bpy.context.scene.sinew.enabled = True
     for x, y, z, radius in SPHERES:
         sphere = obj.sinew.colliders.add()
         sphere.bone, sphere.center, sphere.radius = "root", (x, y, z), radius
@@ -113,11 +143,19 @@ def measure(runs: int, folder: str) -> None:
         archive.extractall(folder)
     sys.path.insert(0, folder)
     addon = importlib.import_module("sinew")
+    print(f"Blender {bpy.app.version_string}, ms a frame: best and median of {runs} playbacks")
+    for is_skinned in (False, True):
+        print("Skinned" if is_skinned else "Bare")
+        compare(addon, runs, is_skinned)
 
+
+def compare(addon: ModuleType, runs: int, is_skinned: bool) -> None:
     plain, simulated, cached = [], [], []
     for _ in range(runs):
         obj = build_bones()
         animate(obj.pose.bones["root"])
+        if is_skinned:
+            add_skin(obj)
         plain.append(play())
         addon.register()
         add_physics(obj)
@@ -127,9 +165,9 @@ def measure(runs: int, folder: str) -> None:
             raise SystemExit("nothing was simulated")
         addon.unregister()
         bpy.ops.object.mode_set(mode="OBJECT")
-        bpy.data.objects.remove(obj)
+        for each in list(bpy.data.objects):
+            bpy.data.objects.remove(each)
 
-    print(f"Blender {bpy.app.version_string}, ms a frame: best and median of {runs} playbacks")
     plain_best, plain_median = best_and_median(plain)
     print(f"  without the add-on  {plain_best:6.2f} {plain_median:6.2f}")
     for name, playbacks in (("simulating", simulated), ("from the cache", cached)):

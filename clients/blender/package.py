@@ -1,6 +1,6 @@
 """Writes the add-on's two zip files: an extension for Blender 4.2 and later, and a classic add-on.
 
-Both carry the Python client, msgpack and sinewd, so that they install with no pip step.
+Both carry the Python client, msgpack and the programs, so that they install with no pip step.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ def _files(folder: Path, *patterns: str) -> Iterator[tuple[str, bytes]]:
         yield path.relative_to(folder).as_posix(), path.read_bytes()
 
 
-def _contents(sinewd: Path | None) -> dict[str, bytes]:
+def _contents(sinewd: Path | None, sinew: Path | None) -> dict[str, bytes]:
     contents = dict(_files(ADDON, "*.py"))
     contents["LICENSE"] = (ROOT / "LICENSE").read_bytes()
     # As a private subpackage, msgpack cannot clash with another add-on's copy. Its compiled part
@@ -52,6 +52,8 @@ def _contents(sinewd: Path | None) -> dict[str, bytes]:
     contents["client/msgpack/NOTICE"] = notice.encode()
     if sinewd:
         contents[f"bin/{sinewd.name}"] = sinewd.read_bytes()
+    if sinew:
+        contents[f"bin/{sinew.name}"] = sinew.read_bytes()
     return contents
 
 
@@ -59,7 +61,7 @@ def _write(path: Path, contents: dict[str, bytes]) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in sorted(contents.items()):
             entry = zipfile.ZipInfo(name)  # with a fixed date, so equal sources give equal bytes
-            entry.external_attr = (0o100755 if name.endswith("bin/sinewd") else 0o100644) << 16
+            entry.external_attr = (0o100755 if "bin/sinew" in name else 0o100644) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     print(path)
 
@@ -67,6 +69,7 @@ def _write(path: Path, contents: dict[str, bytes]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sinewd", type=Path, help="the daemon to bundle")
+    parser.add_argument("--sinew", type=Path, help="the command, which reads VRM springs")
     parser.add_argument("--platform", choices=PLATFORMS, default=own_platform(), help="its system")
     parser.add_argument("--notices", type=Path, help="the licences of the libraries in it")
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="a folder")
@@ -74,7 +77,7 @@ def main() -> None:
 
     manifest = (ADDON / MANIFEST).read_text()
     (version,) = re.findall(r'^version = "(.+)"', manifest, re.MULTILINE)
-    contents = _contents(arguments.sinewd)
+    contents = _contents(arguments.sinewd, arguments.sinew)
     if arguments.notices:
         contents["bin/NOTICES"] = arguments.notices.read_bytes()
     if arguments.sinewd:

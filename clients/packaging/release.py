@@ -111,6 +111,7 @@ def main() -> None:
         print(write_wheel(installed, version, platform, output), flush=True)
         add_on = [sys.executable, ROOT / "clients" / "blender" / "package.py"]
         add_on += ["--sinewd", program(installed, "sinewd", platform), "--platform", platform]
+        add_on += ["--sinew", program(installed, "sinew", platform)]
         add_on += ["--notices", installed / "NOTICES", "--output", output]
         subprocess.run(list(map(str, add_on)), check=True)
 

@@ -107,7 +107,8 @@ static bool measure_cuts(request *call) {
     for (uint32_t i = 0; i < meter.garment_count; i++)
         name_bytes += TEXT_HEADER_BYTES + strlen(meter.garments[i].name);
     if (!clip_reserve_reply(call, table_bytes + name_bytes)) return false;
-    sinew_pack_map(&call->reply, 2);
+    sinew_pack_map(&call->reply, 3);
+    sinew_put_double(&call->reply, "visible", VISIBLE_CUT * meter.figure_size);
     sinew_put_list(&call->reply, "garments", meter.garment_count);
     for (uint32_t i = 0; i < meter.garment_count; i++)
         sinew_pack_text(&call->reply, meter.garments[i].name);

@@ -6,6 +6,9 @@
 #include "sinew/setup.h"
 #include "solver/cuts/patch.h"
 
+// As a share of the figure's size: 5 cm on a human, which rings a patch as wide as a finger.
+#define VISIBLE_CUT (1.0 / 32)
+
 typedef struct {
     float length; // in the world's units
     int32_t bone; // whose skin cuts most, or -1

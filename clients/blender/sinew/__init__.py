@@ -21,15 +21,21 @@ bl_info = {
 _CLASSES = (preferences.SinewPreferences, *registry.CLASSES, *operators.CLASSES, *ui.CLASSES)
 
 
+def _draw_export_entry(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
+    menu.layout.operator("sinew.export_clips", text="Sinew Clips (.fbx, .glb)")
+
+
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     registry.attach()
     handlers.install()
     overlay.install()
+    bpy.types.TOPBAR_MT_file_export.append(_draw_export_entry)
 
 
 def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_draw_export_entry)
     overlay.uninstall()
     handlers.uninstall()
     daemon.disconnect()

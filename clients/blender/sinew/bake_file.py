@@ -6,16 +6,18 @@ blender -b --python-exit-code 1 --python sinew/bake_file.py -- INPUT -o OUTPUT [
 from __future__ import annotations
 
 import argparse
+import importlib
 import importlib.util
 import math
 import os
 import sys
-import tempfile
 from pathlib import Path
+from typing import Any
 
 import bpy
 
 _OUTPUTS = (".blend", ".fbx", ".glb")
+_SHORTEST_CUT_NAME = 59  # bytes: 63, less a number such as .001
 
 
 def _arguments() -> argparse.Namespace:
@@ -26,9 +28,11 @@ def _arguments() -> argparse.Namespace:
     add("--physics", type=Path, help="a physics document, in place of the file's own settings")
     add("--prefix", help="adds chains of the bones whose names begin so")
     add("--detect", action="store_true", help="adds the chains that detection finds")
+    add("--set-up", action="store_true", help="adds chains, links and colliders, as Set Up does")
     add("--armature", help="the one object to bake; otherwise all")
     add("--preroll", type=float, metavar="SECONDS", help="otherwise the file's own")
     add("--loop", action="store_true", help="bakes a cycle whose end runs into its start")
+    add("--simplify", type=float, metavar="DISTANCE", help="drops keys; no tip moves farther")
     words = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else sys.argv[1:]
     arguments = parser.parse_args(words)
     if arguments.input.suffix.lower() not in (".blend", ".fbx"):
@@ -67,7 +71,7 @@ def _set_up(arguments: argparse.Namespace) -> list[bpy.types.Object]:
             print(f"{obj.name}: {error}", file=sys.stderr)
     if armatures := [obj for obj in armatures if obj.sinew.chains and obj.sinew.enabled]:
         return armatures
-    raise RuntimeError("no armature has chains; give --physics, --prefix or --detect")
+    raise RuntimeError("no armature has chains; give --physics, --set-up, --prefix or --detect")
 
 
 def _add_chains(arguments: argparse.Namespace) -> None:
@@ -77,6 +81,8 @@ def _add_chains(arguments: argparse.Namespace) -> None:
         bpy.ops.sinew.chains_from_prefix(prefix=arguments.prefix)
     if arguments.detect:
         bpy.ops.sinew.detect_chains()
+    if arguments.set_up:
+        bpy.ops.sinew.set_up()
 
 
 def _bake(obj: bpy.types.Object) -> None:
@@ -84,48 +90,84 @@ def _bake(obj: bpy.types.Object) -> None:
     bpy.ops.sinew.bake()
 
 
-def _bake_takes(obj: bpy.types.Object) -> None:
-    """Each take of an FBX file, over its own frames. The bake takes the take's place and name."""
-    scene, prefix = bpy.context.scene, f"{obj.name}|"
-    takes = [action for action in bpy.data.actions if action.name.startswith(prefix)]
-    if not takes:
-        _bake(obj)
-    for take in takes:
-        obj.sinew.freeze = False
-        obj.animation_data_create().action = take
-        if slots := getattr(take, "slots", None):
-            obj.animation_data.action_slot = slots[0]
-        scene.frame_start = math.floor(take.frame_range[0])
-        scene.frame_end = math.ceil(take.frame_range[1])
-        _bake(obj)
-        name = take.name.removeprefix(prefix)
-        obj.sinew.bakes.clear()
-        bpy.data.actions.remove(take)
-        obj.animation_data.action.name = name
+def _part(name: str) -> Any:
+    """A module of the add-on, under whichever name that was registered."""
+    package = type(bpy.context.scene.sinew).__module__.removesuffix(".settings.scene")
+    return importlib.import_module(f"{package}.{name}")
 
 
-def _save(path: Path, every_take: bool) -> None:
-    """A failure leaves no half-written file."""
-    if path.suffix.lower() == ".blend":
-        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+def _take_names(path: str) -> list[str]:
+    """The importer keeps them only as parts of its actions' names."""
+    root, _ = importlib.import_module("io_scene_fbx.parse_fbx").parse(path)
+    items = (item for part in root.elems if part.id == b"Objects" for item in part.elems)
+    stacks = (item.props[1] for item in items if item.id == b"AnimationStack")
+    return [name.partition(b"\0")[0].decode(errors="replace") for name in stacks]
+
+
+def _actions_by_take(names: list[str]) -> dict[str, dict[bpy.types.ID, bpy.types.Action]]:
+    """The importer calls them OWNER|TAKE or OWNER|TAKE|LAYER, cut to the length of a name."""
+    takes: dict[str, dict[bpy.types.ID, bpy.types.Action]] = {name: {} for name in names}
+    free = list(bpy.data.actions)
+    for owner in (*bpy.data.objects, *bpy.data.shape_keys):
+        for name in sorted(names, key=len, reverse=True):
+            wanted = f"{owner.name}|{name}|"
+            for action in free:
+                stem = action.name.encode()[:_SHORTEST_CUT_NAME]
+                is_cut = len(stem) == _SHORTEST_CUT_NAME and wanted.encode().startswith(stem)
+                if f"{action.name}|".startswith(wanted) or is_cut:
+                    takes[name][owner] = action
+                    free.remove(action)
+                    break
+    return {name: actions for name, actions in takes.items() if actions}
+
+
+def _bake_takes(source: str, armatures: list[bpy.types.Object]) -> list[Any]:
+    """Each take of an FBX file, over its own frames. Returns the clips."""
+    scene, compat, clips = bpy.context.scene, _part("compat"), []
+    takes = _actions_by_take(_take_names(source)) or {scene.name: {}}
+    owners = {owner for actions in takes.values() for owner in actions}
+    for name, actions in takes.items():
+        for obj in armatures:
+            obj.sinew.freeze = False
+        for owner in owners:
+            compat.assign_action(owner.animation_data_create(), actions.get(owner), "")
+        if ends := [end for action in actions.values() for end in action.frame_range]:
+            scene.frame_start, scene.frame_end = math.floor(min(ends)), math.ceil(max(ends))
+        for obj in armatures:
+            _bake(obj)
+            _take_the_place_of_the_source(obj, name)
+        datas = {owner: owner.animation_data for owner in (*armatures, *actions)}
+        played = {owner: (data.action, compat.slot_of(data)) for owner, data in datas.items()}
+        clips.append(_part("files.clips").Clip(name, scene.frame_start, scene.frame_end, played))
+    return clips
+
+
+def _take_the_place_of_the_source(obj: bpy.types.Object, name: str) -> None:
+    source = _part("baking.actions").playing_bake(obj).source
+    obj.sinew.bakes.clear()
+    if source:
+        bpy.data.actions.remove(source)
+    obj.animation_data.action.name = name
+
+
+def _current_clip() -> Any:
+    """All that the scene plays, named after the first armature's action."""
+    scene, compat, playing = bpy.context.scene, _part("compat"), _part("baking.actions")
+    owners = (*scene.objects, *bpy.data.shape_keys)
+    datas = {each: each.animation_data for each in owners if each.animation_data}
+    played = {owner: (d.action, compat.slot_of(d)) for owner, d in datas.items() if d.action}
+    bakes = (playing.playing_bake(obj) for obj in scene.objects if obj.type == "ARMATURE")
+    name = playing.clip_name(next(filter(None, bakes)))
+    frames = _part("live.stage").playback_range(scene)
+    return _part("files.clips").Clip(name, frames[0], frames[-1], played)
+
+
+def _save(path: Path, takes: list[Any]) -> None:
+    if path.suffix.lower() != ".blend":
+        objects = list(bpy.context.view_layer.objects)
+        _part("files.clips").export_clips(path, objects, takes or [_current_clip()])
         return
-    handle, partial = tempfile.mkstemp(path.suffix.lower(), path.stem, path.parent)
-    os.close(handle)
-    os.remove(partial)  # the exporter makes it again, with the usual permissions
-    try:
-        if path.suffix.lower() == ".glb":
-            bpy.ops.export_scene.gltf(filepath=partial)
-        else:
-            bpy.ops.export_scene.fbx(
-                filepath=partial,
-                add_leaf_bones=False,
-                bake_anim_use_all_actions=every_take,
-                bake_anim_use_nla_strips=False,
-                bake_anim_simplify_factor=0,
-            )
-        os.replace(partial, path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -141,9 +183,15 @@ def _run(arguments: argparse.Namespace) -> None:
     shared.loop |= arguments.loop
     if arguments.preroll is not None:
         shared.preroll = arguments.preroll
-    for obj in _set_up(arguments):
-        (_bake_takes if is_fbx else _bake)(obj)
-    _save(arguments.output.resolve(), is_fbx)
+    if arguments.simplify is not None:
+        shared.key_tolerance = arguments.simplify
+    armatures, takes = _set_up(arguments), []
+    if is_fbx:
+        takes = _bake_takes(source, armatures)
+    else:
+        for obj in armatures:
+            _bake(obj)
+    _save(arguments.output.resolve(), takes)
 
 
 def _main() -> int:

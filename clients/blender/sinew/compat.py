@@ -15,7 +15,7 @@ _SLOTTED_ACTIONS = bpy.app.version >= (4, 4)
 ROTATION_MODES = dict(
     enumerate(("AXIS_ANGLE", "QUATERNION", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"), -1)
 )
-_MODE_NUMBERS = {name: number for number, name in ROTATION_MODES.items()}
+MODE_NUMBERS = {name: number for number, name in ROTATION_MODES.items()}
 
 
 def _selectable(pose_bone: bpy.types.PoseBone) -> Any:
@@ -34,7 +34,7 @@ def rotation_modes(obj: bpy.types.Object) -> NDArray[np.int32]:
     bones = obj.pose.bones
     if bpy.app.version < (4, 2):  # `foreach_get` silently leaves the array alone
         names = map(attrgetter("rotation_mode"), bones)
-        return np.fromiter(map(_MODE_NUMBERS.get, names), np.int32, len(bones))
+        return np.fromiter(map(MODE_NUMBERS.get, names), np.int32, len(bones))
     modes = np.empty(len(bones), np.int32)
     bones.foreach_get("rotation_mode", modes)
     return modes
@@ -63,24 +63,32 @@ def fcurves(action: bpy.types.Action | None, slot: str) -> Any:
 
 
 def _channelbag(action: bpy.types.Action, slot: str) -> Any:
-    # An action from a version without slots has been given one since.
-    found = action.slots[0] if len(action.slots) == 1 else action.slots.get(slot)
+    found = _slot_in(action, slot)
     if found is None or not action.layers or not action.layers[0].strips:
         return None
     return action.layers[0].strips[0].channelbag(found)
 
 
-def keep_one_slot(action: bpy.types.Action, slot: str, name: str) -> str:
-    """Leaves `action` with `slot` alone, or with a new one, ready for curves. Returns the slot."""
+def _slot_in(action: bpy.types.Action, slot: str) -> Any:
+    # An action from a version without slots has been given one since.
+    only = action.slots[0] if len(action.slots) == 1 else None
+    return only if only and only.target_id_type != "KEY" else action.slots.get(slot)
+
+
+def ensure_slot(action: bpy.types.Action, slot: str, name: str) -> str:
+    """Makes `slot`, or a new one, ready for an object's curves. Returns the slot."""
     if not _SLOTTED_ACTIONS:
         return ""
-    for identifier in [other.identifier for other in action.slots if other.identifier != slot]:
-        action.slots.remove(action.slots[identifier])
-    kept = action.slots[0] if action.slots else action.slots.new("OBJECT", name)
+    kept = _slot_in(action, slot) or action.slots.new("OBJECT", name)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     strip.channelbag(kept, ensure=True)
     return str(kept.identifier)
+
+
+def assign_strip_slot(strip: bpy.types.NlaStrip, slot: str) -> None:
+    if _SLOTTED_ACTIONS and (found := strip.action.slots.get(slot)):
+        strip.action_slot = found
 
 
 def new_fcurve(
@@ -101,5 +109,15 @@ def vertex_positions(mesh: bpy.types.Mesh) -> NDArray[np.float32]:
     return positions
 
 
-def line_shader_name() -> str:
-    return "POLYLINE_UNIFORM_COLOR" if bpy.app.version >= (4, 0) else "3D_POLYLINE_UNIFORM_COLOR"
+def shader_name(name: str) -> str:
+    return name if bpy.app.version >= (4, 0) else f"3D_{name}"
+
+
+def may_go_online() -> bool:
+    return bool(getattr(bpy.app, "online_access", True))
+
+
+def call_with_known(operator: Any, **options: Any) -> None:
+    """Leaves out the options that this version of an exporter lacks."""
+    known = operator.get_rna_type().properties.keys()
+    operator(**{name: value for name, value in options.items() if name in known})

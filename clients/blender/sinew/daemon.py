@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ipaddress
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ from typing import Any
 
 import bpy
 
-from . import preferences
+from . import compat, preferences
 from .client import Client, SinewError, SinewTimeoutError, connect
 
 _BUNDLED = Path(__file__).parent / "bin" / ("sinewd.exe" if os.name == "nt" else "sinewd")
@@ -84,6 +85,12 @@ def _give_up(error: SinewError) -> None:
 def _connect() -> Client:
     chosen = preferences.current()
     if address := chosen.address.strip():
+        if _is_remote(address) and not compat.may_go_online():
+            raise SinewError(
+                "io",
+                f"{address} is on another machine: tick Allow Online Access, "
+                "in Preferences > System > Network",
+            )
         token_file = bpy.path.abspath(chosen.token_file) or None
         token = chosen.token.strip() or None
         return connect(address, token=token, token_file=token_file, timeout=chosen.timeout)
@@ -98,16 +105,35 @@ def _connect() -> Client:
     raise SinewError("io", "cannot find sinewd: set its path in the add-on's preferences")
 
 
+def _is_remote(address: str) -> bool:
+    if not address.startswith("tcp:"):
+        return False
+    host = address.removeprefix("tcp:").rpartition(":")[0].strip("[]")
+    try:
+        return not ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() != "localhost"
+
+
 def _programs(chosen: str) -> list[str]:
     if named := bpy.path.abspath(chosen) or os.environ.get("SINEWD"):
         return [named]
+    return _installed(_BUNDLED)
+
+
+def commands() -> list[str]:
+    """Where the `sinew` command may be, best first."""
+    return _installed(_BUNDLED.with_stem("sinew"))
+
+
+def _installed(bundled: Path) -> list[str]:
     programs = []
-    if _BUNDLED.is_file():
-        if not os.access(_BUNDLED, os.X_OK):
+    if bundled.is_file():
+        if not os.access(bundled, os.X_OK):
             with contextlib.suppress(OSError):  # starting it will say what is wrong
-                _BUNDLED.chmod(0o755)  # Blender unzips without file modes
-        programs.append(str(_BUNDLED))
+                bundled.chmod(0o755)  # Blender unzips without file modes
+        programs.append(str(bundled))
     # The bundled one may be built for another system.
-    if on_path := shutil.which("sinewd"):
+    if on_path := shutil.which(bundled.stem):
         programs.append(on_path)
     return programs

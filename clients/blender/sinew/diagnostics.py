@@ -9,11 +9,12 @@ import bpy
 import numpy as np
 
 from .live import stage
-from .rig import meshes
 from .rig.chains import Layout, layout_of
 from .rig.document import DocumentWriter
+from .rig.surroundings import all_targets, surroundings_of
+from .rig.transforms import TO_GLTF
 from .settings import version
-from .settings.chain import values_along
+from .settings.tuning import value_of, values_along
 
 _EVEN_SCALE = 0.01
 _MOVES_BONES_ABOVE = ("IK", "SPLINE_IK")
@@ -23,7 +24,8 @@ def problems(obj: bpy.types.Object, scene: bpy.types.Scene) -> list[str]:
     if refusal := version.refusal(scene, obj):
         return [refusal]
     layout = layout_of(obj)
-    writer = DocumentWriter(obj, layout, meshes.targets(obj))
+    guests = surroundings_of(obj, scene).guests
+    writer = DocumentWriter(obj, layout, all_targets(obj, scene), TO_GLTF, guests)
     writer.document(scene)
     return [
         *_from_the_daemon(obj, scene),
@@ -90,10 +92,10 @@ def _connected_bones(obj: bpy.types.Object, layout: Layout) -> Iterator[str]:
     skeleton = layout.skeleton
     for chain in layout.chains:
         settings = obj.sinew.chains[chain.index]
-        if settings.motion == "VRM":
+        if value_of(settings, "motion") == "VRM":
             continue
         connected = [bone for bone in chain.bones if skeleton.connected[bone]]
-        if settings.head_simulate and chain.bones[0] in connected:
+        if value_of(settings, "head.simulate") and chain.bones[0] in connected:
             yield f"Chain {chain.name} cannot float: {skeleton.names[connected[0]]} is connected"
         inner = [skeleton.names[bone] for bone in connected if bone != chain.bones[0]]
         if inner and any(values_along(settings, "stretch")):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import bpy
 
 listeners: list[Callable[[bpy.types.ID], None]] = []
+viewers: list[Callable[[], None]] = []  # hear of changes that leave the simulation as it is
 _waiting: list[bpy.types.ID] | None = None
 revision = 0  # rises with each edit, undo and loaded file
 
@@ -15,6 +16,11 @@ revision = 0  # rises with each edit, undo and loaded file
 def revise() -> None:
     global revision
     revision += 1
+
+
+def show_again() -> None:
+    for viewer in viewers:
+        viewer()
 
 
 def changed(settings: bpy.types.bpy_struct, _context: object = None) -> None:

@@ -1,2 +1,2 @@
-class UserError(Exception):
+class UserError(RuntimeError):
     """Something that the user can put right. Its text says how."""

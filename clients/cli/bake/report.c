@@ -6,9 +6,6 @@ enum { REPORT_VERSION = 1 };
 #define TREMBLING_DEGREES 2
 #define BLENDED_DEGREES 5
 
-// As a share of the figure's size: 5 cm on a human, which rings a patch as wide as a finger.
-#define VISIBLE_CUT (1.0 / 32)
-
 typedef struct {
     double value;
     int32_t node; // -1: none

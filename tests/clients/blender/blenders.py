@@ -56,12 +56,18 @@ def command(name, window=False):
         return [install_package(name)]
     if (blender := shutil.which("blender")) is None:
         raise UnavailableError("there is no blender on PATH")
-    return [blender, *([] if window else ["-b"]), "--python-exit-code", "1", "--python"]
+    return [
+        blender,
+        "--enable-event-simulate" if window else "-b",
+        "--python-exit-code",
+        "1",
+        "--python",
+    ]
 
 
-def package(sinewd, folder):
+def package(sinewd, sinew, folder):
     script = ROOT / "clients" / "blender" / "package.py"
-    words = [sys.executable, script, "--sinewd", sinewd, "--output", folder]
+    words = [sys.executable, script, "--sinewd", sinewd, "--sinew", sinew, "--output", folder]
     subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
     return folder
 

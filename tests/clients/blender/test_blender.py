@@ -17,10 +17,10 @@ INSIDE = Path(__file__).with_name("inside")
 
 
 @pytest.fixture(scope="module")
-def runs(request, sinewd, build, tmp_path_factory):
+def runs(request, sinewd, sinew, build, tmp_path_factory):
     """The chosen versions, all started at once: one downloads while another computes."""
     folder = tmp_path_factory.mktemp("blender")
-    dist = blenders.package(sinewd, folder / "dist")
+    dist = blenders.package(sinewd, sinew, folder / "dist")
 
     def run(name):
         words = [f"--basetemp={folder / name}-tmp"]

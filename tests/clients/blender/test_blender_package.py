@@ -6,9 +6,9 @@ import zipfile
 import blenders
 
 
-def test_both_zips_hold_the_same_code_at_the_projects_version(root, sinewd, tmp_path):
+def test_both_zips_hold_the_same_code_at_the_projects_version(root, sinewd, sinew, tmp_path):
     version = re.search(r"\bversion: '(.+?)'", (root / "meson.build").read_text())[1]
-    blenders.package(sinewd, tmp_path)
+    blenders.package(sinewd, sinew, tmp_path)
     (path,) = tmp_path.glob(f"sinew-blender-{version}-*.zip")
     platform = path.stem.removeprefix(f"sinew-blender-{version}-")
     with (

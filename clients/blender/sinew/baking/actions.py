@@ -6,6 +6,7 @@ One whole action plays and exports anywhere, and the animator's own is never tou
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,15 +16,10 @@ import numpy as np
 from .. import compat
 from ..rig import channels
 from ..settings import name_lists
+from . import record
+from .curves import KEY_FIELDS, channel_path
 
-_KEY_FIELDS = (
-    *("co", "interpolation", "easing", "back", "amplitude", "period", "type"),
-    *("handle_left_type", "handle_right_type", "handle_left", "handle_right"),
-)
-
-
-def channel_path(bone: str, channel: str) -> str:
-    return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{channel}'
+_OUR_ENDINGS = re.compile(r"( (Edited|Sinew)(\.\d+)?)+$")
 
 
 def playing_bake(obj: bpy.types.Object) -> Any:
@@ -39,7 +35,7 @@ def bake_of_current_action(obj: bpy.types.Object) -> Any:
 def play_bake(obj: bpy.types.Object) -> None:
     """Unless the animator's action has changed since: the bake would hide their work."""
     bake = bake_of_current_action(obj)
-    if bake is None or _digest(bake.source, bake) != bake.digest:
+    if bake is None or is_stale(bake):
         return
     channels.release(obj)
     own = channels.Channels(obj)
@@ -52,29 +48,50 @@ def play_source(obj: bpy.types.Object) -> None:
     """Back to the animator's action and pose."""
     bake = playing_bake(obj)
     if bake is not None:
-        if _digest(bake.action, bake) != bake.digest:
+        if was_edited(bake):
             _keep_edits(bake)
         compat.assign_action(obj.animation_data, bake.source, bake.slot)
     channels.release(obj)
 
 
-def new_bake(obj: bpy.types.Object, bones: Iterable[str]) -> Any:
+def new_bake(obj: bpy.types.Object, bones: Iterable[str], keeps_former: bool) -> Any:
     """Replaces the current action's bake with a copy that lacks the keys for `bones` yet."""
     data = obj.animation_data_create()
     source = data.action
     name = f"{source.name if source else obj.name} Sinew"
     action = source.copy() if source else bpy.data.actions.new(name)
-    bake = bake_of_current_action(obj) or obj.sinew.bakes.add()
+    # One whose action was deleted still has its corrections.
+    known = [bake for bake in obj.sinew.bakes if bake.source == source]
+    bake = bake_of_current_action(obj) or (known[0] if known else obj.sinew.bakes.add())
     if (former := bake.action) and not _is_shared(former, obj):
-        former.user_remap(action)
-        bpy.data.actions.remove(former)
+        if keeps_former:
+            former.name, former.use_fake_user = f"{name} Old", True
+        else:
+            former.user_remap(action)
+            bpy.data.actions.remove(former)
     action.name, action.use_fake_user = name, True
     if source and not source.library:
         source.use_fake_user = True
-    bake.slot = compat.keep_one_slot(action, compat.slot_of(data), obj.name)
+    bake.slot = compat.ensure_slot(action, compat.slot_of(data), obj.name)
     bake.action, bake.source, bake.bones = action, source, name_lists.join(bones)
     bake.digest = _digest(source, bake)
     return bake
+
+
+def is_stale(bake: Any) -> bool:
+    """Whether the animator's action has changed since."""
+    return bool(_digest(bake.source, bake) != bake.digest)
+
+
+def was_edited(bake: Any) -> bool:
+    """In the curves of bones that are not simulated."""
+    return bool(_digest(bake.action, bake) != bake.digest)
+
+
+def clip_name(bake: Any) -> str:
+    """That of the animator's action."""
+    name: str = bake.source.name if bake.source else bake.action.name
+    return _OUR_ENDINGS.sub("", name) or name
 
 
 def _is_shared(action: bpy.types.Action, obj: bpy.types.Object) -> bool:
@@ -106,6 +123,7 @@ def _keep_edits(bake: Any) -> None:
     edited = bake.action.copy()
     edited.name = f"{bake.source.name if bake.source else 'Action'} Edited"
     edited.use_fake_user = True
+    record.strip(edited)
     baked = _baked_paths(bake)
     curves = compat.fcurves(edited, bake.slot)
     for curve in [curve for curve in curves if curve.data_path in baked]:
@@ -123,7 +141,7 @@ def _copy_curve(curve: bpy.types.FCurve, action: bpy.types.Action, slot: str) ->
     copy.extrapolation, copy.mute = curve.extrapolation, curve.mute
     copy.keyframe_points.add(len(curve.keyframe_points))
     for key, twin in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
-        for field in _KEY_FIELDS:
+        for field in KEY_FIELDS:
             setattr(twin, field, getattr(key, field))
     for modifier in curve.modifiers:
         twin = copy.modifiers.new(modifier.type)

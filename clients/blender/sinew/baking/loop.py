@@ -12,6 +12,7 @@ from ..live.feed import Sample, Setup
 from ..live.preroll import clip_params, poses_in
 from ..live.result import Result, result_of
 from ..live.simulation import Simulation
+from ..rig import transforms
 from ..rig.transforms import Array
 
 
@@ -41,11 +42,11 @@ def _play_laps(simulation: Simulation, samples: list[Sample], dt: float, preroll
     cycle = _with_periodic_wind(samples, reply["period"])
     slots = cycle + cycle[:1] if reply["end"] == "open" else cycle
     step = simulation.lead_in(cycle[0], dt, preroll)
-    travelling: set[str] | None = None
+    travelling: set[str | int] | None = None
     while "pose" in reply:
         poses = poses_in(reply["pose"], len(cycle[0].pose))
         if travelling is None:
-            travelling = _meshes_that_travel(cycle, poses[-1], reply["carriers"])
+            travelling = _travellers(cycle, poses[-1], reply["carriers"])
         lap = []
         for sample, pose in zip(slots[-len(poses) :], poses, strict=True):
             lap.append(
@@ -70,33 +71,45 @@ def _with_periodic_wind(cycle: list[Sample], seconds: float) -> list[Sample]:
     return [replace(sample, setup=setups[id(sample.setup)]) for sample in cycle]
 
 
-def _carried(points: Array, sample: Sample, pose: Array, carrier: int) -> Array:
-    """The points, moved as the bone with the root motion moves from `sample` to `pose`."""
+def _motion(sample: Sample, pose: Array, carrier: int) -> Array:
+    """How the bone with the root motion moves from `sample` to `pose`, in the world."""
     skeleton = sample.setup.skeleton
     below = carrier if carrier < len(skeleton.names) else int(skeleton.levels[0][0])
     before, after = (skeleton.world_matrices(each)[below] for each in (sample.pose, pose))
-    motion = after @ np.linalg.pinv(before)
-    moved: Array = points @ motion[:3, :3].T + motion[:3, 3]
-    return moved
+    motion: Array = after @ np.linalg.pinv(before)
+    return motion
 
 
-def _meshes_that_travel(cycle: list[Sample], end: Array, carriers: list[int]) -> set[str]:
+def _points_of(sample: Sample) -> dict[str | int, Array]:
+    """Meshes by their nodes, and guests by their indices."""
+    return dict([*sample.vertices.items(), *enumerate(sample.guests[:, :3])])
+
+
+def _travellers(cycle: list[Sample], end: Array, carriers: list[int]) -> set[str | int]:
     """The body goes along from lap to lap, and the floor does not. `end` ends the first lap."""
-    first, last = cycle[0], cycle[-1]
+    first, last = _points_of(cycle[0]), _points_of(cycle[-1])
     found = set()
-    for node in first.vertices.keys() & last.vertices.keys() if carriers else ():
-        start, reached = first.vertices[node], last.vertices[node]
+    for key in first.keys() & last.keys() if carriers else ():
+        start, reached = first[key], last[key]
         if start.shape != reached.shape:
             continue
-        along = _carried(start, first, end, carriers[0])
+        along = transforms.moved(_motion(cycle[0], end, carriers[0]), start)
         if np.linalg.norm(reached - along) < np.linalg.norm(reached - start):
-            found.add(node)
+            found.add(key)
     return found
 
 
-def _moved_on(sample: Sample, pose: Array, carriers: list[int], travelling: set[str]) -> Sample:
-    moved = {
-        node: _carried(sample.vertices[node], sample, pose, carriers[0])
-        for node in travelling & sample.vertices.keys()
+def _moved_on(
+    sample: Sample, pose: Array, carriers: list[int], travelling: set[str | int]
+) -> Sample:
+    if not travelling:
+        return replace(sample, pose=pose)
+    motion = _motion(sample, pose, carriers[0])
+    vertices = {
+        node: transforms.moved(motion, points) if node in travelling else points
+        for node, points in sample.vertices.items()
     }
-    return replace(sample, pose=pose, vertices=sample.vertices | moved)
+    guests = sample.guests.copy()
+    if rows := [row for row in range(len(guests)) if row in travelling]:
+        guests[rows] = transforms.decomposed(motion @ transforms.composed(guests[rows]))
+    return replace(sample, pose=pose, guests=guests, vertices=vertices)

@@ -10,9 +10,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..rig import meshes
 from ..rig.chains import layout_of
 from ..rig.document import DocumentWriter
+from ..rig.surroundings import all_targets, surroundings_of
 from ..rig.transforms import Array
 
 
@@ -21,9 +21,12 @@ def export_settings(
 ) -> list[str]:
     """Returns what had to be left out."""
     layout = layout_of(obj)
-    targets = meshes.targets(obj)
+    targets = all_targets(obj, scene)
     writer = DocumentWriter(obj, layout, targets, axes)
-    document = writer.document(scene)
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    middle = np.mean([obj.matrix_world @ bone.head for bone in obj.pose.bones], axis=0)
+    document = writer.document(scene, surroundings_of(obj, scene).zones(depsgraph, middle))
+    document = {k: v for k, v in document.items() if v or k not in ("groups", "forces")}
     for collider in document["colliders"]:
         if "node" in collider:
             collider["node"] = targets[collider["node"]].name
@@ -31,7 +34,8 @@ def export_settings(
     skeleton = layout.skeleton
     ends = [bone for bone in sorted(layout.bones()) if len(skeleton.children[bone]) != 1]
     ends += [chain.bones[-1] for chain in layout.chains]
-    document["tails"] = {skeleton.names[bone]: skeleton.tails[bone].tolist() for bone in ends}
+    tails = {bone: layout.tails.get(bone, skeleton.tails[bone].tolist()) for bone in ends}
+    document["tails"] = {skeleton.names[b]: list(tail) for b, tail in tails.items() if tail}
     _replace(path, json.dumps(_tidy(document), indent=2, ensure_ascii=False) + "\n")
     return layout.problems + writer.problems
 

@@ -17,6 +17,7 @@ from ..rig.chains import layout_of
 from ..rig.skeleton import Skeleton, skeleton_of
 from ..rig.transforms import Array
 from ..rig.volumes import Volumes, volumes_of
+from ..settings.tuning import is_enabled, value_of
 from .solids import SOLIDS
 
 _TARGET_MODIFIER = "Sinew Collision"
@@ -40,7 +41,7 @@ def forget() -> None:
 
 
 def wants_matrices(obj: bpy.types.Object) -> bool:
-    return any(chain.cloth for chain in obj.sinew.chains)
+    return any(each.cloth for each in (*obj.sinew.groups, *obj.sinew.chains))
 
 
 def update(obj: bpy.types.Object, scene: bpy.types.Scene) -> None:
@@ -109,8 +110,12 @@ def _volumes(obj: bpy.types.Object) -> dict[str, Volumes]:
     return {
         settings.name: volumes_of(obj, layout, chain)
         for chain in layout.chains
-        if (settings := obj.sinew.chains[chain.index]).cloth and settings.enabled
+        if _is_cloth(settings := obj.sinew.chains[chain.index])
     }
+
+
+def _is_cloth(chain: Any) -> bool:
+    return bool(value_of(chain, "cloth") and is_enabled(chain))
 
 
 def _new_object(obj: bpy.types.Object, chain_name: str) -> bpy.types.Object:
@@ -167,8 +172,8 @@ def _place(mesh: bpy.types.Mesh, matrices: Array, points: Array) -> None:
 
 
 def _set_surface(collision: bpy.types.CollisionSettings, chain: Any, radius: float) -> None:
-    custom = (chain.cloth_thickness, chain.cloth_friction, chain.cloth_damping)
-    thickness, friction, damping = _PROFILES.get(chain.cloth_profile, custom)
+    custom = [value_of(chain, f"cloth_{name}") for name in ("thickness", "friction", "damping")]
+    thickness, friction, damping = _PROFILES.get(value_of(chain, "cloth_profile"), custom)
     collision.thickness_outer = thickness * radius
     collision.thickness_inner = radius
     collision.cloth_friction = friction
@@ -179,8 +184,8 @@ def _set_surface(collision: bpy.types.CollisionSettings, chain: Any, radius: flo
 def _update_targets(scene: bpy.types.Scene) -> None:
     """Adds a Collision modifier to the meshes that ask for one, and removes only those it added."""
     armatures = [obj for obj in scene.objects if obj.type == "ARMATURE" and _is_on(obj, scene)]
-    chains = [chain for obj in armatures for chain in obj.sinew.chains if chain.cloth]
-    asking = [chain for chain in chains if chain.enabled and chain.cloth_targets]
+    chains = [chain for obj in armatures for chain in obj.sinew.chains if _is_cloth(chain)]
+    asking = [chain for chain in chains if value_of(chain, "cloth_targets")]
     wanted = {target for chain in asking for target in meshes.chain_targets(chain)}
     for obj in scene.objects:
         if obj.type != "MESH" or obj.library:

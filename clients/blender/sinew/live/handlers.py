@@ -8,17 +8,20 @@ import bpy
 from bpy.app.handlers import persistent
 
 from .. import edits
-from ..rig import channels, renames
+from ..baking import actions, corrections, cuts
+from ..rig import channels, renames, selection
 from ..rig.skeleton import forget_skeletons
-from ..settings import version
-from . import cloth, render, stage
+from ..rig.surroundings import surroundings_of
+from ..settings import migration, version
+from . import cloth, render, skins, stage
 from .player import Player
 
 _REFRESH_DELAY = 0.02
 
 
 def _before_frame(scene: bpy.types.Scene, _depsgraph: object = None) -> None:
-    stage.release(scene)
+    skins.resume()
+    stage.prepare(scene)
     # Cloth is solved before this frame's chains are. A cached frame spares it that lag.
     for obj in stage.armatures(scene):
         playing = stage.existing_player(obj, scene)
@@ -29,6 +32,7 @@ def _before_frame(scene: bpy.types.Scene, _depsgraph: object = None) -> None:
 
 
 def _after_frame(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    skins.resume()
     if depsgraph.mode == "RENDER" or depsgraph.view_layer != stage.view_layer_of(scene):
         render.show_cached(scene, depsgraph)
     else:
@@ -44,6 +48,11 @@ def _after_update(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> Non
             continue
         if depsgraph.id_type_updated("ARMATURE"):
             renames.follow(obj)
+        if not obj.library:
+            migration.migrate(obj)  # it may have been appended
+            selection.follow_active_bone(obj)
+            if depsgraph.id_type_updated("ACTION") and (bake := actions.playing_bake(obj)):
+                corrections.collect(obj, bake)
         playing = stage.existing_player(obj, scene)
         if playing and _is_outdated(playing, obj, depsgraph):
             playing.invalidate()
@@ -58,24 +67,32 @@ def _is_outdated(playing: Player, obj: bpy.types.Object, depsgraph: bpy.types.De
         return False
     if depsgraph.id_type_updated("ACTION") or not feed.fits(obj):
         return True
-    if depsgraph.id_type_updated("COLLECTION") and not feed.has_same_targets(obj):
+    if not any(map(depsgraph.id_type_updated, ("OBJECT", "COLLECTION"))):
+        return False
+    if feed.surroundings != surroundings_of(obj, depsgraph.scene):
         return True
-    return bool(depsgraph.id_type_updated("OBJECT")) and feed.was_moved(obj, depsgraph)
+    return not feed.is_isolated_as_before(obj, depsgraph.scene) or feed.was_moved(obj, depsgraph)
 
 
 def _after_edit(owner: bpy.types.ID) -> None:
     if version.refusal(owner):
         return
-    version.stamp(owner)
+    migration.migrate(owner)
     stage.invalidate(owner)
     is_scene = isinstance(owner, bpy.types.Scene)
     if is_scene and owner.sinew.enabled:
         # Otherwise a render's thread and the viewport would write the same bones at once.
         owner.render.use_lock_interface = True
     for scene in [owner] if is_scene else owner.users_scene:
+        if not is_scene:
+            stage.invalidate_around(owner, scene)
         for obj in stage.armatures(scene):
             if obj == owner or (is_scene and obj.sinew.chains):
                 _apply_edit(obj, scene)
+    _refresh_soon()
+
+
+def _refresh_soon() -> None:
     if not bpy.app.background and not bpy.app.timers.is_registered(_refresh_when_paused):
         bpy.app.timers.register(_refresh_when_paused, first_interval=_REFRESH_DELAY)
 
@@ -111,8 +128,15 @@ def _after_save(*_: object) -> None:
 def _before_load(*_: object) -> None:
     stage.forget()
     forget_skeletons()
+    selection.forget()
+    cuts.forget()
     edits.revise()
     cloth.forget()
+
+
+def _after_load(*_: object) -> None:
+    migration.migrate_file()
+    render.note_loaded()
 
 
 def _after_undo(*_: object) -> None:
@@ -132,7 +156,7 @@ _HANDLERS: dict[str, Callable[..., None]] = {
     "save_pre": _before_save,
     "save_post": _after_save,
     "load_pre": _before_load,
-    "load_post": lambda *_: render.note_loaded(),
+    "load_post": _after_load,
     "undo_post": _after_undo,
     "redo_post": _after_undo,
 }
@@ -142,10 +166,12 @@ def install() -> None:
     for name, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, name).append(persistent(handler))
     edits.listeners.append(_after_edit)
+    edits.viewers.append(_refresh_soon)
 
 
 def uninstall() -> None:
     edits.listeners.remove(_after_edit)
+    edits.viewers.remove(_refresh_soon)
     for name, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, name).remove(handler)
     if bpy.app.timers.is_registered(_refresh_when_paused):

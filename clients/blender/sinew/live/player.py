@@ -21,6 +21,7 @@ from .result import Result
 from .simulation import LONGEST_STEP, Simulation, Snapshot
 
 _SNAPSHOT_BYTES = 64 << 20
+_SAVE_EVERY = 16  # frames. A power of two, as the stride of thinned snapshots is
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Player:
         self.feed: Feed | None = None
         self.shown: Result | None = None
         self.animated: Channels | None = None  # as the last `play` found them, if it looked
+        self.time = 0.0  # the frame of `shown`
         self.approximate = False
         self.error = ""
         self.recording: Callable[[Sample], None] | None = None  # hears of each new exact frame
@@ -84,9 +86,23 @@ class Player:
             return result.towards(self._frames[index + 1].result, offset - index)
         return result
 
-    def play(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, time: float) -> None:
-        """Sets `shown` and `approximate`, or `error`. `depsgraph` holds the animation alone."""
-        self._inspection = self.animated = None
+    def is_under_way(self, time: float) -> bool:
+        """Whether `play` will go on with the feed that it has."""
+        return bool(self.feed and self.shown and not self._edited and time > self.timing.first)
+
+    def play(
+        self,
+        obj: bpy.types.Object,
+        depsgraph: bpy.types.Depsgraph,
+        time: float,
+        own: Channels | None = None,
+    ) -> None:
+        """Sets `shown` and `approximate`, or `error`.
+
+        `depsgraph` holds the animation alone, unless `own` has the animator's channels.
+        """
+        self._inspection, self.animated = None, own
+        self.time = time
         if self.feed and not self.feed.fits(obj, depsgraph.id_type_updated("ARMATURE")):
             self.invalidate()
         if self._edited and self.feed and not self.feed.fits(obj):
@@ -111,6 +127,7 @@ class Player:
         if not (self.shown and self.feed and self.feed.fits(obj)):
             self.play(obj, depsgraph, frame)
         if self.shown:
+            self.animated = None
             sample = self._sample(obj, depsgraph, restarts=False)
             self.shown = self.simulation.advance(sample, self.timing.dt)
             self._inspection = None
@@ -164,7 +181,7 @@ class Player:
         if self.feed is None or self._edited or restarts:
             self.feed = Feed(obj, depsgraph, None if restarts else self.feed)
             self._edited = False
-        sample = self.feed.sample(obj, depsgraph)
+        sample = self.feed.sample(obj, depsgraph, self.animated)
         self.animated = sample.channels
         return sample
 
@@ -178,13 +195,18 @@ class Player:
         return self._frames[index].result
 
     def _extend(self, sample: Sample) -> Result:
-        if self._frames and (snapshot := self._frames[-1].snapshot):
-            self.simulation.resume(snapshot)
+        before = self._frames[-1].snapshot if self._frames else None
+        if before:
+            self.simulation.resume(before)
             result = self.simulation.advance(sample, self.timing.dt)
         else:
             result = self.simulation.start(sample, self.timing.dt, self.timing.preroll)
-        snapshot = self.simulation.save(sample.setup)
-        self._thin_snapshots(len(snapshot.state))
+        # A sample is kept in place of a state, unless it would bring a deforming mesh along.
+        if before and len(self._frames) % _SAVE_EVERY and not self.simulation.sent_vertices:
+            snapshot = self.simulation.note(before, sample, self.timing.dt)
+        else:
+            snapshot = self.simulation.save(sample.setup)
+        self._thin_snapshots(max(len(snapshot.state), 2 * sample.pose.nbytes))
         self._checked = len(self._frames)
         self._frames.append(_Frame(sample.digest, result, snapshot))
         if self.recording:

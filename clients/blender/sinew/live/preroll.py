@@ -16,7 +16,7 @@ from .feed import Sample
 def clip_params(samples: list[Sample], simulated: Array, dt: float) -> dict[str, Any]:
     """What `clip.lead_in` and `clip.loop` both take."""
     return {
-        "bones": [encode_bone(bone) for bone in samples[0].setup.bones],
+        "bones": [encode_bone(bone) for bone in samples[0].setup.bones[: len(samples[0].pose)]],
         "outputs": simulated.tolist(),
         "pose": np.array([sample.pose for sample in samples], "<f4").tobytes(),
         "dt": dt,
@@ -28,7 +28,7 @@ def poses_in(data: bytes, bones: int) -> Array:
 
 
 def lead_in(first: Sample, simulated: Array, dt: float, seconds: float) -> list[Sample]:
-    """Meshes are as in `first`."""
+    """Meshes and guests are as in `first`."""
     params = clip_params([first], simulated, dt)
     reply = daemon.client().call("clip.lead_in", **params, seconds=seconds)
     easing = [replace(first, pose=pose) for pose in poses_in(reply["pose"], len(first.pose))]

@@ -57,7 +57,8 @@ def show_cached(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         playing = stage.existing_player(obj, scene)
         if not (playing and playing.feed and stage.is_live(obj, scene) and playing.feed.fits(obj)):
             continue
-        result = playing.cached(scene.frame_current + scene.frame_subframe)
+        time = scene.frame_current + scene.frame_subframe
+        result = playing.cached(time)
         if result is None and depsgraph.mode != "RENDER":
             result = playing.shown
         if result:
@@ -67,4 +68,7 @@ def show_cached(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
                 if getattr(obj, name)[:] != (value := getattr(evaluated, name)[:]):
                     when_allowed(setattr, obj, name, value)
             channels.copy_pose(evaluated, obj)
-            result.show(obj, channels.Channels(obj))
+            channels.release(obj)  # an exporter's evaluation comes unannounced
+            stage.corrected(obj, playing, result, time).show(obj, channels.Channels(obj))
+        else:
+            channels.release(obj)

@@ -30,6 +30,18 @@ class Result:
         moved, turned = self.moved | other.moved, self.turned | other.turned
         return Result(self.bones, basis, moved, turned, self.matrices)
 
+    def corrected(self, offsets: dict[int, Array]) -> Result:
+        """With the animator's corrections, by bone."""
+        rows = np.flatnonzero(np.isin(self.bones, list(offsets))) if offsets else ()
+        if not len(rows):
+            return self
+        basis, moved, turned = self.basis.copy(), self.moved.copy(), self.turned.copy()
+        changes = np.array([offsets[bone] for bone in self.bones[rows]])
+        basis[rows] = transforms.offset_by(basis[rows], changes)
+        moved[rows] |= changes[:, :3].any(axis=1)
+        turned[rows] = True
+        return Result(self.bones, basis, moved, turned, self.matrices)
+
     def show(self, obj: bpy.types.Object, animated: channels.Channels) -> None:
         own = animated.values.take(self.bones, axis=0)
         rows = channels.turned(own, animated.modes[self.bones], self.basis[:, 3:])
@@ -47,12 +59,18 @@ def result_of(sample: Sample, bones: Array, simulated: Array) -> Result:
     animated = (
         sample.pose.take(bones, axis=0).astype(np.float32).astype(np.float64)
     )  # as the daemon saw it
-    own, modes = sample.channels.values.take(bones, axis=0), sample.channels.modes[bones]
-
-    turn = transforms.product(transforms.conjugate(animated[:, 3:7]), simulated[:, 3:7])
-    if skeleton.hinged[bones].any():
-        turn = _with_parents_turn(skeleton, sample.pose, bones, turn)
-    rotation = transforms.product(channels.rotations(own, modes), turn)
+    own = sample.channels.values.take(bones, axis=0)
+    if sample.setup.is_direct:
+        rotation = np.einsum(
+            "nij,nj->ni", skeleton.unturning.take(bones, axis=0), simulated[:, 3:7]
+        )
+        change = simulated[:, 3:7] - animated[:, 3:7]
+    else:
+        turn = transforms.product(transforms.conjugate(animated[:, 3:7]), simulated[:, 3:7])
+        if skeleton.hinged[bones].any():
+            turn = _with_parents_turn(skeleton, sample.pose, bones, turn)
+        rotation = transforms.product(channels.rotations(own, sample.channels.modes[bones]), turn)
+        change = turn[:, :3]
 
     location = own[:, channels.LOCATION]
     shift = simulated[:, :3] - animated[:, :3]
@@ -64,7 +82,7 @@ def result_of(sample: Sample, bones: Array, simulated: Array) -> Result:
         location = location + shift * moved[:, None]
 
     basis = np.concatenate([location, transforms.normalized(rotation)], axis=1, dtype=np.float32)
-    turned = transforms.dot(turn[:, :3], turn[:, :3]) > _STILL**2
+    turned = transforms.dot(change, change) > _STILL**2
     return Result(bones, basis, moved, turned, _matrices(sample, bones, simulated))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,14 +22,23 @@ _BATCH_FRAMES = 60
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A saved state, and the steps since. Saving takes far longer than a step does."""
+
     setup: Setup
     state: bytes
+    steps: tuple[tuple[Sample, float], ...] = ()
+
+    def leads_to(self, later: Snapshot) -> bool:
+        if self.state is not later.state or len(self.steps) > len(later.steps):
+            return False
+        return not self.steps or self.steps[-1] is later.steps[len(self.steps) - 1]
 
 
 class Simulation:
     def __init__(self) -> None:
         self.name: str | None = None  # by which the daemon's other clients can follow it
         self.rig: Rig | None = None
+        self.sent_vertices = False  # with the last step
         self._client: Client | None = None
         self._setup: Setup | None = None
         self._outputs: Array = np.empty(0, int)
@@ -50,7 +59,7 @@ class Simulation:
                 self.step(with_meshes_posed(frame, sample), dt)
         else:
             for first in range(0, len(frames), _BATCH_FRAMES):
-                rig.step([frame.pose for frame in frames[first : first + _BATCH_FRAMES]], dt)
+                rig.step([each.whole_pose() for each in frames[first : first + _BATCH_FRAMES]], dt)
         return dt if frames else 0
 
     def outputs(self, setup: Setup) -> Array:
@@ -76,13 +85,20 @@ class Simulation:
         self._held = Snapshot(setup, self._ready(setup).save())
         return self._held
 
+    def note(self, before: Snapshot, sample: Sample, dt: float) -> Snapshot:
+        """In place of `save`, after one step from `before`."""
+        self._held = replace(before, steps=(*before.steps, (sample, dt)))
+        return self._held
+
     def resume(self, snapshot: Snapshot) -> None:
         """Costs nothing until the state is next needed."""
         self._wanted = snapshot
 
     def inspect(self) -> dict[str, Any] | None:
         """It never starts a daemon, so it may be called while drawing."""
-        setup = self._wanted.setup if self._wanted else self._setup
+        wanted, setup = self._wanted, self._setup
+        if wanted:
+            setup = wanted.steps[-1][0].setup if wanted.steps else wanted.setup
         if setup is None or self._client is None or self._client.closed:
             return None
         return self._ready(setup).inspect()
@@ -110,8 +126,8 @@ class Simulation:
         changed = {
             name: each for name, each in vertices.items() if self._sent.get(name) is not each
         }
-        simulated = rig.step(sample.pose, dt, meshes=changed).transforms
-        self._sent, self._held = vertices, None
+        simulated = rig.step(sample.whole_pose(), dt, meshes=changed).transforms
+        self._sent, self._held, self.sent_vertices = vertices, None, bool(changed)
         return simulated.astype(np.float64)
 
     def _ready(self, setup: Setup) -> Rig:
@@ -119,10 +135,19 @@ class Simulation:
             self.close()
             self._client = client
         if self._wanted and self._wanted is not self._held:
-            self._define(client, self._wanted.setup).restore(self._wanted.state)
-            self._held, self._sent = self._wanted, {}
+            self._restore(client, self._wanted)
         self._wanted = None
         return self._define(client, setup)
+
+    def _restore(self, client: Client, snapshot: Snapshot) -> None:
+        done = len(self._held.steps) if self._held else 0
+        if not (self._held and self._held.leads_to(snapshot)):
+            self._define(client, snapshot.setup).restore(snapshot.state)
+            self._sent, done = {}, 0
+        self._wanted = None
+        for sample, dt in snapshot.steps[done:]:
+            self.step(sample, dt)
+        self._held = snapshot
 
     def _define(self, client: Client, setup: Setup) -> Rig:
         if self.rig and self._setup is setup:

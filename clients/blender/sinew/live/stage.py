@@ -8,10 +8,14 @@ from typing import Any
 
 import bpy
 
+from ..baking import corrections
 from ..rig import channels, transforms
+from ..rig.meshes import reference
+from ..rig.surroundings import surroundings_of
 from ..settings import version
-from . import cloth
+from . import cloth, skins
 from .player import Player, Timing
+from .result import Result
 
 _players: dict[tuple[str, str], Player] = {}  # by the names of scene and object
 _pinned_first: dict[str, int] = {}  # by the name of a scene that is being rendered
@@ -87,6 +91,16 @@ def invalidate(owner: bpy.types.ID | None = None) -> None:
             each.invalidate()
 
 
+def invalidate_around(obj: bpy.types.Object, scene: bpy.types.Scene) -> None:
+    """Of the other armatures that meet `obj`, or have just begun to."""
+    for other in armatures(scene):
+        playing = existing_player(other, scene)
+        if other != obj and playing and playing.feed:
+            known = playing.feed.surroundings
+            if reference(obj) in known.hosts or known != surroundings_of(other, scene):
+                playing.invalidate()
+
+
 def forget(obj: bpy.types.Object | None = None) -> None:
     """Ends the rigs of one armature, or of all."""
     for key in [key for key in _players if obj is None or key[1] == obj.name_full]:
@@ -100,24 +114,70 @@ def release(scene: bpy.types.Scene) -> None:
             channels.release(obj)
 
 
+def prepare(scene: bpy.types.Scene) -> None:
+    """Before a frame is evaluated: releases the pose, or takes the short cuts of isolation.py."""
+    time, present = scene.frame_current + scene.frame_subframe, armatures(scene)
+    live = {obj: player(obj, scene) for obj in present if is_live(obj, scene)}
+    is_plain = not _pinned_first and len(scene.view_layers) == 1
+    feeds = {o: p.feed for o, p in live.items() if is_plain and p.feed and p.is_under_way(time)}
+    all_stay = len(feeds) == len(live) and all(feed.setup.is_direct for feed in feeds.values())
+    for obj in present:
+        if not (obj.sinew.freeze or (all_stay and obj in live)):
+            channels.release(obj)
+        # Blender does not pose a hidden armature that no modifier needs.
+        if obj in feeds and obj.visible_get(view_layer=scene.view_layers[0]):
+            skins.pause(feeds[obj].private_skins(obj, scene))
+
+
 def simulate(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    """Plays the current frame, which `depsgraph` holds with the simulation released."""
+    """Plays the current frame, which `depsgraph` holds as `prepare` or `release` left it."""
     present = armatures(scene)
-    _drop_all_but(scene, [obj for obj in present if is_live(obj, scene)])
+    live = [obj for obj in present if is_live(obj, scene)]
+    _drop_all_but(scene, live)
+    own = _channels_beneath(scene, depsgraph, live)
     for obj in present:
         evaluated = obj.evaluated_get(depsgraph)
-        playing = player(obj, scene) if is_live(obj, scene) else None
+        playing = player(obj, scene) if obj in live else None
         if playing and evaluated.is_evaluated:
-            playing.play(obj, depsgraph, scene.frame_current + scene.frame_subframe)
+            playing.play(obj, depsgraph, scene.frame_current + scene.frame_subframe, own.get(obj))
             show(obj, playing, playing.animated)
+        if playing and not playing.shown:
+            channels.release(obj)
         if not (playing and playing.shown) and cloth.wants_matrices(obj):
             cloth.follow(obj, transforms.read_matrices(evaluated.pose.bones, "matrix"))
 
 
+def _channels_beneath(
+    scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph, live: list[bpy.types.Object]
+) -> dict[bpy.types.Object, channels.Channels]:
+    """Of the armatures that were not released. If one has changed, they are released after all."""
+    found, has_new_bones = {}, depsgraph.id_type_updated("ARMATURE")
+    for obj in live:
+        if held := obj.sinew.held:
+            feed = player(obj, scene).feed
+            own = channels.beneath(obj.evaluated_get(depsgraph), obj, held)
+            if not (own and feed and feed.fits(obj, has_new_bones)):
+                release(scene)
+                depsgraph.update()
+                for each in live if has_new_bones else ():
+                    player(each, scene).invalidate()
+                return {}
+            found[obj] = own
+    return found
+
+
 def show(obj: bpy.types.Object, playing: Player, animated: channels.Channels | None = None) -> None:
     if playing.shown:
-        playing.shown.show(obj, animated or channels.Channels(obj))
+        result = corrected(obj, playing, playing.shown, playing.time)
+        result.show(obj, animated or channels.Channels(obj))
         cloth.follow(obj, playing.shown.matrices)
+
+
+def corrected(obj: bpy.types.Object, playing: Player, result: Result, time: float) -> Result:
+    if playing.feed is None:
+        return result
+    index, offsets = playing.feed.layout.skeleton.index, corrections.offsets_at(obj, time)
+    return result.corrected({index[bone]: each for bone, each in offsets.items() if bone in index})
 
 
 def show_again(scene: bpy.types.Scene) -> None:

@@ -1,5 +1,9 @@
 """The `sinew.*` operators. Their names and properties are public, for scripts."""
 
-from . import files, lists, playback, setup
+from . import baking, colliders, files, groups, lists, playback, setup
 
-CLASSES = (*setup.CLASSES, *lists.CLASSES, *playback.CLASSES, *files.CLASSES)
+CLASSES = tuple(
+    cls
+    for module in (setup, groups, lists, colliders, playback, baking, files)
+    for cls in module.CLASSES
+)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import bpy
@@ -11,10 +13,11 @@ from ..client import SinewError
 from ..errors import UserError
 from ..rig import renames
 from ..settings import version
+from ..settings.tuning import group_of
 
 
-def armature_of(context: bpy.types.Context) -> bpy.types.Object | None:
-    """The active armature, or the one that deforms the active mesh."""
+def armature_of(context: bpy.types.Context) -> Any:
+    """The active armature, or the one that deforms the active mesh, or None."""
     obj = context.view_layer.objects.active
     if obj and obj.type == "MESH":
         obj = obj.find_armature()
@@ -22,9 +25,42 @@ def armature_of(context: bpy.types.Context) -> bpy.types.Object | None:
 
 
 def active_item(obj: bpy.types.Object, kind: str) -> Any:
-    """The active chain, collider or link, or None."""
+    """The active chain, collider, link, pin or force, or None."""
     items, index = getattr(obj.sinew, f"{kind}s"), getattr(obj.sinew, f"active_{kind}")
     return items[index] if 0 <= index < len(items) else None
+
+
+def active_group(obj: bpy.types.Object) -> Any:
+    """That of the active chain, or None."""
+    chain = active_item(obj, "chain")
+    return group_of(chain) if chain else None
+
+
+def group_or_chain(obj: bpy.types.Object, group: str) -> Any:
+    """The group of that name, or without a name, the active chain."""
+    if group and group not in obj.sinew.groups:
+        raise UserError(f"There is no group {group}")
+    return obj.sinew.groups[group] if group else active_item(obj, "chain")
+
+
+def armatures_of(context: bpy.types.Context, every: bool) -> list[bpy.types.Object]:
+    """The active armature, or if it has no chains, all that have."""
+    active = armature_of(context)
+    if not every and active and active.sinew.chains:
+        return [active]
+    found = [obj for obj in context.scene.objects if obj.type == "ARMATURE" and obj.sinew.chains]
+    if not found:
+        raise UserError("No armature has chains yet")
+    return found
+
+
+@contextmanager
+def progress_of(context: bpy.types.Context) -> Iterator[Callable[[float], None]]:
+    context.window_manager.progress_begin(0, 1)
+    try:
+        yield context.window_manager.progress_update
+    finally:
+        context.window_manager.progress_end()
 
 
 def counted(count: int, noun: str) -> str:
@@ -49,6 +85,8 @@ class SceneOperator(bpy.types.Operator):
         except UserError as error:
             self.report({"ERROR"}, str(error))
         else:
+            for area in context.screen.areas if context.screen else ():
+                area.tag_redraw()
             if news:
                 self.report({"INFO"}, news)
             return {"FINISHED"}

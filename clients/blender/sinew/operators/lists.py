@@ -1,18 +1,20 @@
-"""The small buttons beside lists and sliders."""
+"""The small buttons beside lists."""
 
 import bpy
-import numpy as np
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
+from mathutils import Vector
 
-from .. import edits
 from ..errors import UserError
 from ..rig import selection
-from ..settings import keys
-from ..settings.chain import drop_ramp, set_ramp, values_along
+from ..rig.chains import layout_of
+from ..settings import tuning
 from ..setup import adding
-from .base import ArmatureOperator, ChainOperator, SceneOperator, active_item
+from .base import ArmatureOperator, ChainOperator, SceneOperator, active_group
 
-_KINDS = [(kind.upper(), kind.title(), "") for kind in ("chain", "collider", "link")]
+_KINDS = [
+    (kind.upper(), kind.title(), "")
+    for kind in ("chain", "collider", "link", "pin", "force", "group")
+]
 
 
 class SINEW_OT_remove(ArmatureOperator):
@@ -25,53 +27,78 @@ class SINEW_OT_remove(ArmatureOperator):
     index: IntProperty(name="Index", description="-1: the active", default=-1, options={"HIDDEN"})
 
     def edit(self, obj: bpy.types.Object, _scene: bpy.types.Scene) -> None:
-        kind = self.kind.lower()
-        index = self.index if self.index >= 0 else getattr(obj.sinew, f"active_{kind}")
-        if not 0 <= index < len(getattr(obj.sinew, f"{kind}s")):
+        kind, settings = self.kind.lower(), obj.sinew
+        index = self.index
+        if index < 0 and kind == "group":
+            index = settings.groups.find(group.name) if (group := active_group(obj)) else -1
+        elif index < 0:
+            index = getattr(settings, f"active_{kind}")
+        if not 0 <= index < len(getattr(settings, f"{kind}s")):
             raise UserError(f"There is no {kind} {index}")
         try:
-            adding.remove_item(obj, kind, index)
+            if kind == "group":
+                for name in [chain.name for chain in tuning.chains_in(settings.groups[index])]:
+                    adding.remove_item(obj, "chain", settings.chains.find(name))
+                adding.drop_empty_groups(obj)
+            else:
+                adding.remove_item(obj, kind, index)
         except TypeError:
             raise UserError(f"This {kind} comes from the linked file. Delete it there") from None
 
 
-class SINEW_OT_add_collider(ArmatureOperator):
-    """Add a sphere on the active bone, to reshape as you like"""
+class SINEW_OT_add_pin(ChainOperator):
+    """Pin the selected simulated bone to the other selected bone or object, \
+or else to a new empty at its tip"""
 
-    bl_idname = "sinew.add_collider"
-    bl_label = "Add Collider"
+    bl_idname = "sinew.add_pin"
+    bl_label = "Add Pin"
 
-    def edit(self, obj: bpy.types.Object, _scene: bpy.types.Scene) -> None:
+    def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
+        layout, selected = layout_of(obj), selection.selected_bones(obj, with_active=True)
+        reaches = {
+            bone: reach
+            for chain in layout.chains
+            for bone, reach in zip(chain.simulated, layout.reaches(chain), strict=True)
+            if bone in selected
+        }
+        if not reaches:
+            raise UserError("Select the simulated bone to pin, and what is to hold it")
+        # Of a whole chain, the last bone is meant.
+        lowest = [bone for bone in reaches if not reaches.keys() & layout.skeleton.children[bone]]
         active = selection.active_bone(obj)
-        bone = None if active is None else obj.pose.bones[active].bone
-        collider = adding.new_item(obj.sinew.colliders, bone.name if bone else "Collider")
-        if bone:
-            collider.bone, collider.radius = bone.name, bone.length / 2
-            collider.center, collider.b = (0, bone.length / 2, 0), (0, bone.length, 0)
-        obj.sinew.active_collider = len(obj.sinew.colliders) - 1
+        bone = obj.pose.bones[index := active if active in lowest else lowest[-1]]
+        pin = adding.new_item(obj.sinew.pins, bone.name)
+        pin.bone, obj.sinew.active_pin = bone.name, len(obj.sinew.pins) - 1
+        others = [each for each in bpy.context.selected_objects if each != obj]
+        others = [each for each in others if each.find_armature() != obj]
+        if holders := sorted(selected - layout.bones()):
+            holder = obj.pose.bones[holders[-1]]
+            pin.target, pin.offset = holder.name, layout.skeleton.tails[holders[-1]] / 2
+        elif others:
+            pin.object = others[0]
+            if pin.object.pose and pin.object.data.bones.active:
+                pin.target = pin.object.data.bones.active.name
+        else:
+            pin.object = empty = bpy.data.objects.new(f"Pin {bone.name}", None)
+            empty.location = obj.matrix_world @ bone.matrix @ Vector(reaches[index])
+            empty.empty_display_type = "SPHERE"
+            empty.empty_display_size = bone.length * obj.matrix_world.median_scale / 3
+            scene.collection.objects.link(empty)
+        return f"Pinned {bone.name} to {pin.target or pin.object.name}"
 
 
-class SINEW_OT_ramp(ChainOperator):
-    """Let this setting vary from the first bone to the last, or make it one value again"""
+class SINEW_OT_add_force(ArmatureOperator):
+    """Add a zone of force that goes along with the active bone, and with the exported settings"""
 
-    bl_idname = "sinew.ramp"
-    bl_label = "Vary along the Chain"
-
-    key: StringProperty(name="Setting", options={"HIDDEN"})
-    points: IntProperty(name="Points", description="1 is a single value", default=2, min=1, max=64)
+    bl_idname = "sinew.add_force"
+    bl_label = "Add Zone"
 
     def edit(self, obj: bpy.types.Object, _scene: bpy.types.Scene) -> None:
-        if self.key not in keys.RAMPED or self.key == "vrm.gravity_dir":
-            raise UserError(f"{self.key} cannot vary along a chain")
-        chain = active_item(obj, "chain")
-        values = values_along(chain, self.key)
-        if self.points == 1:
-            keys.write(chain, self.key, values[0])
-            drop_ramp(chain, self.key)
-        else:
-            places = np.linspace(0, len(values) - 1, self.points)
-            set_ramp(chain, self.key, np.interp(places, range(len(values)), values).tolist())
-        edits.changed(obj)
+        zone = adding.new_item(obj.sinew.forces, "Zone")
+        if bone := obj.data.bones.active:
+            zone.bone, zone.radius = bone.name, 2 * bone.length
+        zone.kind, zone.strength, zone.falloff = "RADIAL", 8, 0.5
+        obj.sinew.active_force = len(obj.sinew.forces) - 1
 
 
 class SINEW_OT_set_units(SceneOperator):
@@ -87,4 +114,4 @@ class SINEW_OT_set_units(SceneOperator):
         context.scene.sinew.reference_length = 0.1 * self.scale
 
 
-CLASSES = (SINEW_OT_remove, SINEW_OT_add_collider, SINEW_OT_ramp, SINEW_OT_set_units)
+CLASSES = (SINEW_OT_remove, SINEW_OT_add_pin, SINEW_OT_add_force, SINEW_OT_set_units)

@@ -1,31 +1,17 @@
-"""The operators that run, bake and reset the simulation."""
+"""The operators that run and reset the simulation."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import ClassVar
 
 import bpy
 from bpy.props import BoolProperty
 
-from .. import daemon, diagnostics, edits
+from .. import daemon, diagnostics
 from ..baking.actions import playing_bake
-from ..baking.bake import bake
 from ..errors import UserError
 from ..live import stage
 from ..live.player import Player
 from ..rig import channels
-from .base import SceneOperator, armature_of, counted
-
-
-def _armatures(context: bpy.types.Context, every: bool) -> list[bpy.types.Object]:
-    """The active armature, or if it has no chains, all that have."""
-    active = armature_of(context)
-    if not every and active and active.sinew.chains:
-        return [active]
-    found = [obj for obj in context.scene.objects if obj.type == "ARMATURE" and obj.sinew.chains]
-    if not found:
-        raise UserError("No armature has chains yet")
-    return found
+from .base import SceneOperator, armatures_of, counted, progress_of
 
 
 def _working_players(scene: bpy.types.Scene) -> list[Player]:
@@ -35,15 +21,6 @@ def _working_players(scene: bpy.types.Scene) -> list[Player]:
     if all(player.error for player in players):
         raise UserError(players[0].error)
     return players
-
-
-@contextmanager
-def _progress(context: bpy.types.Context) -> Iterator[Callable[[float], None]]:
-    context.window_manager.progress_begin(0, 1)
-    try:
-        yield context.window_manager.progress_update
-    finally:
-        context.window_manager.progress_end()
 
 
 class SINEW_OT_step_once(SceneOperator):
@@ -84,7 +61,7 @@ class SINEW_OT_catch_up(SceneOperator):
     def run(self, context: bpy.types.Context) -> None:
         scene = context.scene
         first, last = stage.playback_range(scene).start, scene.frame_current
-        with _progress(context) as progress, stage.frame_kept(scene):
+        with progress_of(context) as progress, stage.frame_kept(scene):
             for frame in stage.catch_up(scene, last + (scene.frame_subframe > 0)):
                 progress((frame - first) / max(last - first, 1))
         _working_players(scene)
@@ -126,40 +103,6 @@ class SINEW_OT_restart(SceneOperator):
         return f"Linked to {daemon.status()}"
 
 
-class SINEW_OT_bake(SceneOperator):
-    """Bake the playback range into a copy of the action, which plays without the add-on"""
-
-    bl_idname = "sinew.bake"
-    bl_label = "Bake"
-
-    all: BoolProperty(name="All Armatures", options={"SKIP_SAVE", "HIDDEN"})
-    bl_options: ClassVar[set[str]] = {"UNDO"}
-
-    def run(self, context: bpy.types.Context) -> str:
-        armatures = _armatures(context, self.all)
-        armatures = [obj for obj in armatures if obj.sinew.enabled] or armatures
-        with _progress(context) as progress:
-            lines = bake(context.scene, armatures, progress)
-        for obj in armatures:
-            for problem in diagnostics.problems(obj, context.scene):
-                self.report({"WARNING"}, f"{obj.name}: {problem}")
-        return ". ".join(lines)
-
-
-class SINEW_OT_unfreeze(SceneOperator):
-    """Go back to your own action, and simulate again. The bake is kept"""
-
-    bl_idname = "sinew.unfreeze"
-    bl_label = "Unfreeze"
-
-    all: BoolProperty(name="All Armatures", options={"SKIP_SAVE"})
-
-    def run(self, context: bpy.types.Context) -> None:
-        with edits.together():
-            for obj in _armatures(context, self.all):
-                obj.sinew.freeze = False
-
-
 class SINEW_OT_reset(SceneOperator):
     """Forget the motion and the cached frames, and put the bones back on the animation"""
 
@@ -169,7 +112,7 @@ class SINEW_OT_reset(SceneOperator):
     all: BoolProperty(name="All Armatures", options={"SKIP_SAVE"})
 
     def run(self, context: bpy.types.Context) -> None:
-        for obj in _armatures(context, self.all):
+        for obj in armatures_of(context, self.all):
             stage.forget(obj)
             if not playing_bake(obj):
                 channels.release(obj)
@@ -181,7 +124,5 @@ CLASSES = (
     SINEW_OT_catch_up,
     SINEW_OT_diagnostics,
     SINEW_OT_restart,
-    SINEW_OT_bake,
-    SINEW_OT_unfreeze,
     SINEW_OT_reset,
 )

@@ -1,15 +1,22 @@
-"""The operators of the Set-up panel."""
+"""The operators that make chains, links and colliders. The daemon's `setup` chooses them."""
+
+import math
+from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
+from .. import daemon
 from ..errors import UserError
 from ..rig import selection
 from ..rig.chains import layout_of
 from ..rig.skeleton import skeleton_of
+from ..settings import tuning
 from ..settings.scene import PREFIX_MODES, SELECTION_MODES
-from ..setup import adding, finding, fitting, skirt
-from .base import ArmatureOperator, ChainOperator, active_item, counted
+from ..setup import adding, asking, meeting
+from .base import ArmatureOperator, ChainOperator, active_item, armature_of, counted
+
+_FACTORY_RANGE = (1, 250)
 
 
 def _add_chains(
@@ -19,19 +26,79 @@ def _add_chains(
     individual: bool,
     prefix: str = "",
 ) -> str:
-    layout = layout_of(obj)
-    free = bones - layout.bones()
-    if not free:
+    if not (free := bones - layout_of(obj).bones()):
         return "Those bones are already in chains"
-    runs = finding.singles(free) if individual else finding.runs(layout.skeleton, free)
-    adding.add_runs(obj, scene, runs, prefix)
-    return f"Added {counted(len(runs), 'chain')}"
+    options = asking.NOTHING | {"chain_bones": sorted(free), "individual": individual}
+    return f"Added {counted(len(asking.set_up(obj, scene, options, prefix).chains), 'chain')}"
 
 
 def _selected(obj: bpy.types.Object, with_active: bool = False) -> set[int]:
     if bones := selection.selected_bones(obj, with_active):
         return bones
     raise UserError("Select bones first, in Pose Mode")
+
+
+class SINEW_OT_set_up(ArmatureOperator):
+    """Find this character's hair, tails and garments, and give it links and colliders. \
+What it has already stays"""
+
+    bl_idname = "sinew.set_up"
+    bl_label = "Set Up"
+
+    replace: BoolProperty(
+        name="Start Afresh", description="Remove the present settings first", options={"SKIP_SAVE"}
+    )
+    single_bones: BoolProperty(name="Single Bones", description="Also chains of one bone")
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        """A scene that still has Blender's own range gets that of the imported clip."""
+        scene, data = context.scene, armature_of(context).animation_data
+        done = self.execute(context)
+        is_untouched = (scene.frame_start, scene.frame_end) == _FACTORY_RANGE
+        if "FINISHED" in done and is_untouched and data and data.action:
+            first, last = data.action.frame_range
+            if last - first > 1 and first >= 0:
+                scene.frame_start, scene.frame_end = round(first), math.ceil(round(last, 2))
+                scene.frame_set(scene.frame_start)
+        return done
+
+    def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
+        if self.replace:
+            daemon.client()  # without one, nothing is removed
+            adding.remove_all(obj)
+        settings = obj.sinew
+        # An author who left hair without springs meant that. A skirt without them cuts the legs.
+        has_springs = any(tuning.value_of(each, "motion") == "VRM" for each in settings.chains)
+        options = {"single_bones": self.single_bones, "only_garments": has_springs}
+        added = asking.set_up(obj, scene, options, prefix="dyn_")
+        if not settings.chains:
+            raise UserError("Nothing looks like a chain. Select bones and use From Selection")
+        for name in added.chains:
+            if (chain := settings.chains[name]).group:
+                continue
+            label = asking.label_of(chain.preset)
+            if label in settings.groups and not settings.groups[label].follow:
+                adding.join_group(chain, settings.groups[label])
+            else:
+                adding.group_chains(obj, [chain], label)
+        for note in added.notes:
+            self.report({"INFO"}, note)
+        groups = [tuning.chains_in(group) for group in settings.groups]
+        if added.chains and groups:
+            largest = max(groups, key=_prominence)
+            settings["active_chain"] = settings.chains.find(largest[0].name)
+            settings.scope, scene.sinew.enabled = "GROUP", True
+        counts = zip(
+            (len(added.chains), len(added.links), added.colliders),
+            ("chain", "link", "collider"),
+            strict=True,
+        )
+        return f"Added {', '.join(counted(*each) for each in counts)}"
+
+
+def _prominence(chains: list[Any]) -> tuple[bool, int]:
+    """A garment needs a look most."""
+    return any(chain.follow for chain in chains), len(chains)
 
 
 class SINEW_OT_chains_from_prefix(ArmatureOperator):
@@ -67,7 +134,8 @@ class SINEW_OT_chains_from_selection(ArmatureOperator):
     def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
         bones = _selected(obj, with_active=True)
         if self.mode == "ACTIVE" and (active := selection.active_bone(obj)) is not None:
-            bones = finding.reaching(skeleton_of(obj), bones, active)
+            path = skeleton_of(obj).path
+            bones = bones.union(*(path(bone, active) or path(active, bone) for bone in bones))
         return _add_chains(obj, scene, bones, self.mode == "INDIVIDUAL")
 
 
@@ -80,10 +148,12 @@ class SINEW_OT_detect_chains(ArmatureOperator):
     single_bones: BoolProperty(name="Single Bones", description="Also chains of one bone")
 
     def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
-        runs = finding.likely(skeleton_of(obj), self.single_bones)
-        if not runs:
+        had_chains = bool(obj.sinew.chains)
+        options = asking.NOTHING | {"chains": True, "single_bones": self.single_bones}
+        added = asking.set_up(obj, scene, options).chains
+        if not (added or had_chains):
             raise UserError("Nothing looks like a chain. Select bones and use From Selection")
-        return _add_chains(obj, scene, {bone for run in runs for bone in run}, individual=False)
+        return f"Added {counted(len(added), 'chain')}"
 
 
 class SINEW_OT_add_chain(ArmatureOperator):
@@ -116,7 +186,7 @@ Without a start it takes the selected bones; without an end it runs to the tip""
         while len(given) == 1 and len(skeleton.children[bones[-1]]) == 1:
             bones += skeleton.children[bones[-1]]
         chain.start, chain.end = skeleton.names[bones[0]], skeleton.names[bones[-1]]
-        selection.select_chain(obj, chain)
+        selection.select_chains(obj, [chain])
         return f"{chain.name} has {counted(len(bones), 'bone')}"
 
 
@@ -131,23 +201,30 @@ class SINEW_OT_prune(ArmatureOperator):
 
 
 class SINEW_OT_copy_settings(ChainOperator):
-    """Copy the active chain's settings to the other chains"""
+    """Copy the active chain's settings to the other selected chains. \
+If none is selected: to the rest of its group, or without a group, to all"""
 
     bl_idname = "sinew.copy_settings"
     bl_label = "Copy Settings to the Rest"
 
-    only_selected: BoolProperty(name="Only Selected", description="Chains with a selected bone")
+    only_selected: BoolProperty(
+        name="Only Selected", description="Chains with a selected bone", options={"SKIP_SAVE"}
+    )
 
     def edit(self, obj: bpy.types.Object, _scene: bpy.types.Scene) -> str:
-        source = active_item(obj, "chain")
-        targets = list(obj.sinew.chains)
-        if self.only_selected:
-            selected = _selected(obj)
-            chains = layout_of(obj).chains
-            targets = [targets[each.index] for each in chains if selected.intersection(each.bones)]
-        targets = [target for target in targets if target != source]
+        source, bones = active_item(obj, "chain"), selection.selected_bones(obj)
+        others = [chain for chain in obj.sinew.chains if chain != source]
+        selected = [chain for chain in selection.chains_with(obj, bones) if chain != source]
+        if not self.properties.is_property_set("only_selected"):
+            targets = selected or [each for each in others if source.group in ("", each.group)]
+        elif self.only_selected:
+            _selected(obj)
+            targets = selected
+        else:
+            targets = others
         for target in targets:
             adding.copy_settings(source, target)
+        adding.drop_empty_groups(obj)
         return f"Copied {source.name} to {counted(len(targets), 'chain')}"
 
 
@@ -157,13 +234,15 @@ class SINEW_OT_link_skirt(ChainOperator):
     bl_idname = "sinew.link_skirt"
     bl_label = "Link as Skirt"
 
-    def edit(self, obj: bpy.types.Object, _scene: bpy.types.Scene) -> str:
-        layout, selected = layout_of(obj), _selected(obj)
-        chains = [chain for chain in layout.chains if selected.intersection(chain.bones)]
-        if len(chains) < 2:
+    def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
+        bones = _selected(obj) & layout_of(obj).bones()
+        if (count := len(selection.chains_with(obj, bones))) < 2:
             raise UserError("Select a bone in each of two or more chains")
-        closed = skirt.link_as_skirt(obj, layout, chains)
-        return f"Linked {len(chains)} chains as {'a closed skirt' if closed else 'an open cloth'}"
+        links = asking.set_up(obj, scene, asking.NOTHING | {"link_bones": [sorted(bones)]}).links
+        if not links:
+            return "Those chains are already linked"
+        is_closed = any(link.get("closed") for link in links)
+        return f"Linked {count} chains as {'a closed skirt' if is_closed else 'an open cloth'}"
 
 
 class SINEW_OT_add_colliders(ArmatureOperator):
@@ -173,16 +252,20 @@ class SINEW_OT_add_colliders(ArmatureOperator):
     bl_label = "Add Colliders to Bones"
 
     def edit(self, obj: bpy.types.Object, scene: bpy.types.Scene) -> str:
-        names = skeleton_of(obj).names
-        covered = {collider.bone for collider in obj.sinew.colliders}
+        names, colliders = skeleton_of(obj).names, obj.sinew.colliders
+        covered = {collider.bone for collider in colliders}
         bones = [bone for bone in sorted(_selected(obj)) if names[bone] not in covered]
         if not bones:
             return "Those bones already have colliders"
-        fitting.add_capsules(obj, scene, bones)
-        return f"Added {counted(len(bones), 'collider')}"
+        count = asking.set_up(obj, scene, asking.NOTHING | {"collider_bones": bones}).colliders
+        for collider in colliders[len(colliders) - count :]:
+            meeting.meet_new_collider(collider)
+        obj.sinew.active_collider = max(len(colliders) - 1, 0)
+        return f"Added {counted(count, 'collider')}"
 
 
 CLASSES = (
+    SINEW_OT_set_up,
     SINEW_OT_chains_from_prefix,
     SINEW_OT_chains_from_selection,
     SINEW_OT_detect_chains,

@@ -9,7 +9,9 @@ import bpy
 import numpy as np
 
 from ..settings import name_lists
-from .skeleton import Skeleton, skeleton_of
+from ..settings.tuning import value_of
+from . import transforms
+from .skeleton import Skeleton, Tails, skeleton_of
 from .transforms import Array
 
 
@@ -18,7 +20,9 @@ class Chain:
     index: int  # in the armature's settings
     name: str
     bones: list[int]  # each parent before its children
+    simulated: list[int]  # those that are not skipped
     whole_subtree: bool
+    tip_length: float
 
 
 @dataclass
@@ -28,27 +32,55 @@ class Layout:
     skeleton: Skeleton
     chains: list[Chain] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    tails: Tails = field(default_factory=dict)
 
     def bones(self) -> set[int]:
         return {bone for chain in self.chains for bone in chain.bones}
 
     def reaches(self, chain: Chain) -> Array:
-        """Where each bone ends, in its own space: at the next bone's head, or at its tail."""
-        members = set(chain.bones)
-        ends: Array = self.skeleton.tails[chain.bones]
-        for row, bone in enumerate(chain.bones):
-            below = [child for child in self.skeleton.children[bone] if child in members]
-            if len(below) == 1:
-                ends[row] = self.skeleton.local_rest[below[0], :3]
+        """Where each simulated bone ends, in its own space: at the next one's head, or its tip."""
+        skeleton, below = self.skeleton, self._below(chain)
+        ends: Array = skeleton.tails[chain.simulated]
+        for row, bone in enumerate(chain.simulated):
+            tail = self.tails.get(bone, ends[row])
+            aims = below[bone] if len(below[bone]) == 1 else []
+            if tail is None:
+                aims = skeleton.children[bone]
+            if aims:
+                ends[row] = np.linalg.solve(skeleton.rest[bone], skeleton.rest[aims[0], :, 3])[:3]
+            elif tail is not None:
+                ends[row] = tail
+        if self._has_tip_dummy(chain):
+            offset, turn = np.split(skeleton.local_rest[chain.bones[-1], :7], [3])
+            onward = transforms.normalized(transforms.rotated(transforms.conjugate(turn), offset))
+            ends[-1] = onward * chain.tip_length * self.unit(chain, ends)
         return ends
 
+    def unit(self, chain: Chain, reaches: Array) -> float:
+        """The length in which the chain's radius is given."""
+        if not self._has_tip_dummy(chain):
+            return median_length(reaches)
+        offset = self.skeleton.local_rest[chain.bones[-1:], :3]
+        return median_length(reaches[:-1]) or median_length(offset)
+
     def depths(self, chain: Chain) -> Array:
-        """From 0 at the first bone to 1 at the deepest."""
+        """Of the simulated bones, from 0 at the first to 1 at the deepest."""
         depth = {chain.bones[0]: 0}
-        for bone in chain.bones[1:]:
-            depth[bone] = depth[self.skeleton.parents[bone]] + 1
+        for bone, children in self._below(chain).items():
+            depth |= dict.fromkeys(children, depth[bone] + 1)
         deepest = max(*depth.values(), 1)
-        return np.array([each / deepest for each in depth.values()])
+        return np.array([depth[bone] / deepest for bone in chain.simulated])
+
+    def _below(self, chain: Chain) -> dict[int, list[int]]:
+        """The next simulated bones after each."""
+        below: dict[int, list[int]] = {bone: [] for bone in chain.simulated}
+        for bone in chain.simulated[1:]:
+            below[next(up for up in self.skeleton.ancestors(bone) if up in below)].append(bone)
+        return below
+
+    def _has_tip_dummy(self, chain: Chain) -> bool:
+        last = chain.bones[-1]
+        return self.tails.get(last, ()) is None and not self.skeleton.children[last]
 
 
 def median_length(reaches: Array) -> float:
@@ -69,9 +101,15 @@ def layout_of(obj: bpy.types.Object) -> Layout:
             bones, problem = [], f"{names[shared[0]]} is already in {owners[shared[0]]}"
         if problem:
             layout.problems.append(f"Chain {name}: {problem}")
-        if bones:
-            owners.update(dict.fromkeys(bones, name))
-            layout.chains.append(Chain(index, name, bones, not settings.end))
+        if not bones:
+            continue
+        owners.update(dict.fromkeys(bones, name))
+        skipped = {names[bone] for bone in bones[1:-1]} & set(name_lists.split(settings.skip))
+        simulated = [bone for bone in bones if names[bone] not in skipped]
+        tip_length = value_of(settings, "tip_length")
+        layout.chains.append(Chain(index, name, bones, simulated, not settings.end, tip_length))
+        if settings.tip_mode != "BONE" and settings.end and not problem:
+            layout.tails[bones[-1]] = settings.tip[:] if settings.tip_mode == "CUSTOM" else None
     return layout
 
 

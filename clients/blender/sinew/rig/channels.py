@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Quaternion
 
-from ..compat import ROTATION_MODES, rotation_modes
+from ..compat import MODE_NUMBERS, ROTATION_MODES, rotation_modes
 from .transforms import Array, aligned
 from .writing import when_allowed
 
@@ -24,12 +24,18 @@ COLUMNS = {
 }
 
 
+# What `hold` last stored, by the object's name: the text, and the modes, own and written values.
+_last_held: dict[str, tuple[str, Array, Array, Array]] = {}
+
+
 class Channels:
     """`values` has a row for each bone, with the `COLUMNS` up to the last that any bone uses."""
 
     def __init__(self, obj: bpy.types.Object) -> None:
         self.modes = rotation_modes(obj)
-        names = {"location", *map(rotation_channel, set(self.modes.tolist()))}
+        self.held_names = ""  # if they are known to be those of the last `hold`
+        modes = set(self.modes.tolist()) if self.modes.any() else {0}
+        names = {"location", *map(rotation_channel, modes)}
         self._in_use = {name: COLUMNS[name] for name in names}
         width = max(columns.stop for columns in self._in_use.values())
         self.values: Array = np.zeros((len(self.modes), width), np.float32)
@@ -47,7 +53,21 @@ class Channels:
     def hold(self, obj: bpy.types.Object, written: Array) -> None:
         """A NaN in `written` has the value put back whatever the channel holds by then."""
         numbers = b"".join(each.tobytes() for each in (self.modes, self.values, written))
-        _store(obj, "\n".join([numbers.hex(), *_names(obj)]))
+        names = self.held_names or "\n".join(_names(obj))
+        held = f"{numbers.hex()}\n{names}"
+        _last_held[obj.name_full] = (held, self.modes, self.values, written)
+        _store(obj, held)
+
+
+def beneath(evaluated: bpy.types.Object, obj: bpy.types.Object, held: str) -> Channels | None:
+    """What `release` would leave, without a write. None if only `release` can tell."""
+    known, now = _last_held.get(obj.name_full), Channels(evaluated)
+    if known is None or known[0] != held or not np.array_equal(known[1], now.modes):
+        return None
+    _, _, own, written = known
+    np.copyto(now.values, own, where=now.values == written)
+    now.held_names = held.partition("\n")[2]
+    return now
 
 
 def copy_pose(source: bpy.types.Object, target: bpy.types.Object) -> None:
@@ -56,6 +76,10 @@ def copy_pose(source: bpy.types.Object, target: bpy.types.Object) -> None:
     scales = np.empty(len(pose.values) * 3, np.float32)
     source.pose.bones.foreach_get("scale", scales)
     target.pose.bones.foreach_set("scale", scales)
+
+
+def mode_of(pose_bone: bpy.types.PoseBone) -> int:
+    return MODE_NUMBERS[pose_bone.rotation_mode]
 
 
 def rotation_channel(mode: int) -> str:

@@ -34,3 +34,9 @@ def value_at(owner: bpy.types.ID, path: str) -> object:
     except ValueError:
         return None
     return value if isinstance(value, int | float | str) else tuple(value)
+
+
+def remove_curves(owner: bpy.types.ID, path: str) -> None:
+    for curves in curve_collections(owner):
+        for curve in [curve for curve in curves if curve.data_path == path]:
+            curves.remove(curve)

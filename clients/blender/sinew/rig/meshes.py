@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import compat
 from ..errors import UserError
+from ..settings.tuning import value_of
 from . import transforms
 from .chains import Layout
 from .skeleton import Skeleton
@@ -17,15 +18,15 @@ from .transforms import TO_GLTF, Array
 
 
 def chain_targets(chain: Any) -> list[bpy.types.Object]:
-    """The meshes that one chain's own settings name."""
-    collection = chain.collision_collection
-    found = [chain.collision_object, *(collection.all_objects if collection else ())]
+    """The meshes that one chain's settings name."""
+    collection = value_of(chain, "collision_collection")
+    found = [value_of(chain, "collision_object"), *(collection.all_objects if collection else ())]
     meshes = [obj for obj in found if obj and obj.type == "MESH" and not obj.sinew.stands_for]
     return list(dict.fromkeys(meshes))
 
 
 def targets(obj: bpy.types.Object) -> dict[str, bpy.types.Object]:
-    """Every mesh that the armature's chains may meet, by its full name."""
+    """Every mesh that the armature's own settings name, by its full name."""
     found = [target for chain in obj.sinew.chains for target in chain_targets(chain)]
     found += [each.object for each in obj.sinew.colliders if each.shape == "MESH" and each.object]
     return {target.name_full: target for target in found}
@@ -68,7 +69,7 @@ class MeshCollider:
         mesh = _evaluated_mesh(target, depsgraph)
         leaders = _leaders(target, mesh, armature, layout.skeleton)
         carried = layout.skeleton.subtree(*(chain.bones[0] for chain in layout.chains))
-        triangles = _triangles(mesh)
+        triangles = triangles_of(mesh)
         triangles = triangles[~np.isin(leaders, carried)[triangles].any(axis=1)]
         if not len(triangles):
             raise UserError("it has no faces, but for those that follow simulated bones")
@@ -120,7 +121,7 @@ def _evaluated_mesh(target: bpy.types.Object, depsgraph: bpy.types.Depsgraph) ->
     return evaluated.data
 
 
-def _triangles(mesh: bpy.types.Mesh) -> Array:
+def triangles_of(mesh: bpy.types.Mesh) -> Array:
     mesh.calc_loop_triangles()
     corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners.ravel())

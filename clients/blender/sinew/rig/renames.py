@@ -57,12 +57,20 @@ def _places(skeleton: Skeleton) -> dict[str, str]:
 
 def _fields(obj: bpy.types.Object) -> Iterator[tuple[Any, str, bool]]:
     """Each property that names bones, and whether it is a list."""
-    for chain in obj.sinew.chains:
-        yield from ((chain, name, False) for name in ("start", "end", "center"))
+    settings = obj.sinew
+    for chain in settings.chains:
+        yield from ((chain, name, False) for name in ("start", "end"))
         yield from ((chain, name, True) for name in ("skip", "known_bones"))
-    yield from ((collider, "bone", False) for collider in obj.sinew.colliders)
-    yield from ((link, name, True) for link in obj.sinew.links for name in ("bones", "exclude"))
-    yield from ((bake, "bones", True) for bake in obj.sinew.bakes)
+    for tuned in (*settings.groups, *settings.chains):
+        yield tuned, "center", False
+        yield from ((followed, "bone", False) for followed in tuned.follow)
+    for carried in (*settings.colliders, *settings.forces, *settings.pins):
+        yield carried, "bone", False
+    yield from ((pin, "target", False) for pin in settings.pins if pin.object in (None, obj))
+    yield from ((link, name, True) for link in settings.links for name in ("bones", "exclude"))
+    for bake in settings.bakes:
+        yield bake, "bones", True
+        yield from ((correction, "bone", False) for correction in bake.corrections)
 
 
 def _named_bones(obj: bpy.types.Object) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import bpy
@@ -22,6 +22,9 @@ _REST_FIELDS = (
     ("use_inherit_rotation", 1, bool),
     ("use_local_location", 1, bool),
 )
+
+# In place of some bones' own tails. With None, the daemon finds the bone's end as in a glTF file.
+Tails = dict[int, Sequence[float] | None]
 
 _known: dict[str, Skeleton] = {}
 
@@ -123,13 +126,21 @@ class Skeleton:
                 tails[bone] = self.local_rest[below[0], :3] if below else onward
         return tails
 
-    def wire_bones(self, placement: Array) -> list[Bone]:
+    @cached_property
+    def unturning(self) -> Array:
+        """For each bone, the matrix that takes its rotation on the wire to that of its channels."""
+        inverses = transforms.conjugate(self.local_rest[:, None, 3:7])
+        return transforms.product(inverses, np.eye(4)).transpose(0, 2, 1).copy()
+
+    def wire_bones(self, placement: Array, other_tails: Tails | None = None) -> list[Bone]:
         """`placement` is the object's matrix, in the daemon's axes."""
         count = len(self.names)
         rows = np.concatenate([self.local_rest, transforms.decomposed(placement[None])]).tolist()
         names = [*self.names, name_lists.unused("(object)", self.names)]
         parents = [*(self.parents % (count + 1)).tolist(), -1]
         tails = [*self.tails.tolist(), None]
+        for bone, tail in (other_tails or {}).items():
+            tails[bone] = tail
         return [
             Bone(name, parent, row[:3], row[3:7], row[7:], tail)
             for name, parent, row, tail in zip(names, parents, rows, tails, strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -157,11 +158,30 @@ def blended(a: Array, b: Array, share: float) -> Array:
     return rows
 
 
-def smoothstep(progress: float) -> float:
-    return progress * progress * (3 - 2 * progress)
+def smoothstep(progress: Array) -> Array:
+    eased: Array = progress * progress * (3 - 2 * progress)
+    return eased
 
 
 def degrees_between(a: Array, b: Array) -> Array:
     chord = np.linalg.norm(aligned(a, b) - b, axis=-1)
     angles: Array = np.degrees(4 * np.arcsin(np.minimum(chord / 2, 1)))
     return angles
+
+
+def turned(axes: Array, vectors: Sequence[Any]) -> Any:
+    """A world vector, or a list of them, in other axes."""
+    return (np.array(vectors, float) @ axes[:3, :3].T + 0.0).tolist()
+
+
+def offset_by(basis: Array, offsets: Array) -> Array:
+    """Both have rows of location and rotation. The offsets turn about each bone's own axes."""
+    turns = normalized(product(basis[..., 3:], offsets[..., 3:]))
+    return np.concatenate([basis[..., :3] + offsets[..., :3], turns], axis=-1)
+
+
+def offsets_between(before: Array, after: Array) -> Array:
+    """The way back from `offset_by`."""
+    turns = product(conjugate(before[..., 3:]), after[..., 3:])
+    turns = aligned(turns, np.array([0.0, 0, 0, 1]))
+    return np.concatenate([after[..., :3] - before[..., :3], turns], axis=-1)

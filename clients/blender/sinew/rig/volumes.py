@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ..settings.chain import values_along
+from ..settings.tuning import radii_along, value_of, values_along
 from . import transforms
-from .chains import Chain, Layout, median_length
+from .chains import Chain, Layout
 from .transforms import Array
 
 
@@ -32,13 +32,14 @@ class Volumes:
 def volumes_of(obj: bpy.types.Object, layout: Layout, chain: Chain) -> Volumes:
     settings = obj.sinew.chains[chain.index]
     reaches = layout.reaches(chain)
-    if settings.motion == "VRM":
+    if value_of(settings, "motion") == "VRM":
         shape, radii = "SPHERE", np.array(values_along(settings, "vrm.hit_radius"))
+        radii = radii / (abs(obj.matrix_world.median_scale) or 1)  # it is given in the world
     else:
-        shape = settings.shape
-        radii = np.array(values_along(settings, "radius")) * median_length(reaches)
+        shape = value_of(settings, "shape")
+        radii = np.array(radii_along(settings)) * layout.unit(chain, reaches)
     radii = np.interp(layout.depths(chain), np.linspace(0, 1, len(radii)), radii)
-    return Volumes(shape, np.array(chain.bones), reaches, radii)
+    return Volumes(shape, np.array(chain.simulated), reaches, radii)
 
 
 def stretched(template: Array, a: Array, b: Array, radius_a: Array, radius_b: Array) -> Array:

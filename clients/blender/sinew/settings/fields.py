@@ -9,10 +9,13 @@ import bpy
 from bpy import props
 
 from .. import edits
+from . import name_lists
 
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 NOT_KEYABLE: set[str] = set()
 FACTOR = {"min": 0, "max": 1, "subtype": "FACTOR"}
+PLACE = {"subtype": "TRANSLATION", "precision": 3, "step": 1}
+SIZE = {"subtype": "DISTANCE", "min": 0, "precision": 3, "step": 1}
 
 
 def _field(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
@@ -63,3 +66,25 @@ def items_of(kind: type) -> Any:
 def hidden(kind: Callable[..., Any], **more: Any) -> Any:
     """The add-on's own book-keeping."""
     return kind(options={"HIDDEN"}, override=OVERRIDABLE, **more)
+
+
+def renamed(item: Any, siblings: Any, fallback: str) -> str:
+    """For the `update` of a name: keeps it unique, and returns the one before, if it had one."""
+    others = [other.name for other in siblings if other != item]
+    name = name_lists.unused(item.name or fallback, others)
+    if name != item.name:
+        item.name = name  # calls the update again
+        return ""
+    former, item.former_name = item.former_name, name
+    edits.changed(item)
+    return str(former)
+
+
+def switch(name: str, description: str, default: bool) -> Any:
+    """One that changes what is shown, and not the motion."""
+    return flag(name, description, default, options=NOT_KEYABLE, update=_redraw)
+
+
+def _redraw(_settings: object, context: bpy.types.Context) -> None:
+    for area in context.screen.areas if context.screen else ():
+        area.tag_redraw()

@@ -17,6 +17,10 @@ def join(names: Iterable[str]) -> str:
     return ", ".join(_quoted(name) for name in names)
 
 
+def replaced(text: str, old: str, new: str) -> str:
+    return join(new if name == old else name for name in split(text))
+
+
 def unused(wanted: str, taken: Iterable[str]) -> str:
     """`wanted`, numbered as Blender would if it is taken."""
     names = set(taken)

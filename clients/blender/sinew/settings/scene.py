@@ -1,9 +1,9 @@
 """The settings that all armatures of a scene share."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from .fields import NOT_KEYABLE, choice, flag, hidden, integer, number, vector
+from .fields import NOT_KEYABLE, SIZE, choice, flag, hidden, integer, number, vector
 
 PREFIX_MODES = (
     ("GROUPED", "Grouped", "Bones that follow each other make one chain"),
@@ -75,12 +75,27 @@ class SinewScene(bpy.types.PropertyGroup):
     wind_period: number(
         "Period", "Seconds after which gusts repeat; 0 is never", 0, min=0, max=1e6, soft_max=10
     )
+    use_fields: flag(
+        "Force Fields",
+        "Chains feel the scene's Wind, Force, Vortex and Turbulence fields",
+        True,
+        options=NOT_KEYABLE,
+    )
+    field_scale: number(
+        "Field Scale", "At 1, a field of strength 8 is like a wind of 8", 1, min=0, soft_max=2
+    )
+    touch: flag(
+        "Armatures Touch",
+        "Each armature's chains meet the colliders of all the others",
+        False,
+        options=NOT_KEYABLE,
+    )
 
     reference_mode: choice(
         "Reference",
         "The bone length to which gravity and wind are scaled",
         {
-            "AUTO": ("Automatic", "The median length of each armature's simulated bones"),
+            "AUTO": ("Automatic", "Each armature's own length, or its median simulated bone"),
             "MANUAL": ("Manual", "One length for all armatures"),
         },
     )
@@ -106,6 +121,30 @@ class SinewScene(bpy.types.PropertyGroup):
         name="Freeze After",
         description="Play the baked action and stop simulating. Off: only store the action",
         default=True,
+        options=NOT_KEYABLE,
+    )
+    key_tolerance: FloatProperty(
+        name="Reduce Keys",
+        description="Drop keys, moving no tip farther than this. 0 keys every frame",
+        options=NOT_KEYABLE,
+        **SIZE | {"precision": 4, "step": 0.01},
+    )
+    check_cuts: BoolProperty(
+        name="Find Cuts After",
+        description="After a bake, look for frames in which the body cuts a garment",
+        default=True,
+        options=NOT_KEYABLE,
+    )
+    use_part: BoolProperty(
+        name="Some Frames", description="Bake only these, and leave the rest", options=NOT_KEYABLE
+    )
+    part_start: IntProperty(name="From", default=1, options=NOT_KEYABLE)
+    part_end: IntProperty(name="To", default=24, options=NOT_KEYABLE)
+    blend_frames: IntProperty(
+        name="Blend",
+        description="Frames at each end of a partial bake, over which it joins what is there",
+        default=4,
+        min=0,
         options=NOT_KEYABLE,
     )
 

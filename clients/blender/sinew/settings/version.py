@@ -4,12 +4,7 @@ from __future__ import annotations
 
 import bpy
 
-VERSION = 1
-
-
-def stamp(owner: bpy.types.ID) -> None:
-    if owner.sinew.version < VERSION:
-        owner.sinew.version = VERSION
+VERSION = 2
 
 
 def refusal(*owners: bpy.types.ID) -> str:

@@ -10,15 +10,10 @@ from .. import edits
 from ..rig import keyed
 from ..rig.chains import bones_of, layout_of
 from ..rig.skeleton import skeleton_of
-from ..settings import name_lists
-from ..settings.chain import set_ramp
-from . import names
-from .finding import Run
+from ..settings import keys, name_lists, tuning
 
-_IDENTITY = {
-    *("rna_type", "name", "former_name", "start", "end", "skip", "known_bones", "ramps"),
-    *("enabled", "mute", "preset"),
-}
+# What fits one chain to its own bones.
+_FITTED = ("follow", "tip_length")
 
 
 def new_item(items: Any, name: str) -> Any:
@@ -36,51 +31,122 @@ def new_chain(obj: bpy.types.Object, scene: bpy.types.Scene, name: str) -> Any:
     return chain
 
 
-def add_runs(obj: bpy.types.Object, scene: bpy.types.Scene, runs: list[Run], prefix: str) -> None:
-    bone_names = skeleton_of(obj).names
-    with edits.together():
-        for run in runs:
-            start = bone_names[run[0]]
-            name = names.without_number(start) if run[1:] else start
-            short = name.rpartition(":")[2].removeprefix(prefix)
-            chain = new_chain(obj, scene, short if short[:1].isalpha() else name)
-            chain.start, chain.end = start, bone_names[run[-1]]
-            chain.preset = names.preset(start)
-
-
 def copy_settings(source: Any, target: Any) -> None:
     """All but the name, the bones and the switches."""
-    target.preset = source.preset
-    for name in set(source.bl_rna.properties.keys()) - _IDENTITY:
-        if source.is_property_set(name):
-            setattr(target, name, getattr(source, name))
+    target.group = source.group
+    if not tuning.has_own(source, "preset"):
+        target.preset = "NONE"
+    for key in keys.INHERITED:
+        if key in _FITTED:
+            continue
+        if tuning.has_own(source, key):
+            tuning.store(target, key, tuning.stored(source, key))
         else:
-            target.property_unset(name)
-    target.ramps.clear()
-    for ramp in source.ramps:
-        set_ramp(target, ramp.name, [point.value for point in ramp.points])
+            tuning.unset(target, key)
+
+
+def group_chains(obj: bpy.types.Object, chains: list[Any], name: str) -> Any:
+    """Makes a group of these, with the settings on which they agree. No motion changes."""
+    keyed_paths = set(keyed.paths(obj))
+    group = new_item(obj.sinew.groups, name)
+    for chain in chains:
+        _leave_group(chain)
+    shared = {}
+    for key in keys.INHERITED:
+        first, *others = (tuning.stored(chain, key) for chain in chains)
+        is_keyed = any(
+            path.startswith((f"{where}.{keys.attribute(key)}", f"{where}.ramps"))
+            for where in (chain.path_from_id() for chain in chains)
+            for path in keyed_paths
+        )
+        is_given = any(tuning.has_own(chain, key) for chain in chains)
+        if is_given and not is_keyed and all(other == first for other in others):
+            shared[key] = first
+    for key, value in shared.items():
+        tuning.store(group, key, value)
+    for chain in chains:
+        chain.group = group.name
+        for key in shared:
+            tuning.unset(chain, key)
+    drop_empty_groups(obj)
+    edits.changed(obj)
+    return obj.sinew.groups[-1]
+
+
+def join_group(chain: Any, group: Any) -> None:
+    """For a chain that has none. It keeps the values in which it differs, so no motion changes."""
+    own = {key: tuning.stored(chain, key) for key in keys.INHERITED}
+    chain.group = group.name
+    for key, value in own.items():
+        if value == tuning.stored(group, key):
+            tuning.unset(chain, key)
+        else:
+            tuning.store(chain, key, value)
+
+
+def _leave_group(chain: Any) -> None:
+    """It keeps what it took from the group."""
+    if group := tuning.group_of(chain):
+        values = {key: tuning.stored(tuning.owner_of(chain, key), key) for key in keys.INHERITED}
+        given = [key for key in values if any(tuning.has_own(each, key) for each in (chain, group))]
+        radii = tuning.radii_along(chain)
+        if group.thickness != 1:
+            values["radius"], given = radii if radii[1:] else radii[0], [*given, "radius"]
+        chain.enabled, chain.mute = tuning.is_enabled(chain), tuning.is_muted(chain)
+        chain.group = ""
+        for key in given:
+            tuning.store(chain, key, values[key])
+
+
+def drop_empty_groups(obj: bpy.types.Object) -> None:
+    groups, used = obj.sinew.groups, {chain.group for chain in obj.sinew.chains}
+    for index in reversed(range(len(groups))):
+        if groups[index].name not in used:
+            groups.remove(index)
+            renumber_curves(obj, "sinew.groups", index)
+
+
+def remove_all(obj: bpy.types.Object) -> None:
+    for kind in ("link", "pin", "force", "collider", "chain"):
+        for index in reversed(range(len(getattr(obj.sinew, f"{kind}s")))):
+            remove_item(obj, kind, index)
+    drop_empty_groups(obj)
+    obj.sinew.own_length = 0
 
 
 def remove_item(obj: bpy.types.Object, kind: str, index: int) -> None:
-    """`kind` is chain, collider or link."""
+    """`kind` is chain, collider, link, pin or force."""
     settings = obj.sinew
     items = getattr(settings, f"{kind}s")
+    name, group = items[index].name, getattr(items[index], "group", "")
     items.remove(index)
-    _renumber_curves(obj, f"sinew.{kind}s", index)
+    renumber_curves(obj, f"sinew.{kind}s", index)
     active = getattr(settings, f"active_{kind}")
     settings[f"active_{kind}"] = max(0, min(active - (index < active), len(items) - 1))
     if kind == "chain":
         _drop_missing_chains_from_links(obj)
+        if group in settings.groups and not tuning.chains_in(settings.groups[group]):
+            renumber_curves(obj, "sinew.groups", settings.groups.find(group))
+            settings.groups.remove(settings.groups.find(group))
+    if kind == "collider":
+        _drop_collider_from_lists(obj, name)
     edits.changed(obj)
 
 
-def _renumber_curves(obj: bpy.types.Object, path: str, removed: int) -> None:
+def _drop_collider_from_lists(obj: bpy.types.Object, name: str) -> None:
+    """Unless it is a list's last, as an empty list would stand for all."""
+    for tuned in (*obj.sinew.groups, *obj.sinew.chains):
+        names = name_lists.split(tuned.colliders)
+        if name in names and (left := [each for each in names if each != name]):
+            tuned.colliders = name_lists.join(left)
+
+
+def renumber_curves(obj: bpy.types.Object, path: str, removed: int) -> None:
     """Keys name an item by its position, and would pass to its neighbour."""
     for curves in keyed.curve_collections(obj):
         for curve in list(curves):
-            head, _, rest = curve.data_path.partition("[")
-            number, _, tail = rest.partition("]")
-            if head != path or not number.isdecimal() or int(number) < removed:
+            number, _, tail = curve.data_path.removeprefix(f"{path}[").partition("]")
+            if not number.isdecimal() or int(number) < removed:
                 continue
             if int(number) == removed:
                 curves.remove(curve)

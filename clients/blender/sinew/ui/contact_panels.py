@@ -6,9 +6,8 @@ from typing import Any
 
 import bpy
 
-from ..operators.base import active_item
 from ..settings import keys
-from .widgets import ArmaturePanel, delete_button, fields, optional
+from .widgets import ArmaturePanel, delete_button, fields, item_list, optional
 
 _ICONS = {
     "SPHERE": "MESH_UVSPHERE",
@@ -17,6 +16,9 @@ _ICONS = {
     "BOX": "MESH_CUBE",
     "PLANE": "MESH_PLANE",
     "MESH": "MESH_MONKEY",
+    "LINK": "MOD_CLOTH",
+    "PIN": "PINNED",
+    "FORCE": "FORCE_FORCE",
 }
 
 
@@ -33,24 +35,26 @@ class SINEW_UL_items(bpy.types.UIList):
         index: int,
     ) -> None:
         kind = active_property.removeprefix("active_").upper()
-        icon = _ICONS[item.shape] if kind == "COLLIDER" else "MOD_CLOTH"
+        icon = _ICONS[item.shape if kind == "COLLIDER" else kind]
         layout.prop(item, "name", text="", emboss=False, icon=icon)
         delete_button(layout, kind, index)
-
-
-def _list(layout: bpy.types.UILayout, obj: bpy.types.Object, kind: str) -> None:
-    owner = obj.sinew
-    layout.template_list("SINEW_UL_items", kind, owner, f"{kind}s", owner, f"active_{kind}", rows=2)
 
 
 class SINEW_PT_colliders(ArmaturePanel):
     bl_label = "Colliders"
 
     def draw_armature(self, _context: bpy.types.Context, obj: bpy.types.Object) -> None:
-        _list(self.layout, obj, "collider")
+        collider = item_list(self.layout, obj, "collider")
         self.layout.operator("sinew.add_collider", icon="ADD")
-        if (collider := active_item(obj, "collider")) is None:
+        if collider is None:
             return
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
+        row.prop(obj.sinew, "show_handles", toggle=True, icon="GIZMO")
+        row.prop(obj.sinew, "mirror_handles", text="", icon="MOD_MIRROR")
+        row = column.row(align=True)
+        row.operator("sinew.mirror_colliders")
+        row.operator("sinew.mirror_colliders", text="Whole Side").whole_side = True
         layout = self.form()
         layout.prop(collider, "shape")
         if collider.shape == "MESH":
@@ -63,18 +67,18 @@ class SINEW_PT_colliders(ArmaturePanel):
             optional(layout, collider, "radius_b")
         elif collider.shape == "BOX":
             layout.prop(collider, "rotation")
-        layout.prop(collider, "groups")
+        fields(layout, collider, "groups", "priority", "shared")
 
 
 class SINEW_PT_links(ArmaturePanel):
     bl_label = "Links"
 
     def draw_armature(self, _context: bpy.types.Context, obj: bpy.types.Object) -> None:
-        _list(self.layout, obj, "link")
-        if link := active_item(obj, "link"):
+        self.layout.operator("sinew.link_skirt", icon="MOD_CLOTH")
+        if link := item_list(self.layout, obj, "link"):
             layout = self.form()
             fields(layout, link, *(("bones",) if link.bones else ("chains", "closed")))
-            fields(layout, link, "stiffness", "compression")
+            fields(layout, link, "stiffness", "compression", "surface")
             fields(layout, link, "subdivision", "feedback", "exclude")
 
 

@@ -75,6 +75,7 @@ def test_a_cloth_falls_on_a_simulated_chain_and_rests(baked, scene):
     ops.chains_from_prefix()
     chain = obj.sinew.chains[0]
     chain.stiffness, chain.damping, chain.radius, chain.shape = 0, 0.5, 0.3, "BOX"
+    chain.keep_shape, chain.cone_limit, chain.motion = 0, 180, "CHAIN"
     scene.sinew.gravity_vector, scene.sinew.preroll, scene.frame_end = (0, 20, 0), 6, 50
     chain.cloth = True
     if baked:

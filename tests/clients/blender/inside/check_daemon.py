@@ -29,19 +29,24 @@ def test_the_daemon_on_path_stands_in_for_a_broken_bundle(part, build, monkeypat
     assert Path(f"/proc/{part('daemon').client().pid}/exe").resolve().parent == build / "server"
 
 
-def test_a_missing_daemon_is_a_message_and_loses_nothing(preferences, sign, problems, tmp_path):
-    expected = play(tailed())
-    bpy.ops.wm.read_homefile(use_empty=True)
-    preferences.sinewd = str(tmp_path / "absent")
+def test_a_missing_daemon_is_a_message_and_loses_nothing(
+    part, preferences, sign, problems, tmp_path
+):
     obj = tailed()
+    expected = play(obj)
+    preferences.sinewd = str(tmp_path / "absent")
+    obj.sinew.chains[0].preset = "HAIR"
+    for operator in (ops.detect_chains, lambda: ops.set_up(replace=True)):
+        with pytest.raises(RuntimeError, match="Cannot start"):
+            operator()
     play(obj)
     assert ("not simulating" in sign(), "Cannot start" in problems(obj)) == (True, True)
     assert obj.pose.bones[-1].rotation_quaternion[:] == (1, 0, 0, 0)
     with pytest.raises(RuntimeError, match=r"Cannot start .*absent"):
         ops.restart()
     preferences.sinewd = ""
-    assert np.array_equal(play(obj), expected)
-    assert obj.sinew.chains[0].is_property_set("keep_shape")
+    assert 1 < degrees(play(obj), expected) < 180
+    assert obj.sinew.chains[0].keep_shape == part("daemon").preset_values("hair")["keep_shape"]
 
 
 def test_a_killed_daemon_is_replaced_and_the_motion_goes_on(part, sign):
@@ -103,3 +108,24 @@ def test_an_address_with_a_token(preferences, build, tmp_path):
             assert ops.restart() == {"FINISHED"}
         finally:
             daemon.terminate()
+
+
+@pytest.mark.parametrize(
+    ("address", "is_allowed"),
+    [
+        *(("tcp:farm.invalid:7", False), ("tcp:192.0.2.1:7", False), ("tcp:127.0.0.1:7", True)),
+        *(("tcp:[::1]:7", True), ("tcp:localhost:7", True), ("unix:/absent", True)),
+    ],
+)
+def test_another_machine_needs_online_access(address, is_allowed, part, preferences, monkeypatch):
+    def connect(*_, **__):
+        raise part("client").SinewError("io", "it was tried")
+
+    monkeypatch.setattr(part("daemon"), "connect", connect)
+    assert part("compat").may_go_online() == getattr(bpy.app, "online_access", True)
+    for is_online in (False, True):
+        monkeypatch.setattr(part("compat"), "may_go_online", lambda answer=is_online: answer)
+        preferences.address = address
+        message = "was tried" if is_allowed or is_online else "Allow Online Access"
+        with pytest.raises(RuntimeError, match=message):
+            ops.restart()

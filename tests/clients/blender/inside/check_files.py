@@ -11,6 +11,7 @@ from scenes import TAIL, degrees, play, tailed
 
 ops = bpy.ops.sinew
 
+DOWN = {"gravity_dir": [0, -1, 0]}
 EVERYTHING = {
     "version": 1,
     "solver": {"substeps": 5, "iterations": 2, "time_scale": 0.5},
@@ -23,12 +24,36 @@ EVERYTHING = {
     "colliders": [
         {"name": "s", "shape": "sphere", "center": [1, 2, 3], "radius": 9, "inside": True},
         {"name": "c", "shape": "capsule", "bone": "hips", "a": [1, 2, 3], "b": [3, 2, 1]}
-        | {"radius": 0.5, "radius_b": 0.25, "groups": ["body", "a, b"]},
+        | {
+            "radius": 0.5,
+            "radius_b": 0.25,
+            "groups": ["body", "a, b"],
+            "priority": -2,
+            "shared": True,
+        },
         {"name": "y", "shape": "cylinder", "a": [1, 2, 3], "b": [3, 2, 1], "radius": 1},
         {"name": "b", "shape": "box", "half_extents": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8]},
         {"name": "p", "shape": "plane", "point": [0, -1, 2], "normal": [0, 0.6, 0.8]},
     ],
+    "forces": [
+        {"name": "f", "shape": "box", "half_extents": [1, 2, 3], "rotation": [0, 0.6, 0, 0.8]}
+        | {"strength": 4, "direction": [0, 0.6, 0.8], "falloff": 0.5, "center": [1, 2, 3]},
+        {"name": "g", "shape": "capsule", "kind": "vortex", "bone": "hips", "b": [0, 1, 2]}
+        | {"radius": 2, "strength": -1},
+        {"name": "h", "shape": "everywhere", "kind": "turbulence", "noise_scale": 3},
+    ],
+    "groups": {
+        "soft": {"preset": "hair", "damping": 0.75, "max_speed": 9, "backstop": [0.5, 0.25]}
+        | {"colliders": ["body"], "follow": [{"bone": "hips", "weight": 0.5}], "layer": 2}
+    },
     "chains": [
+        {"name": "four", "start": "dyn_3.0", "group": "soft", "max_turn": 90, "world": False}
+        | {"pins": [{"bone": "dyn_3.2", "offset": [1, 2, 3]}], "turn_damping": 0.5},
+        {"name": "five", "start": "dyn_4.0", "group": "soft", "preset": "tail", "max_speed": 5}
+        | {"pins": [{"bone": "dyn_4.1", "target": "hips", "offset": [1, 2, 3], "strength": 0.5}]}
+        | {"max_distance": 2, "colliders": ["s"], "follow": [{"bone": "hips"}]},
+        {"name": "six", "start": "dyn_5.0", "motion": "vrm"}
+        | {"vrm": {"limit_angle": [30, 60], "limit_yaw": 0, "limit_rotation": [0, 90, 0]} | DOWN},
         {"name": "one", "start": "dyn_0.0", "preset": "jelly", "stiffness": [0.5, 0.25, 0.125]}
         | {"limit_x": [-5, 10], "head": {"simulate": True, "max_offset": 1}, "shape": "box"},
         {"name": "two", "start": "dyn_1.0", "end": "dyn_1.2", "skip": ["dyn_1.1"], "mute": True}
@@ -37,7 +62,12 @@ EVERYTHING = {
         | {"vrm": {"drag": [0.5, 1], "gravity_dir": [[0, -1, 0], [0, 0, 1]], "hit_radius": 0.5}},
     ],
     "links": [
-        {"chains": ["one", "two"], "subdivision": 2, "exclude": [["dyn_0.0", "dyn_1.0"]]},
+        {
+            "chains": ["one", "two"],
+            "subdivision": 2,
+            "surface": True,
+            "exclude": [["dyn_0.0", "dyn_1.0"]],
+        },
         {"bones": ["dyn_0.2", "dyn_1.2"], "stiffness": 0.5, "compression": 0.25, "feedback": 2},
     ],
 }
@@ -53,7 +83,7 @@ def rounded(value):
 
 @pytest.mark.parametrize("axes", ["GLTF", "BLENDER"])
 def test_every_setting_survives_import_and_export(axes, part, tmp_path):
-    obj = scenes.armature([scenes.HIPS, *scenes.ring("dyn_", [0, 30, 60])])
+    obj = scenes.armature([scenes.HIPS, *scenes.ring("dyn_", range(0, 180, 30))])
     (tmp_path / "in.json").write_text(json.dumps(EVERYTHING))
     ops.import_settings(filepath=str(tmp_path / "in.json"), axes=axes)
     assert bpy.context.scene.gravity[:] == {"GLTF": (1, -3, -2), "BLENDER": (1, -2, 3)}[axes]
@@ -102,6 +132,7 @@ def test_a_file_as_an_editor_saves_it(encoding, tmp_path):
         ('{"version": 1, "chains": [{"start": "nobody"}]}', "nobody"),
         ('{"version": 1, "colliders": [{"shape": "mesh", "node": "Ghost"}]}', "Ghost"),
         ('{"version": 1, "version": 1}', "given twice"),
+        ('{"version": 1, "chains": [], "tails": {"hips": [1, 2]}}', "tails: expected"),
         ("[]", "not a physics document"),
     ],
 )
@@ -204,3 +235,66 @@ def test_a_bake_survives_gltf(tmp_path):
     bpy.data.actions.remove(bpy.data.actions["RigAction"])
     export_gltf(tmp_path / "baked.glb")
     assert degrees(play_gltf(tmp_path / "baked.glb"), baked) < 0.1
+
+
+def avatar(path):
+    """A VRM 0.x file with one spring, whose last node is no joint, on a head that is turned."""
+    turned = {"rotation": [0, 0.6, 0, 0.8], "translation": [0, 0.5, 0]}
+    nodes = [
+        {"name": "hips", "translation": [0, 1, 0], "children": [1]},
+        {"name": "head", "children": [2], **turned},
+        {"name": "lock1", "translation": [0.2, 0, 0], "children": [3]},
+        {"name": "lock2", "translation": [0, -0.1, 0.05], "children": [4]},
+        {"name": "lock_end", "translation": [0, -0.1, 0]},
+    ]
+    group = {"bones": [2], "stiffiness": 0.5, "dragForce": 0.3, "gravityPower": 0.25}
+    group |= {"gravityDir": {"x": 1, "y": 0, "z": 0}, "hitRadius": 0.02, "colliderGroups": [0]}
+    ball = {"node": 1, "colliders": [{"offset": {"x": 0.1, "y": 0, "z": 0}, "radius": 0.125}]}
+    springs = {"secondaryAnimation": {"boneGroups": [group], "colliderGroups": [ball]}}
+    gltf = {"asset": {"version": "2.0"}, "nodes": nodes, "scenes": [{"nodes": [0]}]}
+    path.write_text(json.dumps(gltf | {"extensions": {"VRM": springs}, "extensionsUsed": ["VRM"]}))
+
+
+def test_vrm_springs_fit_an_avatar_that_was_turned_scaled_and_given_other_axes(tmp_path, problems):
+    def placed(x, y, z):  # Z up, facing the other way, at twice the size
+        return (-2 * x, 2 * z, 2 * y)
+
+    avatar(tmp_path / "-hero.vrm")
+    locks = [placed(0.056, 1.5, -0.192), placed(0.104, 1.4, -0.178), placed(0.104, 1.3, -0.178)]
+    bones = [("hips", None, placed(0, 1, 0)), ("head", "hips", placed(0, 1.5, 0))]
+    bones += [("lock1", "head", locks[0]), ("lock2", "lock1", locks[1])]
+    obj = scenes.armature([(n, p, head, np.add(head, (0.1, 0.2, 0))) for n, p, head in bones])
+    ops.import_springs(filepath=str(tmp_path / "-hero.vrm"))
+    (chain,), (group,), (ball,) = obj.sinew.chains, obj.sinew.groups, obj.sinew.colliders
+    assert (chain.start, chain.end, group.motion) == ("lock1", "lock2", "VRM")
+    values = (group.vrm_stiffness, group.vrm_drag, group.vrm_gravity_power, *group.vrm_gravity_dir)
+    assert values == pytest.approx((1, 0.3, 0.5, -1, 0, 0), abs=1e-3)
+    assert np.allclose(obj.data.bones["lock2"].matrix_local @ chain.tip, locks[2], atol=1e-3)
+    center = obj.data.bones["head"].matrix_local @ ball.center
+    assert np.allclose([*center, ball.radius], [*placed(0.028, 1.5, -0.096), 0.25], atol=1e-3)
+    rest = scenes.pose(obj, ["lock1"])
+    played = play(obj, names=["lock1"])
+    assert problems(obj) == ""
+    assert degrees(played, rest) > 5
+    ops.import_springs(filepath=str(tmp_path / "-hero.vrm"), springs="CONVERT")
+    assert [group.motion for group in obj.sinew.groups] == ["SPRING"]
+    scenes.sway(obj)
+    converted, obj.sinew.mute = play(obj, names=["lock1"]), True
+    assert problems(obj) == ""
+    assert degrees(converted, play(obj, names=["lock1"])) > 5
+
+
+def test_springs_from_the_wrong_file_change_nothing(tmp_path):
+    obj = tailed()
+    avatar(tmp_path / "other.vrm")
+    (tmp_path / "plain.gltf").write_text('{"asset": {"version": "2.0"}}')
+    (tmp_path / "text.vrm").write_text("hello")
+    for name, message in (
+        ("other.vrm", "does not have its bones"),
+        ("plain.gltf", "no VRM springs"),
+        ("text.vrm", "not a .vrm"),
+        ("absent.vrm", "Cannot read"),
+    ):
+        with pytest.raises(RuntimeError, match=message):
+            ops.import_springs(filepath=str(tmp_path / name))
+    assert scenes.spans(obj) == [(TAIL[0], TAIL[3])]

@@ -56,6 +56,7 @@ def test_blender_shows_what_the_daemon_computed(scene, part, player):
     layout = part("rig.chains").layout_of(obj)
     volumes = part("rig.volumes").volumes_of(obj, layout, layout.chains[0])
     assert np.allclose(volumes.radii, table[:, 9], rtol=1e-3)
+    obj.sinew.show_joints = True
     lines = part("ui.wireframes").lines_of(obj, scene)
     assert np.allclose(lines["active_volume"][:24:2].mean(axis=0), heads[0], atol=1e-4)
     assert np.allclose(lines["inter_bone"].mean(axis=0), (heads + ends).mean(axis=0) / 2, atol=1e-3)
@@ -88,6 +89,19 @@ def test_thinned_snapshots_keep_playback_exact(part, monkeypatch, player):
     play(obj, [*range(1, 15), 3, 7])
     assert np.array_equal(play(obj, range(8, 25)), straight[7:])
     assert sum(frame.snapshot is not None for frame in player(obj)._frames) <= 5
+
+
+def test_few_frames_are_saved_and_each_can_be_inspected(part, player, monkeypatch):
+    obj, saves, rig = tailed(), [], part("client").Rig
+    monkeypatch.setattr(rig, "save", lambda self, save=rig.save: saves.append(1) or save(self))
+    seen = []
+    for frame in range(1, 25):
+        play(obj, [frame])
+        seen.append(player(obj).inspection()["particles"])
+    for frame in (20, 7, 8, 12, 3, 17, 16):
+        play(obj, [frame])
+        assert player(obj).inspection()["particles"] == seen[frame - 1]
+    assert len(saves) == 2
 
 
 def test_a_slider_acts_at_once_without_a_reset(sign):
@@ -231,7 +245,7 @@ def test_a_mesh_stops_only_the_chain_that_names_it():
     obj = scenes.armature(bones)
     ops.chains_from_prefix()
     for chain in obj.sinew.chains:
-        chain.stiffness = 0
+        chain.stiffness, chain.keep_shape, chain.cone_limit = 0, 0, 180
     floors = bpy.data.collections.new("Floors")
     floors.objects.link(scenes.sheet("Floor", (0, 0, 0.9)))
     obj.sinew.chains[0].collision_collection = floors
@@ -270,3 +284,58 @@ def test_a_chain_does_not_collide_with_its_own_skin(scene):
     scenes.skin(body, obj, {TAIL[1]: range(3), "hips": range(3, 6)})
     obj.sinew.chains[0].collision_object = body
     assert degrees(play(obj), free) < 0.01
+
+
+def constrain(obj):
+    """Changes no pose, but takes away the short cuts."""
+    obj.pose.bones[TAIL[3]].constraints.new("LIMIT_SCALE")
+
+
+@pytest.mark.parametrize("connected", [False, True])
+def test_a_self_contained_rig_stays_simulated_between_frames_and_moves_the_same(connected, player):
+    direct, other = tailed(connected=connected), tailed("Other", connected=connected)
+    for obj in (direct, other):
+        obj.sinew.chains[0].stretch, bones = 0.5, obj.pose.bones
+        bones[TAIL[0]].rotation_mode, bones[TAIL[1]].scale = "ZXY", (1.5,) * 3
+        for frame, amount in ((1, 0), (20, 0.5)):
+            bones[TAIL[0]].rotation_euler.x, bones[TAIL[2]].location.x = amount, amount / 10
+            bones[TAIL[0]].keyframe_insert("rotation_euler", frame=frame)
+            bones[TAIL[2]].keyframe_insert("location", frame=frame)
+    held = []
+    bpy.app.handlers.frame_change_pre.append(lambda *_: held.append(bool(direct.sinew.held)))
+    try:
+        quick = play(direct)
+        assert (all(held[1:]), player(other).feed.setup.is_direct) == (True, True)
+        constrain(other)
+        bpy.context.view_layer.update()
+        held.clear()
+        assert np.allclose(play(other), quick, atol=1e-4)
+        assert (any(held), np.array_equal(play(direct), quick)) == (False, True)
+    finally:
+        bpy.app.handlers.frame_change_pre.pop()
+
+
+def test_a_skin_is_deformed_once_a_frame_unless_something_else_needs_it(scene):
+    obj = tailed()
+    body = scenes.sheet("Body", (0, 0.5, 1), 0.1)
+    scenes.skin(body, obj, {TAIL[3]: range(4)})
+    rest, first_pass = scenes.vertices_of(body), []
+
+    def look(_scene, depsgraph):
+        vertices = body.evaluated_get(depsgraph).data.vertices
+        first_pass.append(np.allclose([vertex.co for vertex in vertices], rest))
+
+    bpy.app.handlers.frame_change_post.insert(0, look)
+    try:
+        for is_needed in (False, True):
+            if is_needed:
+                scenes.sheet("Sticker", (0, 0, 0)).modifiers.new("Wrap", "SHRINKWRAP").target = body
+                bpy.context.view_layer.update()
+            last = play(obj, range(1, 8))[-1, -1]
+            change = last @ np.linalg.inv(obj.data.bones[TAIL[3]].matrix_local)
+            assert np.allclose(
+                scenes.vertices_of(body), rest @ change[:3, :3].T + change[:3, 3], atol=1e-5
+            )
+            assert (first_pass[-1], body.modifiers[0].show_viewport) == (not is_needed, True)
+    finally:
+        bpy.app.handlers.frame_change_post.remove(look)

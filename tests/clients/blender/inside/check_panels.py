@@ -13,7 +13,7 @@ class Layout:
         self.part, self.properties, self.operators = part, set(), set()
 
     def __getattr__(self, name):
-        assert name in ("row", "column", "box", "separator")
+        assert name in ("row", "column", "box", "separator", "split", "grid_flow")
         return lambda **_: self
 
     def label(self, icon="NONE", **_):
@@ -34,7 +34,8 @@ class Layout:
         (rows,) = (cls for cls in self.part("ui").CLASSES if cls.__name__ == kind)
         self.properties |= {(owner.bl_rna.identifier, each) for each in (name, active)}
         for index, item in enumerate(getattr(owner, name)):
-            rows.draw_item(None, bpy.context, self, owner, item, 0, owner, active, index)
+            arguments = (None, bpy.context, self, owner, item, 0, owner, active, index)
+            rows.draw_item(*arguments[: rows.draw_item.__code__.co_argcount])
 
 
 def stand_in(panel, layout):
@@ -61,9 +62,13 @@ def test_every_setting_and_operator_can_be_reached(part, scene):
     draw_all(part, layout)
     for _ in scenes.every_state():
         draw_all(part, layout)
-    assert layout.operators == {cls.bl_idname for cls in part("operators").CLASSES}
+    by_handles = {"sinew.drag_handle"}
+    assert layout.operators | by_handles == {cls.bl_idname for cls in part("operators").CLASSES}
     registry = part("settings.registry")
-    for group in set(registry.CLASSES) - {registry.SinewBake}:
-        shown = {name for owner, name in layout.properties if owner == group.__name__}
+    lists = {"ramps", "points", "follow", "bakes", "groups", "colliders", "shape_clips"}
+    for group in registry.CLASSES:
+        is_tuned = group in (registry.SinewChain, registry.SinewGroup)
+        owners = {group.__name__, *["SinewChain", "SinewGroup"] * is_tuned}
+        shown = {name for owner, name in layout.properties if owner in owners}
         wanted = {each.identifier for each in group.bl_rna.properties if not each.is_hidden}
-        assert wanted - shown <= {"rna_type", "name", "bakes", "ramps", "points", "tip_length"}
+        assert wanted - shown <= {"rna_type", "name", *lists}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path += [str(Path(__file__).parent), os.environ["SINEW_PYTEST_PATH"]]
 
@@ -64,13 +65,39 @@ def write_while_a_panel_draws(addon):
     assert not obj.sinew.held
 
 
+def drag_a_handle(addon, area):
+    """With the pointer, as a user would."""
+    obj, window = bpy.data.objects["Rig"], bpy.context.window_manager.windows[0]
+    collider, view = obj.sinew.colliders[obj.sinew.active_collider], area.spaces[0].region_3d
+    region = next(each for each in area.regions if each.type == "WINDOW")
+
+    def pixel():
+        places = addon.rig.handles.in_the_world(collider, np.array(view.view_matrix)[2, :3])
+        return np.add(location_3d_to_region_2d(region, view, places["A"]), (region.x, region.y))
+
+    start = np.round(pixel())
+    moves = [("MOUSEMOVE", "NOTHING", offset) for offset in (-2, -1, 0)]
+    for ending, moved in (("ESC", 0), ("LEFTMOUSE", 30)):
+        press = [
+            ("LEFTMOUSE", "PRESS", 0),
+            ("MOUSEMOVE", "NOTHING", 15),
+            ("MOUSEMOVE", "NOTHING", 30),
+        ]
+        end = [("ESC", "PRESS", 30)] * (ending == "ESC") + [("LEFTMOUSE", "RELEASE", 30)]
+        for kind, value, offset in moves + press + end:
+            window.event_simulate(kind, value, x=int(start[0]) + offset, y=int(start[1]))
+            yield from range(2)
+        assert np.allclose(pixel() - start, (moved, 0), atol=1.5), pixel() - start
+
+
 def steps():
     installing.install(Path(os.environ["SINEW_DIST"]))
     addon, drawn = sys.modules[installing.MODULE], set()
     bpy.context.preferences.addons[installing.MODULE].preferences.timeout = 120
     panels = open_every_panel(addon, drawn)
     bpy.data.objects.remove(bpy.data.objects["Cube"])
-    view = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D").spaces[0]
+    area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
+    view = area.spaces[0]
     view.show_region_ui = True
     view.region_3d.view_location, view.region_3d.view_distance = (0.2, 0, 0.9), 1
     scene = bpy.context.scene
@@ -79,6 +106,7 @@ def steps():
         yield from range(2)
         if number == 1:
             assert colors_on_screen(sys.argv[-1]) == {"yellow", "cyan", "violet"}
+            yield from drag_a_handle(addon, area)
             bpy.ops.sinew.shake()
             while scene.frame_current == 9:
                 yield

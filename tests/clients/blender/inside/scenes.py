@@ -1,13 +1,16 @@
 """Rigs to check with, and ways to measure them."""
 
+import json
 import math
 import subprocess
 import sys
 
 import bpy
 import numpy as np
+from mathutils import Quaternion
 
 TAIL = [f"dyn_tail.{n}" for n in range(4)]
+SKIRT = [f"dyn_skirt{column}.{row}" for column in range(6) for row in range(3)]
 
 
 def armature(bones, name="Rig", connected=True):
@@ -162,6 +165,62 @@ def keys_of(action):
     }
 
 
+def fix_by_hand(obj, name, frame, degrees=30):
+    """Turns the bone about its own X, and keys it."""
+    bpy.context.scene.frame_set(frame)
+    bone = obj.pose.bones[name]
+    turn = bone.matrix_basis.to_quaternion() @ Quaternion((1, 0, 0), math.radians(degrees))
+    bone.rotation_quaternion, bone.rotation_euler = turn, turn.to_euler("XYZ", bone.rotation_euler)
+    channel = "rotation_quaternion" if bone.rotation_mode == "QUATERNION" else "rotation_euler"
+    bone.keyframe_insert(channel, frame=frame)
+
+
+def fbx_takes(path):
+    from io_scene_fbx import parse_fbx
+
+    parts = parse_fbx.parse(str(path))[0].elems
+    items = [item for part in parts if part.id == b"Objects" for item in part.elems]
+    return [i.props[1].partition(b"\0")[0].decode() for i in items if i.id == b"AnimationStack"]
+
+
+def gltf_json(path):
+    data = path.read_bytes()
+    return json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+
+
+def sample_character(build, folder, garment, heuristic="BLENDER"):
+    """The command's sample, imported, with its walk. Returns the armature."""
+    path = folder / f"{garment}.glb"
+    command = [build / "clients/cli/sinew", "sample", "--garment", garment, "-o", path]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, timeout=120)
+    scene = bpy.context.scene
+    scene.render.fps = 30
+    bpy.ops.import_scene.gltf(filepath=str(path), bone_heuristic=heuristic)
+    (obj,) = (each for each in scene.objects if each.type == "ARMATURE")
+    bpy.context.view_layer.objects.active = obj
+    choose_clip(obj, "walk")
+    return obj
+
+
+def choose_clip(obj, name):
+    scene, data = bpy.context.scene, obj.animation_data
+    data.action = next(each for each in bpy.data.actions if each.name.startswith(name))
+    if getattr(data, "action_suitable_slots", None):
+        data.action_slot = data.action_suitable_slots[0]
+    scene.frame_start, scene.frame_end = map(round, data.action.frame_range)
+
+
+def dressed(name="Rig"):
+    """Swaying hips with a hand, six columns of a skirt and two tails, in two groups."""
+    hand = ("hand", "hips", (0.3, 0, 0.9), (0.3, 0, 0.85))
+    other = strand([f"dyn_tail_b.{n}" for n in range(3)], "hips", (0.05, 0.1, 1.1), (0, 0.1, 0))
+    tail = strand(TAIL, "hips", (0, 0.1, 1), (0, 0.1, 0), curl=(0.01, 0, -0.02))
+    obj = armature([HIPS, hand, *ring("dyn_skirt", range(0, 360, 60)), *tail, *other], name)
+    sway(obj)
+    bpy.ops.sinew.chains_from_prefix()
+    return obj
+
+
 def save_and_reopen(path):
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
     bpy.ops.wm.open_mainfile(filepath=str(path))
@@ -190,19 +249,41 @@ def every_state():
     ops.add_colliders()
     chain, collider = obj.sinew.chains[-1], obj.sinew.colliders[0]
     collider.a, collider.radius, collider.use_radius_b = (0, -0.2, 0), 0.16, True
+    obj.sinew.show_joints = obj.sinew.show_handles = True
+    obj.sinew.groups[0].subdivision, obj.sinew.links[0].subdivision = 1, 1
+    obj.sinew.links[0].surface = False
     for frame in (1, 2, 9):
         scene.frame_set(frame)
     yield
-    chain.use_limit_x = chain.use_limit_z = chain.cloth = True
-    chain.skip, chain.cloth_profile = "dyn_skirt5.1", "CUSTOM"
+    obj.sinew.scope, obj.sinew.groups[0].is_open = "CHAIN", True
+    chain.use_limit_x = chain.use_limit_z = chain.cloth = chain.head_simulate = True
+    chain.use_max_speed = chain.use_max_turn = chain.use_max_distance = chain.use_backstop = True
+    chain.skip, chain.cloth_profile, chain.tip_mode = "dyn_skirt5.1", "CUSTOM", "AUTO"
     scene.sinew.reference_mode, scene.sinew.gravity_mode = "MANUAL", "SCENE"
+    scene.sinew.use_part, obj.sinew.chains[0].group, obj.sinew.chains[1].group = True, "", ""
     ops.ramp(key="stiffness", points=3)
+    ops.follow()
+    select(obj, "dyn_skirt0.2", "hips")
+    ops.add_pin()
+    ops.add_force()
+    scene.collection.objects.link(gust := bpy.data.objects.new("Gust", None))
+    with bpy.context.temp_override(object=gust, active_object=gust):
+        bpy.ops.object.forcefield_toggle()
+    obj.sinew.active_chain, zone = len(obj.sinew.chains) - 1, obj.sinew.forces[0]
     for shape in ("SPHERE", "CYLINDER", "BOX", "PLANE", "MESH"):
         collider.shape = shape
         chain.shape = shape if shape not in ("PLANE", "MESH") else "CAPSULE"
+        zone.shape = shape if shape in ("SPHERE", "BOX") else "CAPSULE"
+        zone.kind = "TURBULENCE" if shape == "BOX" else "VORTEX"
         yield
     obj.sinew.links[0].bones = "dyn_skirt0.1, dyn_skirt1.1"
-    chain.motion = "VRM"
+    chain.motion, chain.tip_mode = "VRM", "CUSTOM"
     yield
     ops.bake()
+    fix_by_hand(obj, "dyn_skirt0.0", 5)
+    obj.sinew.scope = "GROUP"
+    bpy.context.view_layer.update()
+    yield
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.context.view_layer.objects.active = sheet("Prop", (0, 0, 0))
     yield
