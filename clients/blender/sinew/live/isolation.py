@@ -74,7 +74,7 @@ def private_skins(obj: bpy.types.Object, scene: bpy.types.Scene) -> list[str]:
         each
         for each in skinned_meshes(obj, scene)
         if not (each.library or each.override_library or each.animation_data or each.children)
-        if not (each.is_property_set("sinew") and each.sinew.is_prop)
+        if not each.rigid_body and (each.field is None or each.field.type == "NONE")
         if all(modifier.type in _PLAIN_MODIFIERS for modifier in each.modifiers)
     ]
     users = bpy.data.user_map(subset=found) if found else {}

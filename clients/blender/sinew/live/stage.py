@@ -120,13 +120,16 @@ def prepare(scene: bpy.types.Scene) -> None:
     live = {obj: player(obj, scene) for obj in present if is_live(obj, scene)}
     is_plain = not _pinned_first and len(scene.view_layers) == 1
     feeds = {o: p.feed for o, p in live.items() if is_plain and p.feed and p.is_under_way(time)}
-    all_stay = len(feeds) == len(live) and all(feed.setup.is_direct for feed in feeds.values())
+    if len(feeds) < len(live):
+        feeds = {}
+    all_stay = all(feed.setup.is_direct for feed in feeds.values())
+    met = {name for feed in feeds.values() for name in feed.surroundings.targets}
     for obj in present:
-        if not (obj.sinew.freeze or (all_stay and obj in live)):
+        if not (obj.sinew.freeze or (all_stay and obj in feeds)):
             channels.release(obj)
         # Blender does not pose a hidden armature that no modifier needs.
         if obj in feeds and obj.visible_get(view_layer=scene.view_layers[0]):
-            skins.pause(feeds[obj].private_skins(obj, scene))
+            skins.pause([name for name in feeds[obj].private_skins(obj, scene) if name not in met])
 
 
 def simulate(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:

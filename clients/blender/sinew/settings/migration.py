@@ -28,6 +28,8 @@ def migrate(owner: bpy.types.ID) -> None:
     with edits.quietly():
         if isinstance(owner, bpy.types.Scene):
             settings.use_fields = False  # its fields were meant for something else
+            if not settings.is_property_set("solver_substeps"):
+                settings.solver_substeps = 8  # the default that it was tuned with
             return
         settings.show_all_groups = True  # it has no groups yet
         for collider in settings.colliders:

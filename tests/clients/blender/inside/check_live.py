@@ -339,3 +339,15 @@ def test_a_skin_is_deformed_once_a_frame_unless_something_else_needs_it(scene):
             assert (first_pass[-1], body.modifiers[0].show_viewport) == (not is_needed, True)
     finally:
         bpy.app.handlers.frame_change_post.remove(look)
+
+
+def test_a_skin_in_a_collection_that_chains_meet_is_deformed_for_them(player):
+    obj = tailed()
+    body = scenes.sheet("Body", (0, 0, 0.5), 0.1)
+    scenes.skin(body, obj, {"hips": range(4)})
+    obj.sinew.chains[0].collision_collection = bpy.data.collections.new("Bodies")
+    obj.sinew.chains[0].collision_collection.objects.link(body)
+    play(obj, range(1, 8))
+    sent = player(obj).feed.setup.meshes["Body"]._vertices
+    assert np.allclose(np.sort(sent[:, 0]), np.sort(scenes.vertices_of(body)[:, 0]), atol=1e-5)
+    assert sent[:, 0].min() > 0
