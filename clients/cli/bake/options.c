@@ -102,6 +102,16 @@ bool bake_spares(const bake_options *options, const char *path, bool is_input, s
            check_distinct(options->preview, path, error);
 }
 
+// A bake may replace its input, but not with a part of it.
+static bool check_whole(const bake_options *options, sinew_error *error) {
+    if (!options->only_clips && !options->drop_other_clips) return true;
+    if (!options->input || !path_same_file(options->output, options->input)) return true;
+    return sinew_fail(error, SINEW_INVALID_PARAMS,
+                      "writing %s would overwrite the input, which would lose its %s; give "
+                      "another output",
+                      options->output, options->only_clips ? "meshes" : "other clips");
+}
+
 bool bake_check_options(const bake_options *options, sinew_error *error) {
     if (options->individual && !options->prefix)
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--individual needs --prefix");
@@ -112,6 +122,6 @@ bool bake_check_options(const bake_options *options, sinew_error *error) {
     if (options->loop_end && !options->loop)
         return sinew_fail(error, SINEW_INVALID_PARAMS, "--loop-end needs --loop");
     return bake_check_preset(options->preset, error) && check_format(options->output, error) &&
-           bake_spares(options, options->output, true, error) &&
+           check_whole(options, error) && bake_spares(options, options->output, true, error) &&
            check_distinct(options->report, options->preview, error);
 }

@@ -50,6 +50,16 @@ def test_no_file_that_is_read_is_written_over(bake):
         assert "would overwrite" in bake.refuses(walker(), "--report", path, code=2)
 
 
+@pytest.mark.parametrize("flag", ["--only-clips", "--drop-other-clips"])
+def test_a_part_of_the_input_does_not_replace_it(bake, flag):
+    path = bake.folder / "in.glb"
+    walker().write(path)
+    before = path.read_bytes()
+    result = bake.run("bake", "in.glb", "-o", "./in.glb", "--chain", "leg", flag, code=2)
+    assert "would overwrite the input" in result.stderr
+    assert path.read_bytes() == before
+
+
 def test_the_manual_names_every_flag(bake, root):
     manual = (root / "docs" / "baking.md").read_text()
     for command in ("bake", "inspect", "status"):
