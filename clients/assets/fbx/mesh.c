@@ -112,6 +112,20 @@ static void normalize_weights(float *weights) {
     for (size_t i = 0; i < INFLUENCES; i++) weights[i] = (float)(weights[i] / total);
 }
 
+// A rest pose hides them, and a clip that travels draws them out into spikes.
+static void warn_of_unweighted(const mesh_reader *r, const mesh_part *part,
+                               const blended_vertex *blended, size_t count) {
+    size_t unweighted = 0;
+    for (size_t i = 0; i < count; i++) unweighted += blended[i].weight == 0;
+    fbx_model *model = &r->asset->fbx->models[part->node];
+    if (unweighted == 0 || unweighted == count || model->has_warned) return;
+    model->has_warned = true;
+    json_append_text(r->asset->warnings,
+                     "the mesh of %s has no weights on %zu of its vertices, which stay behind "
+                     "when the body moves; weight them in the source",
+                     r->asset->bones[part->node].name, unweighted);
+}
+
 static bool add_vertices(mesh_reader *r, const mesh_part *part) {
     const fbx_model *model = &r->asset->fbx->models[part->node];
     const fbx_object *skin = fbx_find_source(part->geometry, "Deformer", "Skin");
@@ -126,6 +140,7 @@ static bool add_vertices(mesh_reader *r, const mesh_part *part) {
                 !add_cluster(r, part, link->source, blended))
                 return false;
         }
+        warn_of_unweighted(r, part, blended, count);
     }
     for (size_t i = 0, vertex = part->first_vertex; i < count; i++, vertex++) {
         bool follows_node = blended[i].weight == 0;

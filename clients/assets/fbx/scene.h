@@ -28,6 +28,7 @@ typedef struct {
     fbx_transform transform;
     affine geometry;  // from its mesh to the node
     fbx_parent hands; // to its children, at rest
+    bool has_warned;  // of its mesh, which may be read several times
 } fbx_model;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+#define ZLIB_CONST
 #include <zlib.h>
 
 enum {
@@ -17,6 +18,7 @@ enum {
     MAX_DEPTH = 64,
     ARRAY_HEADER = 12, // the count, the encoding and the stored size
     MAX_DEFLATE_RATIO = 1032,
+    SCRATCH_BYTES = 1 << 14,
     // The footer is an id, zeros up to a multiple of 16 and four more, and a fixed end.
     FOOTER_ID = 16,
     FOOTER_ALIGNMENT = 16,
@@ -80,6 +82,7 @@ typedef struct {
     const unsigned char *bytes;
     size_t size, at;
     sinew_error *error;
+    sinew_arena unpacked; // only counts, which bounds the time that checking arrays takes
 } tree_parser;
 
 static bool refuse(const tree_parser *parser, const fbx_record *record, const char *cause) {
@@ -94,6 +97,40 @@ static bool values_fit(const fbx_record *record) {
     for (uint32_t i = 0; i < record->value_count; i++)
         if (!take_value(&rest, &value)) return false;
     return rest.size == 0;
+}
+
+static bool unpacks_to(const unsigned char *stored, size_t packed, uint64_t size) {
+    unsigned char scratch[SCRATCH_BYTES];
+    z_stream stream = {.next_in = stored, .avail_in = (uInt)packed};
+    uint64_t total = 0;
+    int status = inflateInit(&stream);
+    while (status == Z_OK && total <= size) {
+        stream.next_out = scratch;
+        stream.avail_out = sizeof scratch;
+        status = inflate(&stream, Z_NO_FLUSH);
+        total += sizeof scratch - stream.avail_out;
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END && total == size;
+}
+
+// Most of a file is arrays that Sinew only copies, such as normals and blend shapes. Damage there
+// would pass into an output that no other reader opens.
+static bool check_arrays(tree_parser *parser, const fbx_record *record) {
+    byte_span rest = record->values;
+    for (fbx_value value; take_value(&rest, &value);) {
+        if (!is_array(value.type)) continue;
+        const unsigned char *at = value.bytes.data;
+        uint64_t size = load_word(at, 4) * number_size(value.type), encoding = load_word(at + 4, 4);
+        size_t packed = value.bytes.size - ARRAY_HEADER;
+        if (size == 0 || (encoding == 0 && packed == size)) continue;
+        bool may_unpack = encoding == 1 && size <= (uint64_t)packed * MAX_DEFLATE_RATIO;
+        if (may_unpack && !sinew_arena_charge(&parser->unpacked, (size_t)size, parser->error))
+            return false;
+        if (!may_unpack || !unpacks_to(at + ARRAY_HEADER, packed, size))
+            return refuse(parser, record, "is damaged: its array does not unpack");
+    }
+    return true;
 }
 
 // Reads records up to `end`, or up to the empty one that closes the list.
@@ -121,6 +158,7 @@ static bool parse_children(tree_parser *parser, fbx_record *parent, size_t end, 
         record->values = (byte_span){parser->bytes + first, (size_t)size};
         record->value_count = (uint32_t)count;
         if (!values_fit(record)) return refuse(parser, record, "is damaged: its values do not fit");
+        if (!check_arrays(parser, record)) return false;
         append(parent, record);
         parser->at = first + (size_t)size;
         if (!parse_children(parser, record, (size_t)own_end, depth + 1)) return false;
@@ -143,7 +181,9 @@ static bool take_footer(tree_parser *parser) {
 }
 
 bool fbx_tree_parse(fbx_tree *tree, byte_span content, sinew_arena *memory, sinew_error *error) {
-    tree_parser parser = {tree, content.data, content.size, HEADER_BYTES, error};
+    tree_parser parser = {tree,         content.data,
+                          content.size, HEADER_BYTES,
+                          error,        sinew_arena_within(memory->limit, memory->subject)};
     if (content.size < HEADER_BYTES)
         return sinew_fail(error, SINEW_INVALID_PARAMS,
                           "the file is cut short: it ends within its header, at byte %zu",

@@ -161,6 +161,17 @@ def test_a_skinned_mesh_is_a_collider_and_shows_in_the_preview(bake, poses):
     assert re.search(r'"surfaces": ?\[ ?\{ ?"positions"', (bake.folder / "page.html").read_text())
 
 
+def test_vertices_without_weights_draw_one_warning(bake):
+    file = fbx_walker()
+    flags = [*CHAIN, "--collide-with", "shelf", "--preview", "page.html"]
+    assert "no weights" not in bake_fbx(bake, file, *flags).stderr
+    cluster = file.objects.all("Deformer")[-1]
+    cluster["Weights"].values = [np.array([1.0, 1, 1, 0])]
+    warning = "shelf has no weights on 1 of its vertices"
+    assert bake_fbx(bake, file, *flags).stderr.count(warning) == 1
+    assert warning in bake.run("init", "in.fbx", "--prefix", TAIL[0]).stderr
+
+
 def test_only_clips_keeps_the_skeleton_and_the_baked_take(bake, poses):
     file = fbx_walker([("walk", 0), ("run", 5)])
     flags = [*CHAIN, "--clip", "run", "--collide-with", "shelf"]
@@ -213,6 +224,15 @@ def test_a_cut_or_damaged_file_is_refused_with_the_place(bake):
         at = keys + offset - (4 if offset < 0 else 0)
         damaged = whole[:at] + struct.pack("<I", word) + whole[at + 4 :]
         assert re.search(r"at byte \d+ is damaged", refusal(bake, damaged))
+
+
+@pytest.mark.parametrize(("packs", "offset"), [(True, 1), (True, 5), (True, 900), (False, 1)])
+def test_damage_in_an_array_that_is_only_copied_is_refused(bake, packs, offset):
+    file = fbx_walker()
+    file.objects["Geometry"].add("Normals", np.random.default_rng(0).normal(size=6000))
+    content = bytearray(file.encode(packs))
+    content[content.index(b"Normals") + len("Normals") + offset] ^= 2
+    assert re.search(r"Normals at byte \d+ is damaged", refusal(bake, content))
 
 
 def test_a_small_file_cannot_ask_for_much(bake):
