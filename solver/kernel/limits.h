@@ -17,6 +17,14 @@ INLINE vec3 target_at(const row *own, float left) {
     return rewind3(own->target, own->target_before, WIDE(left));
 }
 
+// A quick test, which errs towards yes.
+INLINE wmask nears_cone(const row *own, vec3 edge, float left) {
+    vec3 middle = target_at(own, left);
+    wfloat height = dot(edge, middle), least = own->limits.cone_watch + 1e-4f;
+    return own->live &
+           less(height * absolute(height), least * absolute(least) * square(edge) * square(middle));
+}
+
 static limited within_cone(const row *own, vec3 direction, float left) {
     vec3 middle = unit(target_at(own, left));
     wmask outside = own->live & less(dot(direction, middle), own->limits.cone_cosine);
@@ -88,6 +96,10 @@ static void add_limit(workspace *work, pack *vector, const row *own, feature par
 INLINE vec3 coasted_edge(const row *own) { return add(own->edge, sub(own->coast, own[-1].coast)); }
 
 static void add_cone(workspace *work, pack *vector, row *own) {
+    own->limits.cone_excess = WIDE(0.0f);
+    if (!any(nears_cone(own, own->edge, work->now.left) |
+             nears_cone(own, coasted_edge(own), work->now.left_after)))
+        return;
     vec3 present = unit(own->edge), ahead = unit(coasted_edge(own));
     vec3 middle = unit(target_at(own, work->now.left_after)), inwards = across(middle, ahead);
     wfloat height = dot(ahead, middle);
@@ -230,6 +242,7 @@ static vec3 enforce_limits(const pack *vector, const row *own, mat3 rest_frame, 
         vec3 stray = add(away, sub(edge, target_at(own, left)));
         wfloat beyond = round ? dot(stray, limits->inward) - limits->backstop
                               : norm(stray) - limits->max_distance;
+        if (!any(own->live & less(0.0f, beyond))) continue;
         vec3 normal = round ? limits->inward : unit(stray), sideways = across(normal, unit(edge));
         // A segment can only swing, so it takes more than the excess to remove it.
         vec3 allowed = sub_times(edge, sideways, beyond / greater(square(sideways), 0.25f));
@@ -237,6 +250,8 @@ static vec3 enforce_limits(const pack *vector, const row *own, mat3 rest_frame, 
                           round ? limits->backstop_excess : limits->distance_excess,
                           own->live & less(0.0f, beyond));
     }
+    if (!(needs & NEEDS_BEND) && !(needs & NEEDS_CONE && any(nears_cone(own, edge, left))))
+        return edge;
     limited cone = {unit(edge), NO_LANES}, bend = cone;
     if (needs & NEEDS_CONE) bend = cone = within_cone(own, cone.direction, left);
     if (needs & NEEDS_BEND) bend = within_bend(vector, own, rest_frame, cone.direction);

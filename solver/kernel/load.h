@@ -130,6 +130,16 @@ INLINE void load_volume(const pack *vector, row *own, wfloat unit_length, wfloat
     own->touch = own->leeway.range = own->leeway.stride = WIDE(0.0f);
 }
 
+INLINE vec3 gather_inwards(const lane_set *strands, uint32_t index) {
+    static const float4 none = {0};
+    const void *at[WIDTH];
+    for (unsigned lane = 0; lane < WIDTH; lane++) {
+        const strand *def = def_of(strands, lane);
+        at[lane] = def->inwards && index < def->count ? &def->inwards[index] : &none;
+    }
+    return gather(at, 0).v;
+}
+
 static void load_limits(const pack *vector, row *own, mat3 animated) {
     quad angles = TUNING(&vector->strands, own->sources, cone);
     quad tethers = TUNING(&vector->strands, own->sources, max_distance);
@@ -144,7 +154,8 @@ static void load_limits(const pack *vector, row *own, mat3 animated) {
         pick(has_cone, pick(less(LIMIT_SLACK, cone), cosine(cone - LIMIT_SLACK), 2.0f), -2.0f);
     limits->max_distance = pick(less(tethers.v.x, FAR), tethers.v.x * scale, FAR);
     limits->backstop = pick(less(tethers.v.y, FAR), tethers.v.y * scale, FAR);
-    limits->inward = unit(apply(animated, READ(own->sources.segment, segment, inward).v));
+    limits->inward =
+        unit(apply(animated, gather_inwards(&vector->strands, (uint32_t)(own - vector->rows))));
     limits->cone_excess = limits->bend_excess = WIDE(0.0f);
     limits->distance_excess = limits->backstop_excess = WIDE(0.0f);
 }

@@ -6,6 +6,7 @@
 #include "solver/kernel/mesh_contact.h"
 #include "solver/kernel/recheck.h"
 #include "solver/kernel/self_contact.h"
+#include "solver/kernel/settle.h"
 #include "solver/kernel/ties.h"
 
 // A job's strands, and all that finds their contacts.
@@ -111,24 +112,6 @@ static void look_again(simulation *it) {
     solve_velocities(work);
 }
 
-// Passes that do not converge let impulses lag, which can keep a stiff rig humming. Once the pose
-// has long been still, what touches something is braked at this rate, against its anchor.
-#define SETTLING_RATE 500.0f
-
-static void settle(const workspace *work, pack *vector) {
-    float rates[WIDTH] = {0};
-    for (unsigned lane = 0; lane < vector->strands.lane_count; lane++) {
-        const seat *place = &work->seats[vector->first_seat + lane];
-        rates[lane] = SETTLING_RATE * place->island->settling * (1 - place->island->freedom);
-    }
-    wfloat brake = load_wide(rates) * vector->step_seconds;
-    wmask brakes = less(0.0f, brake);
-    if (!any(brakes)) return;
-    FOR_ROWS (own, vector)
-        own->coast = pick3(brakes, lerp(own->coast, vector->rows[-1].coast, brake / (1.0f + brake)),
-                           own->coast);
-}
-
 static void finish_strands(const workspace *work) {
     FOR_PACKS (vector, work) {
         if (vector->strands.needs & (NEEDS_LIMITS | NEEDS_TETHER)) {
@@ -139,8 +122,9 @@ static void finish_strands(const workspace *work) {
         }
         if (vector->touched && !(work->disabled & WITHOUT_SMOOTHING))
             smooth_kinks(vector, work->now);
+        wmask veers = work->settles ? find_veering(vector) : NO_LANES;
         finish(vector, work->now);
-        if (work->settles) settle(work, vector);
+        if (work->settles) settle(work, vector, veers);
     }
 }
 

@@ -104,14 +104,19 @@ static vec3 way_to_body(const compiler *build, uint32_t index, uint32_t row) {
     return across(offset_from(parent.origin, at), unit(hanging));
 }
 
-static void aim_backstops(const compiler *build, uint32_t index) {
-    const strand *owner = &build->rig->strands[index];
+static bool aim_backstops(compiler *build, uint32_t index) {
+    strand *owner = &build->rig->strands[index];
+    float4 *inwards = NULL;
+    if (!(owner->needs & NEEDS_TETHER)) return true;
+    if (!KEEP(build, inwards, owner->count)) return false;
     for (uint32_t row = 0; row < owner->count; row++) {
-        segment *own = &build->rig->segments[owner->first + row];
+        uint32_t bone = build->rig->segments[owner->first + row].bone;
         if (owner->tuning[row].backstop < FAR)
-            store3(own->inward, unit(unapply(build->bones[own->bone].rest.linear,
-                                             way_to_body(build, index, row))));
+            store3((float *)&inwards[row],
+                   unit(unapply(build->bones[bone].rest.linear, way_to_body(build, index, row))));
     }
+    owner->inwards = inwards;
+    return true;
 }
 
 static bool compile_pin(compiler *build, uint32_t chain, const sinew_pin_def *def) {
@@ -158,7 +163,8 @@ bool sinew_compile_guides(compiler *build) {
     }
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         strand *owner = &rig->strands[i];
-        if (owner->needs & NEEDS_TETHER) aim_backstops(build, i);
+        if (owner->needs & NEEDS_TETHER)
+            if (!aim_backstops(build, i)) return false;
         owner->leaders = build->chains[owner->chain].leaders;
         if (!owner->leaders) continue;
         owner->leader_count = build->physics->chains[owner->chain].follow_count;

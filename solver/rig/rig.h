@@ -30,7 +30,6 @@ typedef struct {
 typedef struct {
     float reach[3];     // the bone's far end in its own space, unless a pose moves it
     float inverse_size; // of the bone's scale in the world, at rest
-    float inward[3];    // in the bone's space: towards the body that it covers, for `backstop`
     uint32_t bone, output;
     uint32_t next_output; // whose translation shows its stretch
     int32_t reach_slot;   // the pose's transform whose translation is the far end, or NONE
@@ -104,6 +103,7 @@ typedef struct {
 
     const segment_tuning *tuning;
     const leader *leaders;
+    const float4 *inwards; // with a tether, in each bone's space: towards the body that it covers
     const listed_collider *list; // NULL: the colliders' own order
     // For each collider: how many segments along the strand its contact begins, or FAR.
     const float *contact_from;

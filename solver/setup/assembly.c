@@ -233,8 +233,8 @@ static bool make_link(figure *it, const sheet *cloth, sinew_link_def *link,
         return true;
     }
     if (first->covers_legs || cloth->is_closed) link->stiffness = skirt_tie_stiffness;
-    // Bridges need more, or they would part.
-    if (!first->is_surface || it->bones[first->start].region == REGION_SHIN)
+    // Bridges need more, or they would part; and a link that was asked for must show.
+    if (!first->is_surface || cloth->is_chosen || it->bones[first->start].region == REGION_SHIN)
         link->stiffness = fmaxf(link->stiffness, firm_tie_stiffness);
     if (first->kind == KIND_CAPE && !cloth->is_closed) link->stiffness = cape_tie_stiffness;
     link->stiffness = rounded(fmin(link->stiffness * factor_of(it, SINEW_FIT_TIES), 1), 0.01);

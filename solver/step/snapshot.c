@@ -171,7 +171,7 @@ static bool get_strands(reader *in) {
         strand_memory kept = {0};
         if (!get(in, &kept, in->version == 1 ? FIRST_MEMORY_BYTES : sizeof kept) ||
             sinew_first_not_finite(&kept, 8) < 8 || sinew_first_not_finite(kept.swing, 3) < 3 ||
-            !is_point(kept.anchor))
+            !(kept.hum >= 0 && kept.hum <= 1) || !is_point(kept.anchor))
             return false;
         for (uint32_t row = 0; row < rig->strands[i].count; row++) {
             segment_state own;

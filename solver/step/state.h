@@ -42,8 +42,8 @@ typedef struct {
     float head_offset[3], unused, head_velocity[3], unused_too;
     double anchor[3];
     uint32_t anchored, vrm;
-    float swing[3]; // of `follow`: an axis times its angle
-    float unused_last;
+    float swing[3];                  // of `follow`: an axis times its angle
+    float hum;                       // 0 to 1: see kernel/settle.h
     uint32_t released[MAX_RELEASED]; // colliders of low priority that have let go: source + 1
 } strand_memory;
 

@@ -305,7 +305,7 @@ void step(scene *it) {
 
 void step_together(sinew_world *world, scene *const *all, uint32_t count) {
     sinew_transform outputs[SCENES_TOGETHER][SCENE_BONES];
-    sinew_step frames[SCENES_TOGETHER], *listed[SCENES_TOGETHER];
+    sinew_step frames[SCENES_TOGETHER], *listed[SCENES_TOGETHER] = {0};
     sinew_error error;
     for (uint32_t i = 0; i < count; i++)
         *(listed[i] = &frames[i]) = begin_frame(all[i], outputs[i]);

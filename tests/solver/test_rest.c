@@ -203,3 +203,22 @@ TEST(a_spring_that_lies_on_a_ball_does_not_rock) {
             expect_under(watch_joints(it, 1).tremble, CALM);
         }
 }
+
+// The floor tilts too slowly for the pose to count as moving.
+TEST(a_steady_slide_is_not_braked_in_a_still_pose) {
+    double reached[2];
+    for (int waits = 0; waits < 2; waits++) {
+        scene *it = rope(ACROSS, 1);
+        uint32_t floor = add_bone(it, "floor", -1, V(0, -0.05, 0));
+        add_plane(it, ORIGIN, V(0, 1, 0))->bone = "floor";
+        it->chains->friction.value = 0;
+        run(it, waits ? 8 : 0.5);
+        for (int frame = 1; frame <= 60; frame++) {
+            set_turn(it->pose[floor].rotation, V(1, 0, 0), frame * 0.1);
+            step(it);
+        }
+        reached[waits] = tip(it, 0).z;
+    }
+    expect_over(reached[1], 0.5 * reached[0]);
+    expect_over(reached[0], 0.3 * BONE);
+}
