@@ -76,7 +76,7 @@ INLINE wmask touch_pairs(const pair_batch *batch, const round_pairs *it, round_n
     vec3 surface = add_times(it->move_a, it->move_axis, found.share);
     wfloat closing = dot(normal, surface) - lesser(dot(normal, move), dot(normal, other_move));
     wmask near = less(gap - greater(closing, 0.0f), batch->sizes.slack) & first_lanes(batch->count);
-    if (WIDTH > 1 && !any(near)) return near;
+    if (!any(near)) return near;
     *fast |= near & (less(batch->sizes.fastest, closing) | less(found.length, 1e-4f * it->radius));
     surface = add_times(surface, cross(it->spin, normal), found.length - found.distance);
     store_records(made->plane, (quad){normal, gap});
@@ -343,6 +343,8 @@ static void test_round_pairs(workspace *work, const pair_batch *batch) {
     round_contacts others;
     touch_list swept;
     bool is_swept = false;
+    // Only near lanes are read, which GCC cannot see at width 1.
+    if (WIDTH == 1) near = (round_lanes){0};
     wmask lanes = lanes_of(find_near_lanes(work, batch, &near));
     unsigned spheres = lane_bits(batch->sizes.spheres) & near.middles;
     unsigned unusual =
