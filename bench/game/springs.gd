@@ -27,6 +27,21 @@ var _vrm := {
 }
 
 
+## It poses while nodes are processed, as an AnimationPlayer does. A pose that is set before that
+## makes Godot run the modifiers twice in the frame.
+class Cast:
+	extends Node3D
+	var time := 0.0
+
+	func _process(delta: float) -> void:
+		time += delta
+		var share := smoothstep(0, 1, time)
+		var yaw := deg_to_rad(40) * share * sin(PI * time)
+		for skeleton: Skeleton3D in get_children():
+			skeleton.set_bone_pose_position(0, Vector3.RIGHT * 0.25 * share * sin(1.6 * PI * time))
+			skeleton.set_bone_pose_rotation(0, Quaternion(Vector3.UP, yaw))
+
+
 ## Each chain has a last bone that only marks its end.
 func _skeleton() -> Skeleton3D:
 	var skeleton := Skeleton3D.new()
@@ -89,7 +104,7 @@ func _add_sinew(skeleton: Skeleton3D, settings: Dictionary, detail := 1.0) -> vo
 
 
 func _cast(equip: Callable) -> Node3D:
-	var cast := Node3D.new()
+	var cast := Cast.new()
 	root.add_child(cast)
 	cast.process_mode = Node.PROCESS_MODE_DISABLED
 	for character in CHARACTERS:
@@ -106,24 +121,17 @@ func _cpu_microseconds() -> float:
 
 
 ## Gives microseconds a character and frame.
-func _play(cast: Node3D, first_frame: int) -> float:
+func _play(cast: Node3D) -> float:
 	cast.process_mode = Node.PROCESS_MODE_INHERIT
 	var started := _cpu_microseconds()
 	for frame in FRAMES:
-		var time := (first_frame + frame) / 60.0
-		var share := smoothstep(0, 1, time)
-		for skeleton: Skeleton3D in cast.get_children():
-			skeleton.set_bone_pose_position(0, Vector3.RIGHT * 0.25 * share * sin(1.6 * PI * time))
-			skeleton.set_bone_pose_rotation(
-				0, Quaternion(Vector3.UP, deg_to_rad(40) * share * sin(PI * time))
-			)
 		await process_frame
 	cast.process_mode = Node.PROCESS_MODE_DISABLED
 	return (_cpu_microseconds() - started) / (FRAMES * CHARACTERS)
 
 
 ## How far the end of a chain is from its animated place: the sign that a contender does its work.
-func _swing(cast: Node3D, first_frame: int) -> float:
+func _swing(cast: Node3D) -> float:
 	var skeleton: Skeleton3D = cast.get_child(0)
 	var tip := skeleton.get_bone_count() - 1
 	var swings := [0.0]
@@ -134,7 +142,7 @@ func _swing(cast: Node3D, first_frame: int) -> float:
 			)
 			swings.append(animated.distance_to(skeleton.get_bone_global_pose(tip).origin))
 	)
-	await _play(cast, first_frame)
+	await _play(cast)
 	return swings.max()
 
 
@@ -152,13 +160,13 @@ func _initialize() -> void:
 	var times := {}
 	for turn in ROUNDS + 1:
 		for title: String in casts:
-			var time := await _play(casts[title], turn * FRAMES)
+			var time := await _play(casts[title])
 			if turn > 0:
 				times.get_or_add(title, []).append(time)
 	print("| µs a character and frame | Best | Median | Widest swing |\n|---|--:|--:|--:|")
 	for title: String in casts:
 		times[title].sort()
-		var swing := await _swing(casts[title], (ROUNDS + 1) * FRAMES)
+		var swing := await _swing(casts[title])
 		print(
 			(
 				"| %s | %.0f | %.0f | %.0f cm |"

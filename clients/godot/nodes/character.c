@@ -242,6 +242,7 @@ static void draw(character *self) {
 static bool simulate(character *self, double dt) {
     actor *who = &self->actor;
     bool is_leader = dt > 0 && !who->has_stepped;
+    if (!is_leader && !who->has_stepped && !self->has_changed_pose) return false;
     if (is_leader) {
         stage_step(self->stage, who,
                    engine_integer(self->skeleton, godot.get_modifier_callback_mode_process), dt);
