@@ -163,8 +163,7 @@ bool sinew_compile_guides(compiler *build) {
     }
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         strand *owner = &rig->strands[i];
-        if (owner->needs & NEEDS_TETHER)
-            if (!aim_backstops(build, i)) return false;
+        if (!aim_backstops(build, i)) return false;
         owner->leaders = build->chains[owner->chain].leaders;
         if (!owner->leaders) continue;
         owner->leader_count = build->physics->chains[owner->chain].follow_count;
