@@ -65,7 +65,8 @@ static void add_contacts(simulation *it) {
     add_mesh_contacts(&it->meshes);
 }
 
-// The table's order is that of solving, and the last has the last word.
+// Constraints are solved in the table's order, and a later one wins a conflict. So contacts go
+// last.
 static void fill_table(simulation *it) {
     workspace *work = &it->work;
     if (work->tie_count || work->needs & (NEEDS_LIMITS | NEEDS_TETHER)) {

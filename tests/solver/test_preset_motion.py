@@ -15,6 +15,7 @@ class Manner:
     sag: float  # degrees by which the tip of a level chain droops
     sway: float  # the farthest that the tip of a hanging chain strays after a sidestep, in bones
     swings: int  # how often it then passes its rest by a tenth of a bone
+    peaks: list  # how far each swing goes, as a share of the farthest
     period: float  # seconds from the first swing to the third
     stretch: float  # the greatest change of a bone's length, as a share
 
@@ -41,7 +42,10 @@ def measure(client, preset):
     starts = far[np.diff(np.sign(stray[far]), prepend=0) != 0] / FPS
     period = starts[2] - starts[0] if len(starts) > 2 else np.inf
     sag = -np.degrees(np.angle(level[-1]))
-    return Manner(sag, np.abs(stray).max(), len(starts), period, np.abs(lengths / BONE - 1).max())
+    sway = np.abs(stray).max()
+    halves = np.split(stray, np.flatnonzero(np.diff(np.sign(stray[1:]))) + 2)
+    peaks = [peak for half in halves if (peak := np.abs(half).max() / sway) > 0.001]
+    return Manner(sag, sway, len(starts), peaks, period, np.abs(lengths / BONE - 1).max())
 
 
 @pytest.fixture(scope="module")
@@ -53,14 +57,18 @@ def manners(sinewd):
 def test_hair_is_soft_and_cloth_is_looser(manners):
     assert 50 < manners["hair"].sag < manners["cloth"].sag - 10
     assert manners["cloth"].sag > 85
-    assert manners["hair"].swings <= 2
+    _, overshoot, ringing, *_ = manners["hair"].peaks
+    assert 0.25 < overshoot < 0.35
+    assert ringing < 0.025
 
 
 def test_a_tail_keeps_its_pose_and_swings_without_ringing(manners):
     tail = manners["tail"]
     assert tail.sag < 10
     assert tail.sway > 0.5
-    assert tail.swings <= 2
+    _, overshoot, ringing, *_ = tail.peaks
+    assert 0.4 < overshoot < 0.5
+    assert ringing < 0.015
 
 
 def test_an_accessory_swings_firmly(manners):
