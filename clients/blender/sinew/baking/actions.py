@@ -80,12 +80,12 @@ def new_bake(obj: bpy.types.Object, bones: Iterable[str], keeps_former: bool) ->
 
 def is_stale(bake: Any) -> bool:
     """Whether the animator's action has changed since."""
-    return bool(_digest(bake.source, bake) != bake.digest)
+    return _differs(bake.source, bake)
 
 
 def was_edited(bake: Any) -> bool:
     """In the curves of bones that are not simulated."""
-    return bool(_digest(bake.action, bake) != bake.digest)
+    return _differs(bake.action, bake)
 
 
 def clip_name(bake: Any) -> str:
@@ -105,17 +105,31 @@ def _baked_paths(bake: Any) -> set[str]:
     return {channel_path(bone, each) for bone in bones for each in channels.COLUMNS}
 
 
+def _differs(action: bpy.types.Action | None, bake: Any) -> bool:
+    now = _digest(action, bake)
+    return bake.digest not in (now, now.split()[0])  # a bake of version 1 has only the first word
+
+
 def _digest(action: bpy.types.Action | None, bake: Any) -> str:
     """Of the curves that the bake leaves alone. Paths stay out, as renaming a bone changes them."""
     baked = _baked_paths(bake)
-    parts = []
+    parts, easings = [], []
     for curve in compat.fcurves(action, bake.slot):
         if curve.data_path not in baked:
             points = np.empty((3, len(curve.keyframe_points) * 2), np.float32)
             for row, name in zip(points, ("co", "handle_left", "handle_right"), strict=True):
                 curve.keyframe_points.foreach_get(name, row)
             parts.append(points.tobytes() + bytes([curve.mute, len(curve.modifiers)]))
-    return hashlib.sha256(b"".join(sorted(parts))).hexdigest()
+            easings.append(parts[-1] + _easing(curve))
+    return " ".join(hashlib.sha256(b"".join(sorted(each))).hexdigest() for each in (parts, easings))
+
+
+def _easing(curve: bpy.types.FCurve) -> bytes:
+    """How it runs between its keys, and beyond them."""
+    kinds = np.empty((2, len(curve.keyframe_points)), np.int32)
+    for row, name in zip(kinds, ("interpolation", "easing"), strict=True):
+        curve.keyframe_points.foreach_get(name, row)
+    return kinds.tobytes() + bytes([curve.extrapolation == "LINEAR"])
 
 
 def _keep_edits(bake: Any) -> None:

@@ -70,7 +70,9 @@ def store(obj: bpy.types.Object, scene: bpy.types.Scene, take: Take, part: Part)
         tracks[bone] = merged(before, track, blend, (animated, *goes_on))
     extras = _extras(obj, former, old, list(tracks), any(goes_on))
 
-    keeps_former = bool(former) and (old.is_guessed or actions.was_edited(former))
+    dropped = _extras(obj, former, old, [bone for bone in old.tracks if bone not in tracks], False)
+    drops_work = any(each.keys or each.cycles for each in dropped.values())
+    keeps_former = bool(former) and (old.is_guessed or drops_work or actions.was_edited(former))
     kept = former.action if keeps_former else None
     clip = [frames[0], frames[-1]]
     if is_partial and old.tracks:

@@ -105,6 +105,30 @@ def test_work_in_a_bake_that_was_left_without_unfreezing_is_set_aside():
     assert ("scale", 0) in keys_of(bpy.data.actions["RigAction Sinew Old"])
 
 
+@pytest.mark.parametrize(("name", "value"), [("interpolation", "CONSTANT"), ("easing", "EASE_IN")])
+def test_a_new_way_between_the_keys_of_a_bake_is_work_too(name, value):
+    obj = tailed()
+    ops.bake()
+    curves = scenes.curves(obj.animation_data.action)
+    curve = next(each for each in curves if not any(bone in each.data_path for bone in TAIL))
+    address = (curve.data_path, curve.array_index)
+    setattr(curve.keyframe_points[0], name, value)
+    ops.bake()
+    curves = scenes.curves(obj.animation_data.action)
+    (curve,) = (each for each in curves if (each.data_path, each.array_index) == address)
+    assert getattr(curve.keyframe_points[0], name) == value
+
+
+def test_a_key_beyond_the_range_is_set_aside_when_its_chain_is_switched_off():
+    obj = tailed()
+    ops.bake()
+    fix_by_hand(obj, TAIL[2], 30)
+    obj.sinew.chains[0].enabled = False
+    ops.bake()
+    curves = scenes.curves(bpy.data.actions["RigAction Sinew Old"])
+    assert {each.keyframe_points[-1].co[0] for each in curves if TAIL[2] in each.data_path} == {30}
+
+
 def test_only_some_groups():
     obj = scenes.dressed()
     ops.bake()

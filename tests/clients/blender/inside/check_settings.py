@@ -143,8 +143,9 @@ def test_version_1_keeps_every_setting_and_ignores_its_fields(tmp_path):
     assert bpy.data.objects["Wind"].field.strength == 500
 
 
-def test_a_bake_of_version_1_plays_takes_corrections_and_is_never_lost(tmp_path):
+def test_a_bake_of_version_1_plays_takes_corrections_and_is_never_lost(part, tmp_path):
     obj, ops = open_worked_file(), bpy.ops.sinew
+    assert not part("baking.actions").is_stale(obj.sinew.bakes[0])
     keys = scenes.keys_of(obj.animation_data.action)
     scenes.play(obj, [6])
     assert obj.pose.bones[scenes.TAIL[1]].rotation_quaternion[:] == pytest.approx((0.8, 0.6, 0, 0))
