@@ -120,7 +120,7 @@ static const sinew_setting chain_settings[] = {
      .help = "In L a second: the anchor's speed beyond this carries the chain along unfelt, so a dash does not whip it"},
     {ROW(max_turn, NUMBER), RANGE(0, 1e6), SLIDER(0, 1440), .optional = true, OWN_MOTION,
      .help = "In degrees a second: the same for the anchor's turning"},
-    {MAPS_ROW(follow, follow_count, FOLLOW),
+    {MAPS_ROW(follow, follow_count, FOLLOW), OWN_MOTION,
      .help = "Bones that swing the chain's animated pose, as a thigh lifts the columns of a skirt that hang before it"},
     {MAPS_ROW(pins, pin_count, PIN), .own = true, OWN_MOTION,
      .help = "Bones of the chain that are drawn to other bones, as a hem to the hand that holds it"},

@@ -150,6 +150,7 @@ typedef struct {
     vec3 anchor_carry;
     mat3 parent_before;
     quad axis_limits;
+    wmask veers;    // see settle.h
     wfloat freedom; // 0 to 1: how clear of contact each lane's island is
     struct {
         vec3 offset, coast;

@@ -30,14 +30,15 @@ static wmask find_veering(const pack *vector) {
     return at_most(both, (1.0f - 0.5f * turn * turn) * root(before) * root(now));
 }
 
-static void settle(const workspace *work, pack *vector, wmask veers) {
+static void settle(const workspace *work, pack *vector) {
     float rates[WIDTH] = {0};
     for (unsigned lane = 0; lane < vector->strands.lane_count; lane++) {
         const seat *place = &work->seats[vector->first_seat + lane];
         const island *home = place->island;
         float *hum = &place->kept->hum;
         if (home->settling == 0) continue;
-        *hum = has_lane(veers, lane) ? 1 : max_float(*hum - home->seconds / BRAKING_SECONDS, 0);
+        *hum = has_lane(vector->veers, lane) ? 1
+                                             : max_float(*hum - home->seconds / BRAKING_SECONDS, 0);
         rates[lane] = BRAKING_RATE * *hum * home->settling * (1 - home->freedom);
     }
     wfloat brake = load_wide(rates) * vector->step_seconds;

@@ -123,9 +123,8 @@ static void finish_strands(const workspace *work) {
         }
         if (vector->touched && !(work->disabled & WITHOUT_SMOOTHING))
             smooth_kinks(vector, work->now);
-        wmask veers = work->settles ? find_veering(vector) : NO_LANES;
         finish(vector, work->now);
-        if (work->settles) settle(work, vector, veers);
+        if (work->settles) settle(work, vector);
     }
 }
 
@@ -138,6 +137,9 @@ static void run_substep(simulation *it, uint32_t substep) {
         move_freely(vector, work->count ? work->loads + vector->first_joint : NULL, work->now,
                     substeps_left(work) - 1);
     if (work->count) solve_velocities(work);
+    // A second look overwrites the last substep's moves, in the lanes that did not stray too.
+    if (work->settles)
+        FOR_PACKS (vector, work) vector->veers = find_veering(vector);
     if (it->collides && find_strays(work)) look_again(it);
     bool overlaps = close_constraints(work);
     if (overlaps) solve_positions(work, all_joints(it));

@@ -10,13 +10,31 @@ static void carry_impulses(sinew_state *state, uint32_t segment_index, mat3 chan
     }
 }
 
+static mat3 change_of(const placement *it) {
+    return product(load_columns(it->now), inverse(load_columns(it->before)));
+}
+
+void sinew_carry_ties(sinew_state *state, uint32_t wave_index) {
+    const sinew_rig *rig = state->rig;
+    for (uint32_t i = 0; i < rig->tie_count; i++) {
+        const strand *def = &rig->strands[rig->ties[i].a.strand];
+        if (def->wave != wave_index || state->strands[rig->ties[i].a.strand].plan != PLAN_HOLD)
+            continue;
+        if (*SEGMENT_FIELD(state, def, 0, size) == 0)
+            state->impulse_counts[rig->segment_count + i] = 0;
+        else
+            carry_impulses(state, rig->segment_count + i,
+                           change_of(&state->placements[def->parent]));
+    }
+}
+
 // Takes a strand along with its parent, as it is.
 static void carry(sinew_state *state, uint32_t index) {
     const strand *def = &state->rig->strands[index];
     const placement *parent = &state->placements[def->parent];
     if (!memcmp((const char *)parent->before, (const char *)parent->now, sizeof parent->animated))
         return;
-    mat3 change = product(load_columns(parent->now), inverse(load_columns(parent->before)));
+    mat3 change = change_of(parent);
     strand_memory *kept = &state->strands[index].kept;
     if (def->head_floats != 0) {
         store3(kept->head_offset, apply(change, load3(kept->head_offset)));

@@ -184,6 +184,7 @@ void sinew_begin_wave(sinew_state *state, uint32_t wave_index) {
     const wave *own = &rig->waves[wave_index];
     for (uint32_t at = own[0].first_scheduled; at < own[1].first_scheduled; at++)
         state->strands[rig->schedule[at]].plan = sinew_plan_strand(state, rig->schedule[at]);
+    if (state->frame.jumped) sinew_carry_ties(state, wave_index);
 }
 
 void sinew_end_frame(sinew_step *step) {

@@ -26,6 +26,9 @@ void sinew_commit_places(sinew_state *state);
 // Derives all that an inspection reads from what lasts between frames.
 void sinew_refresh_places(sinew_state *state);
 
+// After a teleport: the ties' impulses go along with their strands, or are forgotten with them.
+void sinew_carry_ties(sinew_state *state, uint32_t wave_index);
+
 void sinew_set_pins(sinew_state *state, const sinew_pin *pins, uint32_t count);
 void sinew_locate_pins(sinew_state *state);
 void sinew_commit_pins(sinew_state *state);

@@ -76,20 +76,32 @@ static void show_strand(sinew_state *state, uint32_t index) {
 bool sinew_try_sleep(sinew_state *state, bool streams_meshes) {
     frame_plan *frame = &state->frame;
     frame->repeats = false;
+    bool glanced = state->glanced;
+    state->glanced = !frame->moves_on;
     if (!frame->moves_on) return false;
     frame->repeats = input_repeats(state) && !streams_meshes && frame->mark == SINEW_JUMP_NONE &&
                      frame->presence == 1;
     if (!frame->repeats) state->clock.calm_seconds = 0;
     if (state->clock.calm_seconds < SECONDS_BEFORE_SLEEP) return false;
-    if (state->stale) sinew_refresh_places(state);
+    if (state->stale || glanced) sinew_refresh_places(state);
     return true;
 }
 
+// Any change wakes a state whose own input repeats. One that idles minds only what is not still.
+static bool is_disturbed(sinew_state *state) {
+    const frame_plan *frame = &state->frame;
+    if (!frame->repeats)
+        return frame->meets_neighbours && frame->kind == FRAME_RUNS && frame->moves_on &&
+               frame->liveliness < 1 &&
+               sinew_neighbours_move(state, STILL_SPEED * frame->seconds *
+                                                state->rig->info.reference_length);
+    uint64_t before = state->clock.neighbour_hash;
+    state->clock.neighbour_hash = frame->meets_neighbours ? sinew_hash_neighbours(state) : 0;
+    return state->clock.neighbour_hash != before;
+}
+
 void sinew_heed_neighbours(sinew_state *state) {
-    if (!state->frame.repeats) return;
-    uint64_t hash = state->frame.meets_neighbours ? sinew_hash_neighbours(state) : 0;
-    if (hash == state->clock.neighbour_hash) return;
-    state->clock.neighbour_hash = hash;
+    if (!is_disturbed(state)) return;
     state->frame.repeats = false;
     sinew_wake(state);
     if (state->frame.kind == FRAME_SLEEPS) sinew_place_bones(state, 0);
@@ -103,15 +115,41 @@ void sinew_show_sleeper(sinew_state *state) {
         if (is_shown(state, i)) show_strand(state, i);
 }
 
-static bool is_pose_still(const sinew_state *state) {
-    const sinew_rig *rig = state->rig;
-    float most = STILL_SPEED * state->frame.seconds, furthest = most * rig->info.reference_length;
-    for (uint32_t i = 0; i < FIRST_BONE_PLACEMENT + rig->waves[1].first_tracked; i++) {
-        const placement *it = &state->placements[i];
-        if (square(spin_of(load3(it->arc))) > most * most ||
-            square(sub(load3(it->now + 12), load3(it->before + 12))) > furthest * furthest)
+static bool is_placement_still(const placement *it, float most, float furthest) {
+    mat3 change = matrix_difference(load_columns(it->now), load_columns(it->before));
+    float limit = most * most * it->size * it->size;
+    return !it->jumped && square(change.x) <= limit && square(change.y) <= limit &&
+           square(change.z) <= limit &&
+           square(sub(load3(it->now + 12), load3(it->before + 12))) <= furthest * furthest;
+}
+
+// Of its own animation, which the output holds at this point.
+static bool is_strand_still(const sinew_state *state, uint32_t index, float most) {
+    const strand *def = &state->rig->strands[index];
+    if (def->vrm || def->switched != STRAND_ON) return true;
+    if (!state->strands[index].kept.anchored) return false;
+    for (uint32_t row = 0; !state->frame.repeats && row < def->count; row++) {
+        sinew_transform posed;
+        memcpy(&posed, output_of(state, state->rig->segments[def->first + row].output),
+               sizeof posed);
+        quad now = quad_unit(load4(posed.rotation));
+        quad before = field4(SEGMENT_FIELD(state, def, row, posed), def->stride);
+        now = quad_times(now, quad_dot(now, before) < 0 ? -1.0f : 1.0f);
+        if (square(sub(now.v, before.v)) + (now.w - before.w) * (now.w - before.w) >
+            0.25f * most * most)
             return false;
     }
+    return true;
+}
+
+static bool is_pose_still(const sinew_state *state) {
+    const sinew_rig *rig = state->rig;
+    float most = STILL_SPEED * state->frame.seconds;
+    for (uint32_t i = 0; i < FIRST_BONE_PLACEMENT + rig->waves[1].first_tracked; i++)
+        if (!is_placement_still(&state->placements[i], most, most * rig->info.reference_length))
+            return false;
+    for (uint32_t i = 0; i < rig->strand_count; i++)
+        if (!is_strand_still(state, i, most)) return false;
     return true;
 }
 

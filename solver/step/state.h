@@ -150,6 +150,7 @@ struct sinew_state {
     state_clock clock;
     frame_plan frame;
     atomic_uint recoveries; // in the frame at hand
+    bool glanced;           // its last frame had a `dt` of 0, and left the places of that pose
     bool stale;             // it changed since its last frame: see sinew_refresh_places
     struct sinew_world *world;
     uint32_t world_slot;

@@ -161,6 +161,7 @@ bool sinew_state_join(sinew_state *state, sinew_world *world, sinew_error *error
         if (state->world_slot < left->first_free) left->first_free = state->world_slot;
     }
     state->world = world;
+    sinew_wake(state);
     if (world) world->members[state->world_slot = world->first_free] = state;
     return true;
 }
@@ -283,4 +284,22 @@ uint64_t sinew_hash_neighbours(const sinew_state *state) {
     uint64_t hash = 0;
     visit_neighbours(state, bound_strands(state), hash_obstacle, &hash);
     return hash;
+}
+
+static void note_move(void *context, const obstacle *it) {
+    float *furthest = context;
+    float move = greater(norm(load3(it->move_a)), norm(load3(it->move_b)));
+    if (it->kind == KIND_MESH) {
+        const mesh_view *view = it->mesh;
+        bool moves = view->swept_from != view->vertices ||
+                     memcmp(view->before, view->now, sizeof view->now) != 0;
+        move = moves ? FAR : 0;
+    }
+    *furthest = greater(*furthest, move);
+}
+
+bool sinew_neighbours_move(const sinew_state *state, float furthest) {
+    float found = 0;
+    visit_neighbours(state, bound_strands(state), note_move, &found);
+    return found > furthest;
 }

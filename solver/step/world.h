@@ -44,4 +44,7 @@ void sinew_share_obstacles(sinew_state *state);
 // Of the other rigs' shared colliders within the state's reach; 0 if there are none.
 uint64_t sinew_hash_neighbours(const sinew_state *state);
 
+// Whether any of those goes further than that in this frame.
+bool sinew_neighbours_move(const sinew_state *state, float furthest);
+
 #endif

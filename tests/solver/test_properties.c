@@ -77,6 +77,29 @@ static void check_manners(const take *takes, uint64_t first) {
 
 TEST(equal_input_gives_equal_bytes) { for_seeds(check_manners); }
 
+// Every other rig holds its first pose for six seconds, so it settles and may fall asleep.
+TEST(equal_bytes_hold_through_settling_and_sleep) {
+    FOR_SEEDS (seed, TOGETHER, TOGETHER) {
+        take takes[TOGETHER];
+        for (uint32_t i = 0; i < TOGETHER; i++) {
+            take *own = &takes[i];
+            *own = random_take(seed + i, FRAMES);
+            own->stage->physics->wind.turbulence = 0;
+            own->stage->physics->solver.substeps = 2;
+            own->stage->physics->solver.time_scale = 1;
+            for (size_t frame = 0; frame < FRAMES; frame++) {
+                own->dts[frame] = 0.2f;
+                if (i % 2 || frame == 0) continue;
+                memcpy(own->poses + frame * own->pose_count, own->poses,
+                       own->pose_count * sizeof *own->poses);
+                memcpy(own->origins + 3 * frame, own->origins, 3 * sizeof *own->origins);
+            }
+        }
+        check_manners(takes, seed);
+        free_scenes();
+    }
+}
+
 static void check_avx512(const take *takes, uint64_t first) {
     const recording *plain = play(takes, TOGETHER, (manner){SINEW_SIMD_AVX2, .measures = true});
     const recording *wide = play(takes, TOGETHER, (manner){SINEW_SIMD_AVX512, .measures = true});

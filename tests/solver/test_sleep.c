@@ -68,3 +68,63 @@ TEST(what_still_swings_or_feels_gusts_stays_awake) {
         expect(!is_asleep(swinging->state) && !is_asleep(blown->state));
     }
 }
+
+static void wag(scene *it) { set_turn(it->pose[1].rotation, V(0, 1, 0), 40 * sin(9 * it->time)); }
+
+TEST(a_keyed_chain_on_a_still_body_is_never_braked) {
+    scene *it = chain_scene(ACROSS, 5);
+    it->chains->stiffness.value = 0.25f;
+    it->chains->friction.value = 0;
+    add_plane(it, V(0, -0.02, 0), V(0, 1, 0));
+    it->animate = wag;
+    run(it, 0.3);
+    double early = watch_joints(it, 0.7).pace;
+    expect_over(early, 0.1);
+    run(it, 7);
+    expect_over(watch_joints(it, 0.7).pace, 0.5 * early);
+}
+
+TEST(a_frame_that_only_shows_leaves_no_trace_on_a_sleeper) {
+    scene *it = draped();
+    run(it, 8);
+    vec lying = tip(it, 0);
+    set(it->pose[ROOT].scale, ORIGIN);
+    it->dt = 0;
+    step(it);
+    it->pose[ROOT] = it->bones[ROOT].rest;
+    it->dt = 1.0 / 60;
+    step(it);
+    expect_at_point(tip(it, 0), lying, 0);
+}
+
+// A linked skirt that lies on a ball.
+static scene *seated(double seconds) {
+    scene *it = new_scene();
+    add_ring(it, 8, 3, 0.12, 0.3);
+    sinew_link_def *link = link_all(it);
+    link->closed = link->surface = true;
+    uint32_t knee = add_bone(it, "knee", ROOT, V(0, -0.2, 0));
+    add_sphere(it, ORIGIN, 0.08)->bone = "knee";
+    it->pose[knee].translation[0] = 0.15f;
+    run(it, seconds);
+    return it;
+}
+
+TEST(a_reset_mark_gives_the_same_however_long_the_rig_has_sat) {
+    scene *brief = seated(0.2), *lasting = seated(8);
+    brief->extras.teleport = lasting->extras.teleport = SINEW_JUMP_RESET;
+    expect_under(run_apart(brief, lasting, 1), 1e-5);
+}
+
+TEST(a_teleport_turns_the_ties_impulses_with_the_rig) {
+    scene *plain = seated(1), *turned_round = seated(1);
+    plain->extras.teleport = turned_round->extras.teleport = SINEW_JUMP_KEEP;
+    set_turn(turned_round->pose[ROOT].rotation, V(0, 1, 0), 180);
+    for (int frame = 0; frame < 5; frame++) {
+        step(plain);
+        step(turned_round);
+        for (uint32_t i = 0; i < 8; i++)
+            expect_at_point(point_into(turned_round->placed[ROOT], tip(turned_round, i)),
+                            tip(plain, i), 1e-5);
+    }
+}

@@ -77,3 +77,30 @@ TEST(a_shared_collider_pushes_a_neighbour_and_wakes_it_in_any_order) {
     expect_at_point(after_passing(true, true, 2), pushed, 0.01 * BONE);
     expect_at_point(after_passing(false, false, 0), V(0, -0.3, 0), 1e-6);
 }
+
+static void breathe(scene *it) {
+    it->pose[ROOT].translation[1] = (float)(0.002 * sin(2 * it->time));
+}
+
+static double swing_after_blow(double seconds_idle) {
+    scene *idler = rope(DOWN, 5), *walker = new_scene();
+    sinew_collider_def *ball = add_sphere(walker, V(-1, -0.3, 0), 0.12);
+    ball->bone = "root";
+    ball->shared = true;
+    idler->animate = breathe;
+    sinew_world *world = world_like(new_scene());
+    join(idler, world);
+    join(walker, world);
+    double furthest = 0;
+    for (int frame = -(int)(60 * seconds_idle); frame < 60; frame++) {
+        if (frame >= 0 && frame < 20) walker->pose[ROOT].translation[0] += 0.05f;
+        step_together(world, (scene *const[]){idler, walker}, 2);
+        furthest = fmax(furthest, tip(idler, 0).x);
+    }
+    end_world(world);
+    return furthest;
+}
+
+TEST(a_neighbours_blow_moves_a_rig_that_has_long_idled_as_it_does_any) {
+    expect_near(swing_after_blow(2 * M_PI), swing_after_blow(0.1), 0.1 * BONE);
+}
