@@ -74,7 +74,8 @@ static void load_joints(workspace *work, uint32_t first, uint32_t joint_count) {
         it->island->active = true;
         if (it->kind < CONSTRAINT_PAIR) continue;
         it->island->freedom = min_float(it->island->freedom, 1 - nearness);
-        if (!own->touch || !(nearness > *own->touch)) continue;
+        // A pair marks only one of its bars, so smoothing would press the other into it.
+        if (it->kind == CONSTRAINT_PAIR || !own->touch || !(nearness > *own->touch)) continue;
         *own->touch = nearness;
         own->seats[0]->vector->touched = true;
     }

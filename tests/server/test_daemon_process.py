@@ -249,5 +249,6 @@ def test_openmp_binding_leaves_the_daemon_all_its_cpus(daemon, binding):
     free = Client(daemon()).call("stats")["threads"]
     running = daemon(env=os.environ | binding)
     assert Client(running).call("stats")["threads"] == free
-    for thread in Path(f"/proc/{running.process.pid}/task").iterdir():
-        assert os.sched_getaffinity(int(thread.name)) == os.sched_getaffinity(0)
+    threads = [int(thread.name) for thread in Path(f"/proc/{running.process.pid}/task").iterdir()]
+    # LLVM's runtime visits each CPU as it starts, to learn the topology.
+    eventually(lambda: all(os.sched_getaffinity(it) == os.sched_getaffinity(0) for it in threads))
