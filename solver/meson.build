@@ -10,7 +10,10 @@ subdir('loop')
 
 kernels = {'scalar': [1, []]}
 if host_machine.cpu_family() == 'x86_64'
-  kernels += {'sse2': [4, []], 'avx2': [8, ['-mavx2']], 'avx512': [16, ['-mavx512f']]}
+  kernels += {'sse2': [4, []]}
+  if get_option('wide')
+    kernels += {'avx2': [8, ['-mavx2']], 'avx512': [16, ['-mavx512f']]}
+  endif
 elif host_machine.cpu_family() == 'aarch64'
   kernels += {'neon': [4, []]}
 elif is_wasm
@@ -28,6 +31,8 @@ foreach name, kernel : kernels
       '-DKERNEL_SIMD=SINEW_SIMD_' + name.to_upper(),
       # Tracking each variable through the inlined kernels would double the time of a build.
       cc.get_supported_arguments('-fno-var-tracking'),
+      # So would inlining them under a sanitizer, several times over.
+      get_option('b_sanitize') in ['none', ''] ? [] : '-Dalways_inline=unused',
       kernel[1],
       is_wasm ? '-O2' : [],
     ],

@@ -12,12 +12,12 @@ const char *sinew_simd_name(sinew_simd simd) {
 const kernel *sinew_find_kernel(sinew_simd simd) {
     bool best = simd == SINEW_SIMD_AUTO;
 #if defined(__x86_64__)
-    // The processors before VBMI2 lower their clock for AVX-512, so they get it only on request.
-    if (__builtin_cpu_supports("avx512f") &&
-        (simd == SINEW_SIMD_AVX512 || (best && __builtin_cpu_supports("avx512vbmi2"))))
-        return &sinew_kernel_avx512;
+#ifndef SINEW_NARROW
+    // Its gain has not been measured, and small rigs leave its lanes idle: so only on request.
+    if (simd == SINEW_SIMD_AVX512 && __builtin_cpu_supports("avx512f")) return &sinew_kernel_avx512;
     if ((best || simd == SINEW_SIMD_AVX2) && __builtin_cpu_supports("avx2"))
         return &sinew_kernel_avx2;
+#endif
     if (best || simd == SINEW_SIMD_SSE2) return &sinew_kernel_sse2;
 #elif defined(__aarch64__)
     if (best || simd == SINEW_SIMD_NEON) return &sinew_kernel_neon;

@@ -5,11 +5,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #ifdef _OPENMP
 #include <omp.h>
-#else
-#include <time.h>
 #endif
 
 enum { MAX_THREADS = 1024 };
@@ -93,9 +92,14 @@ bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *err
     return true;
 }
 
-#ifdef _OPENMP
-double sinew_seconds(void) { return omp_get_wtime(); }
+// On Windows, omp_get_wtime counts in milliseconds.
+double sinew_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
+#ifdef _OPENMP
 // The others are mostly within one job of done. Waiting passively, the caller would go to sleep at
 // the barrier, and take longer than that to wake.
 static void await_others(atomic_int *finished, int others) {
@@ -103,12 +107,6 @@ static void await_others(atomic_int *finished, int others) {
     while (atomic_load_explicit(finished, memory_order_relaxed) < others &&
            sinew_seconds() < deadline)
         continue;
-}
-#else
-double sinew_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 #endif
 

@@ -82,6 +82,10 @@ def sessions():
     watch = [call(f"rig.{verb}", name="n") for verb in ("subscribe", "unsubscribe", "subscribe")]
     yield life(small, call("rig.list"), *watch, call("rig.destroy", rig=1), name="n")
     yield call("setup", **skirted(4), options={"springs": "convert"})
+    figure = skirted(4)
+    pose = np.tile(np.array([0, 0, 0, 0, 0, 0, 1, 1, 1, 1], "<f4"), len(figure["bones"]))
+    chains = [{"start": bone["name"]} for bone in figure["bones"][-1:]]
+    yield call("clip.cuts", **figure, physics={"version": 1, "chains": chains}, pose=pose.tobytes())
     hello = call("hello", protocol=1, token="t")
     yield hello + call("describe") + call("stats") + msgpack.packb([2, "stats", []])
     frames = [

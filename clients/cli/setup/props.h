@@ -1,5 +1,5 @@
-// Game characters often wear a cape that is a plain mesh on a bone, with no skin. Its node can swing
-// as a chain of one bone.
+// Game characters often wear a cape that is a plain mesh on a bone, with no skin. Its node can
+// swing as a chain of one bone.
 #ifndef SINEW_CLI_SETUP_PROPS_H
 #define SINEW_CLI_SETUP_PROPS_H
 

@@ -9,6 +9,7 @@ linked_module = executable(
   link_args: [
     '--no-entry',
     '-sEXPORTED_FUNCTIONS=_malloc,_free',
+    '-sMALLOC=emmalloc',
     '-Wl,--strip-all',
     # Debian 12's Emscripten takes the page's imports for undefined.
     cc.version().version_compare('<4') ? '-sERROR_ON_UNDEFINED_SYMBOLS=0' : [],
@@ -22,7 +23,7 @@ custom_target(
   output: 'sinew.wasm',
   command: [
     binaryen / 'bin' / 'wasm-opt',
-    '-O2',
+    '-Os',
     '--enable-bulk-memory',
     '--enable-mutable-globals',
     '--enable-nontrapping-float-to-int',
