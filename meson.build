@@ -13,7 +13,6 @@ pkgconfig = import('pkgconfig')
 is_wasm = host_machine.system() == 'emscripten'
 
 # Equal input gives equal bytes only if no compiler fuses a multiply with an add.
-add_project_arguments(get_option('wide') ? [] : '-DSINEW_NARROW', language: 'c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DSINEW_VERSION="@0@"'.format(meson.project_version()),
@@ -25,6 +24,8 @@ add_project_arguments(
   '-Wvla',
   language: 'c',
 )
+
+add_project_arguments(get_option('wide') ? [] : '-DSINEW_NARROW', language: 'c')
 
 # A parent project's build type is often debug, in which the solver is too slow to use.
 if meson.is_subproject()
