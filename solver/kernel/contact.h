@@ -117,7 +117,7 @@ static inline bool yields_to_others(const bar *own, const contact_point *point) 
            (point->source < FIRST_WORLD_SOURCE || point->priority < 0);
 }
 
-INLINE void add_contact(workspace *work, bar *own, contact_point *point) {
+INLINE_NATIVELY void add_contact(workspace *work, bar *own, contact_point *point) {
     uint32_t key = key_of(point->source, point->part);
     const cached_impulse *cached = NULL;
     if (work->second_look) {

@@ -183,7 +183,7 @@ INLINE touch pick_touch(wmask mask, const touch *a, const touch *b) {
 }
 
 // A slow bar meets the plane where it starts. A fast one meets the plane where it first arrives.
-INLINE touch probe(const moving_bar *own, const mover *it, probe_request ask) {
+INLINE_NATIVELY touch probe(const moving_bar *own, const mover *it, probe_request ask) {
     wfloat closing[2];
     touch made = probe_at(own, it, &it->start, own->start, own->edge, &ask, closing);
     // Nothing counts that is further off than the bar's fastest point can get.

@@ -17,6 +17,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// For a large function with several callers. A page must download each copy.
+#ifdef __wasm__
+#define INLINE_NATIVELY static __attribute__((noinline, unused))
+#else
+#define INLINE_NATIVELY INLINE
+#endif
+
 // A mask is made by a comparison, and joined with &, |, ^ and ~.
 #if WIDTH == 1
 typedef float wfloat;
