@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["build*/", ".*/", "**/dist/", "clients/web/wasm/module.js"]),
+  globalIgnores(["subprojects/", "build*/", ".*/", "**/dist/", "clients/web/wasm/module.js"]),
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
