@@ -8,11 +8,11 @@
 
 static _Thread_local reactor *current;
 
-void reactor_wake(reactor_member *client) {
-    assert(client->home == current);
-    if (client->is_ready) return;
-    client->is_ready = true;
-    TAILQ_INSERT_TAIL(&client->home->ready, client, in_ready);
+void reactor_wake(reactor_member *member) {
+    assert(member->home == current);
+    if (member->is_ready) return;
+    member->is_ready = true;
+    TAILQ_INSERT_TAIL(&member->home->ready, member, in_ready);
 }
 
 // It signals under the lock, so that the reactor cannot end before it has been signalled.
@@ -35,15 +35,15 @@ void reactor_return(reactor *self, request_queue *simulated) {
     signal_and_unlock(self);
 }
 
-void reactor_notify(reactor_member *client) {
-    reactor *self = client->home;
+void reactor_notify(reactor_member *member) {
+    reactor *self = member->home;
     if (self == current) {
-        reactor_wake(client);
+        reactor_wake(member);
         return;
     }
     uv_mutex_lock(&self->lock);
-    if (!client->is_notified) TAILQ_INSERT_TAIL(&self->notified, client, in_notified);
-    client->is_notified = true;
+    if (!member->is_notified) TAILQ_INSERT_TAIL(&self->notified, member, in_notified);
+    member->is_notified = true;
     signal_and_unlock(self);
 }
 
@@ -62,13 +62,13 @@ static void end_if_drained(reactor *self) {
     trimmer_close(&self->spare_memory);
 }
 
-void reactor_forget(reactor_member *client) {
-    reactor *self = client->home;
+void reactor_forget(reactor_member *member) {
+    reactor *self = member->home;
     uv_mutex_lock(&self->lock);
-    if (client->is_notified) TAILQ_REMOVE(&self->notified, client, in_notified);
+    if (member->is_notified) TAILQ_REMOVE(&self->notified, member, in_notified);
     uv_mutex_unlock(&self->lock);
-    if (client->is_ready) TAILQ_REMOVE(&self->ready, client, in_ready);
-    TAILQ_REMOVE(&self->members, client, in_reactor);
+    if (member->is_ready) TAILQ_REMOVE(&self->ready, member, in_ready);
+    TAILQ_REMOVE(&self->members, member, in_reactor);
     self->load--;
 }
 

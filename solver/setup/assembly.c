@@ -166,7 +166,8 @@ static int spheres_between(double distance, double radius) {
 static double least_radius(const strand *own) {
     sinew_curve radius = own->def.radius;
     double least = radius.count ? INFINITY : radius.value;
-    for (uint32_t i = 0; i < radius.count; i++) least = fmin(least, radius.values[i]);
+    for (uint32_t i = 0; i < radius.count; i++)
+        if (radius.values[i] < least) least = radius.values[i];
     return least * own->unit;
 }
 
