@@ -40,6 +40,17 @@ def rotation_modes(obj: bpy.types.Object) -> NDArray[np.int32]:
     return modes
 
 
+def key_choices(curve: bpy.types.FCurve, name: str) -> NDArray[np.int32]:
+    """Each key's value of an enumerated property, as its number."""
+    keys, action = curve.keyframe_points, curve.id_data
+    if action.library or action.override_library:  # Blender 3.4's `foreach_get` gives noise
+        choices = bpy.types.Keyframe.bl_rna.properties[name].enum_items
+        return np.array([choices[getattr(key, name)].value for key in keys], np.int32)
+    numbers = np.empty(len(keys), np.int32)
+    keys.foreach_get(name, numbers)
+    return numbers
+
+
 def slot_of(user: Any) -> str:
     """The slot through which animation data or an NLA strip plays its action, or ""."""
     slot = user.action_slot if _SLOTTED_ACTIONS else None

@@ -126,10 +126,8 @@ def _digest(action: bpy.types.Action | None, bake: Any) -> str:
 
 def _easing(curve: bpy.types.FCurve) -> bytes:
     """How it runs between its keys, and beyond them."""
-    kinds = np.empty((2, len(curve.keyframe_points)), np.int32)
-    for row, name in zip(kinds, ("interpolation", "easing"), strict=True):
-        curve.keyframe_points.foreach_get(name, row)
-    return kinds.tobytes() + bytes([curve.extrapolation == "LINEAR"])
+    kinds = (compat.key_choices(curve, name).tobytes() for name in ("interpolation", "easing"))
+    return b"".join(kinds) + bytes([curve.extrapolation == "LINEAR"])
 
 
 def _keep_edits(bake: Any) -> None:
