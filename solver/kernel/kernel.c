@@ -1,6 +1,7 @@
 // Runs a job. This file is built once for each instruction set, with WIDTH, KERNEL and KERNEL_SIMD
 // set; the headers beside it are its parts.
 #include "solver/base/minmax.h"
+#include "solver/kernel/skin.h"
 #include "solver/kernel/store.h"
 #include "solver/kernel/survey.h"
 #include "solver/kernel/vrm.h"
@@ -50,20 +51,22 @@ static void run_strands(const job *given, bump *memory, unsigned disabled) {
     FOR_PACKS (vector, work) store_pack(vector, given->steps > 0);
 }
 
-static void run(const job *given, const scratch *memory) {
-    bump room = {memory->memory, memory->memory + memory->bytes};
-    if (given->lanes->state->rig->strands[given->lanes->strand].vrm)
-        run_vrm(given, &room, memory->disabled);
-    else
-        run_strands(given, &room, memory->disabled);
+static void run(const job *given, uint32_t count, const scratch *memory) {
+    for (const job *end = given + count; given < end;) {
+        bump room = {memory->memory, memory->memory + memory->bytes};
+        if (is_vrm_job(given))
+            given += run_vrm(given, (uint32_t)(end - given), &room, memory->disabled);
+        else
+            run_strands(given++, &room, memory->disabled);
+    }
 }
 
-_Static_assert(sizeof(vrm_row) <= sizeof(row) &&
+_Static_assert(sizeof(vrm_goal) <= sizeof(row) &&
                    sizeof(vrm_pack) <= sizeof(simulation) + sizeof(pack),
                "scratch_bytes counts only the larger kind");
 
 static size_t scratch_bytes(const job_extent *extent) {
-    enum { MOST_ARRAYS = 24 }; // each is padded to a cache line
+    enum { MOST_ARRAYS = 26 }; // each is padded to a cache line
     size_t packs = extent->block_strands / WIDTH + 1;
     size_t rows = MAX(extent->longest, (size_t)extent->block_rows * (BLOCK_LANES / WIDTH)) + packs;
     size_t mixed = MIN((size_t)extent->longest * WIDTH, MAX(extent->longest, MOST_MIXED_SEGMENTS));
@@ -74,12 +77,12 @@ static size_t scratch_bytes(const job_extent *extent) {
     size_t for_each_pack = sizeof(pack) + sizeof(pack_bounds) + sizeof(pack *) +
                            WIDTH * (sizeof(seat) + sizeof(island)) + 2 * padded(1);
     return padded(
-        sizeof(simulation) + packs * for_each_pack + BLOCK_LANES * sizeof(island) +
-        rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float)) + joints * 4 * sizeof(float4) +
-        bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
+        sizeof(simulation) + sizeof(leaf_cache) + VRM_GROUP_BYTES + packs * for_each_pack +
+        BLOCK_LANES * sizeof(island) + rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float)) +
+        joints * 4 * sizeof(float4) + bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
         (extent->ties / WIDTH + 1) * sizeof(tie_bounds) + extent->strands * sizeof(seat *) +
         self_pairs_bytes(extent->self_bodies, extent->strands) +
         MAX(extent->colliders, extent->listed) * sizeof(vrm_collider) + MOST_ARRAYS * padded(1));
 }
 
-const kernel KERNEL = {KERNEL_SIMD, WIDTH, scratch_bytes, run, survey};
+const kernel KERNEL = {KERNEL_SIMD, WIDTH, scratch_bytes, run, survey, skin};

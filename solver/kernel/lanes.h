@@ -29,6 +29,15 @@ INLINE void store_fields(float *at, quad value) {
     store_wide(at + 3 * BLOCK_LANES, value.w);
 }
 
+// For a pass that needs no other source.
+typedef struct {
+    float *state;
+} row_state;
+
+INLINE row_state state_of_row(const lane_set *strands, uint32_t index) {
+    return (row_state){strands->state + (size_t)index * ROW_STATE_FLOATS};
+}
+
 static inline const strand *def_of(const lane_set *strands, unsigned lane) {
     return strands->def[lane];
 }
@@ -43,6 +52,11 @@ static wmask lanes_needing(const lane_set *strands, uint32_t needs) {
     for (unsigned lane = 0; lane < WIDTH; lane++)
         lanes |= (unsigned)((def_of(strands, lane)->needs & needs) != 0) << lane;
     return lanes_of(lanes);
+}
+
+// For the strands of one state: where each one's contact with that collider of its rig begins.
+INLINE wfloat contact_starts(const lane_set *strands, uint32_t index) {
+    return gather(strands->contact_from, index * sizeof(float)).v.x;
 }
 
 // The lanes from `first` on that belong to its state, and lie next to it.
@@ -103,6 +117,7 @@ static void open_lanes(lane_set *strands, const lane_source *lanes, uint32_t cou
         const sinew_state *state = source.state;
         const strand *def = &state->rig->strands[source.strand];
         strands->def[lane] = def;
+        strands->contact_from[lane] = def->contact_from;
         strands->kept[lane] = &state->strands[source.strand];
         strands->frame[lane] = &state->frame;
         strands->parent[lane] = &state->placements[def->parent];
@@ -166,8 +181,8 @@ static void list_sources(const lane_set *strands, uint32_t index, row_sources *a
 // output holds its animated transform.
 INLINE void find_sources(const lane_set *strands, uint32_t index, const row_sources *first,
                          row_sources *at) {
-    at->state = strands->state + (size_t)index * ROW_STATE_FLOATS;
-    if (index == 0 || index >= strands->even_rows) {
+    at->state = state_of_row(strands, index).state;
+    if (at == first || index >= strands->even_rows) {
         list_sources(strands, index, at);
         return;
     }
@@ -264,10 +279,10 @@ INLINE void output_rotation(const lane_set *strands, const row_sources *at, quad
 // than this many radians.
 #define CALM_SPEED 1e-3f
 
-// The lanes that moved since the last frame. Call it before their state is written.
-INLINE wmask has_stirred(const lane_set *strands, const row_sources *at, vec3 edge, quad turn,
-                         wfloat size) {
-    wfloat most = CALM_SPEED * GATHER(strands->frame, frame_plan, step_seconds).v.y;
+// The lanes that moved in that time. Call it before their state is written.
+INLINE wmask has_stirred(const lane_set *strands, const row_sources *at, wfloat seconds, vec3 edge,
+                         quad turn, wfloat size) {
+    wfloat most = CALM_SPEED * seconds;
     wfloat furthest = most * strands->unit * size;
     return less(furthest * furthest, square(sub(edge, GET_STATE(*at, edge).v))) |
            less(most * most, square(sub(turn.v, GET_STATE(*at, turn).v)));

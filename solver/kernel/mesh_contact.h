@@ -27,12 +27,9 @@ typedef struct {
 typedef struct {
     workspace *work;
     mesh_watch *watches; // for each bar; NULL if the job can meet no mesh
+    leaf_cache *leaves;
     uint32_t *due, due_count;
 } mesh_watches;
-
-static inline bool may_meet_meshes(const sinew_state *state) {
-    return state->rig->mesh_count || sinew_world_has_meshes(state);
-}
 
 static void open_mesh_watches(mesh_watches *all, workspace *work, bump *memory) {
     uint32_t count = work->segment_count + work->tie_count;
@@ -41,6 +38,7 @@ static void open_mesh_watches(mesh_watches *all, workspace *work, bump *memory) 
     *all = (mesh_watches){.work = work};
     if (!meets) return;
     all->watches = BUMP(memory, mesh_watch, count);
+    all->leaves = open_leaf_cache(memory);
     all->due = BUMP(memory, uint32_t, count);
     for (uint32_t i = 0; i < count; i++) all->watches[i].horizon = 0;
 }
@@ -102,6 +100,7 @@ static void search_due(void *context, const obstacle *it) {
         bool swept = has_lane(own->seats[0]->vector->swept, own->seats[0]->lane);
         if (!swept && !still.it) place_mesh(&still, it, (moment){0, 0});
         begin_search(work, own, watch, &search);
+        search.leaves = all->leaves;
         search_mesh(&search, swept ? &moving : &still);
         watch->horizon = search.own.horizon;
     }

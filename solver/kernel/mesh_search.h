@@ -3,28 +3,14 @@
 #ifndef SINEW_KERNEL_MESH_SEARCH_H
 #define SINEW_KERNEL_MESH_SEARCH_H
 
-#include "solver/kernel/probe.h"
-#include "solver/math/bilinear.h"
+#include "solver/kernel/leaf_cache.h"
+#include "solver/kernel/mesh_spots.h"
 
-enum { MAX_SPOTS = 5 };
+// Triangles are tested this many at a time at any width, since that shows in the spots.
+enum { TESTED_TOGETHER = BLOCK_LANES };
 
 // A bar touches between its ends only where it slopes against the surface by less than this.
 #define STEEPEST_MIDDLE 0.1f
-
-// A plane that a point of the bar must stay above.
-typedef struct {
-    float4 normal, surface;
-    float4 point;   // where the bar's point would just touch
-    float4 touched; // on the surface
-    float along, gap, distance;
-    uint32_t source;
-    int32_t priority;
-} spot;
-
-typedef struct {
-    spot spots[MAX_SPOTS];
-    unsigned count;
-} spot_set;
 
 // A mesh at both ends of a substep. A frame is three columns, then the origin.
 typedef struct {
@@ -42,17 +28,20 @@ typedef struct {
     bool has_end, bare_start;
     unsigned disabled;
     spot_set *found;
+    leaf_cache *leaves;
 
     const placed_mesh *placed;
+    spot_source source;
     float4 path[4]; // the bar's ends in the mesh's space, now and at its horizon
+    float per_edge; // one over its squared length
     float end_gaps[2];
-    uint32_t waiting[2 * WIDTH], waiting_count;
+    uint32_t waiting[2 * TESTED_TOGETHER], waiting_count;
     spot crossing; // where the centre line first goes in; `along` is that place
     int entries;   // into closed surfaces, less the exits
 } mesh_search;
 
-static inline float4 in_frame(const float4 frame[4], float4 at) {
-    return frame[0] * at[0] + frame[1] * at[1] + (frame[2] * at[2] + frame[3]);
+static inline bool may_meet_meshes(const sinew_state *state) {
+    return state->rig->mesh_count || sinew_world_has_meshes(state);
 }
 
 static void place_mesh(placed_mesh *made, const obstacle *it, moment now) {
@@ -76,55 +65,6 @@ static void place_mesh(placed_mesh *made, const obstacle *it, moment now) {
             (float4){norm_float4(rows[0]), norm_float4(rows[1]), norm_float4(rows[2]), 0} *
             fabsf(scale);
     }
-}
-
-// On a flat or convex stretch, the deeper of two spots says all: the other's plane would only trip
-// the bar at the border of a face. But a bar that lies across two ridges rests on both.
-static inline bool hides(const spot *deeper, const spot *other, float tolerance) {
-    return (deeper->along == 1) == (other->along == 1) && deeper->source == other->source &&
-           dot_float4(deeper->normal, other->touched - deeper->touched) <= tolerance &&
-           (fabsf(deeper->along - other->along) < 0.05f ||
-            dot_float4(deeper->normal, other->normal) < 0.995f);
-}
-
-// A bar that lies flat has many spots of equal depth; the one at its end must not be crowded out.
-static float shallowness(const spot *own, float tolerance) {
-    return own->gap + (own->along < 1 ? tolerance : 0);
-}
-
-static void keep_spot(spot_set *set, const spot *found, float tolerance) {
-    spot *spots = set->spots;
-    for (unsigned i = 0; i < set->count; i++)
-        if (spots[i].gap <= found->gap && hides(&spots[i], found, tolerance)) return;
-    unsigned count = 0, last = 0;
-    for (unsigned i = 0; i < set->count; i++) {
-        if (found->gap < spots[i].gap && hides(found, &spots[i], tolerance)) continue;
-        spots[count] = spots[i];
-        if (shallowness(&spots[count], tolerance) > shallowness(&spots[last], tolerance))
-            last = count;
-        count++;
-    }
-    if (count < MAX_SPOTS)
-        spots[count++] = *found;
-    else if (shallowness(found, tolerance) < shallowness(&spots[last], tolerance))
-        spots[last] = *found;
-    set->count = count;
-}
-
-static inline spot spot_in_lane(const mesh_search *search, const touch *made, float along,
-                                unsigned lane) {
-    float4 normal = lane_float4(made->normal, lane);
-    float gap = LANE(made->gap, lane);
-    float4 at = search->ends[0] + (search->ends[1] - search->ends[0]) * along;
-    return (spot){.normal = normal,
-                  .surface = lane_float4(made->surface, lane),
-                  .point = at - normal * gap,
-                  .touched = at - normal * LANE(made->distance, lane),
-                  .along = LANE(made->along, lane),
-                  .gap = gap,
-                  .distance = LANE(made->distance, lane),
-                  .source = search->placed->it->source,
-                  .priority = search->placed->it->priority};
 }
 
 // A vector of triangles.
@@ -176,7 +116,7 @@ static void find_crossings(mesh_search *search, const facets *them, wmask lanes)
                        __builtin_popcount(lane_bits(lanes & them->solid & ~enters));
     FOR_LANES (lane, lanes & (enters | ~them->solid))
         if (LANE(made.along, lane) < search->crossing.along)
-            search->crossing = spot_in_lane(search, &made, 1, lane);
+            search->crossing = spot_in_lane(&search->source, &made, 1, lane);
 }
 
 INLINE vec3 in_wide_frame(const float4 frame[4], vec3 at) {
@@ -184,14 +124,15 @@ INLINE vec3 in_wide_frame(const float4 frame[4], vec3 at) {
                as_vec3(frame[3]));
 }
 
-INLINE void load_facets(const mesh_search *search, uint32_t count, facets *them) {
+INLINE void load_facets(const mesh_search *search, const uint32_t *indices, uint32_t count,
+                        facets *them) {
     const placed_mesh *placed = search->placed;
     const mesh_view *view = placed->it->mesh;
     uint32_t corners[3][WIDTH];
     unsigned solid = 0;
     for (unsigned lane = 0; lane < WIDTH; lane++) {
         const mesh_triangle *triangle =
-            &placed->it->geometry->triangles[search->waiting[lane < count ? lane : 0]];
+            &placed->it->geometry->triangles[indices[lane < count ? lane : 0]];
         solid |= (unsigned)triangle->solid << lane;
         for (int i = 0; i < 3; i++) corners[i][lane] = triangle->corner[i];
     }
@@ -211,33 +152,23 @@ INLINE void load_facets(const mesh_search *search, uint32_t count, facets *them)
 
 // Whether each triangle may come within reach of the bar. If not, the line from its middle to the
 // bar's nearest point separates them on all their ways.
-INLINE wmask may_reach(const mesh_search *search, uint32_t first, uint32_t count) {
+INLINE wmask may_reach(const mesh_search *search, const leaf_triangles *them, bool deforms) {
     const moving_bar *own = &search->own;
-    const mesh_triangle *triangles = search->placed->it->geometry->triangles + first;
-    const mesh_view *view = search->placed->it->mesh;
     const float4 *frame = search->placed->at[0];
-    uint32_t corners[3][WIDTH];
-    quad at[3];
-    for (unsigned lane = 0; lane < WIDTH; lane++)
-        for (int i = 0; i < 3; i++) corners[i][lane] = triangles[lane < count ? lane : 0].corner[i];
-    for (int i = 0; i < 3; i++) at[i] = gather_records(view->vertices, corners[i]);
-    vec3 middle = in_wide_frame(frame, times(add(add(at[0].v, at[1].v), at[2].v), 1.0f / 3));
+    const vec3 *at = them->now;
+    vec3 middle = in_wide_frame(frame, times(add(add(at[0], at[1]), at[2]), 1.0f / 3));
     vec3 offset = sub(middle, own->start);
-    vec3 way = sub(times(own->edge, share_along(offset, own->edge)), offset);
+    vec3 way =
+        sub(times(own->edge, clamp(dot(offset, own->edge) * search->per_edge, 0.0f, 1.0f)), offset);
     vec3 measure = {dot(way, as_vec3(frame[0])), dot(way, as_vec3(frame[1])),
                     dot(way, as_vec3(frame[2]))};
     wfloat highest = WIDE(-FAR), lowest = WIDE(FAR);
-    wmask lanes = first_lanes(count);
     for (int i = 0; i < 3; i++) {
-        highest = greater(highest, dot(measure, at[i].v));
-        if (view->swept_from != view->vertices)
-            highest =
-                greater(highest, dot(measure, gather_records(view->swept_from, corners[i]).v));
-        // A fourth float above zero marks a vertex on a simulated bone.
-        lanes &= at_most(at[i].w, 0.0f);
+        highest = greater(highest, dot(measure, at[i]));
+        if (deforms) highest = greater(highest, dot(measure, them->before[i]));
     }
     for (int i = 0; i < 4; i++) lowest = lesser(lowest, dot(measure, as_vec3(search->path[i])));
-    return lanes & at_most(lowest - highest, search->bound * norm(way));
+    return them->present & at_most(lowest - highest, search->bound * norm(way));
 }
 
 // Whether the sphere at the bar's end may reach each triangle.
@@ -254,67 +185,56 @@ INLINE wmask end_may_reach(const mesh_search *search, const mover *moving) {
                 search->bound);
 }
 
-// Tests the first `count` waiting triangles, in their order, so that it is the same at any width.
-static void test_waiting(mesh_search *search, uint32_t count) {
+// Finds each triangle's touch at the bar's end, and its deepest between the ends.
+static void touch_triangles(mesh_search *search, const uint32_t *indices, uint32_t count,
+                            touch *at_end, touch *between) {
     facets them;
-    load_facets(search, count, &them);
+    load_facets(search, indices, count, &them);
     const shape *start = &them.moving.start;
     them.outwards = with_length(cross(sub(start->b, start->a), sub(start->side, start->a)),
                                 WIDE(search->placed->it->mesh->facing));
-    search->waiting_count -= count;
-    memcpy(search->waiting, search->waiting + WIDTH, WIDTH * sizeof *search->waiting);
     probe_request ask = {.lanes = first_lanes(count),
                          .along = WIDE(1.0f),
                          .kind = PROBE_END,
                          .sweeps = !(search->disabled & WITHOUT_SWEEP)};
     if (search->has_end && !(search->disabled & WITHOUT_MIDDLES))
         find_crossings(search, &them, ask.lanes);
-    touch made[2];
-    made[1] = probe_between_ends(search, &them, ask);
+    *between = probe_between_ends(search, &them, ask);
     ask.lanes &= search->has_end ? end_may_reach(search, &them.moving) : NO_LANES;
-    made[0] = probe_facets(search, &them, ask);
-    float tolerance = 0.02f * LANE(search->own.radius, 0);
-    FOR_LANES (lane, made[0].live | made[1].live)
-        for (int i = 0; i < 2; i++) {
-            if (!has_lane(made[i].live, lane)) continue;
-            spot found = spot_in_lane(search, &made[i], LANE(made[i].along, lane), lane);
-            float *end_gap = &search->end_gaps[i == 0];
-            if (i == 0 || found.along == 0) *end_gap = min_float(*end_gap, found.gap);
-            keep_spot(search->found, &found, tolerance);
-        }
+    *at_end = probe_facets(search, &them, ask);
 }
 
-// Whether a plane lies between a leaf's vertices and the bar, on all their ways.
-static bool is_leaf_clear(const mesh_search *search, uint32_t leaf) {
-    const placed_mesh *placed = search->placed;
-    const mesh *geometry = placed->it->geometry;
-    const mesh_view *view = placed->it->mesh;
-    const float4 *frame = placed->at[0];
-    float4 offset = in_frame(frame, (view->bounds[leaf].low + view->bounds[leaf].high) * 0.5f) -
-                    search->ends[0];
-    float4 edge = search->ends[1] - search->ends[0];
-    float4 way = edge * min_float(max_float(share_of(offset, edge), 0), 1) - offset;
-    float4 measure = {dot_float4(way, frame[0]), dot_float4(way, frame[1]),
-                      dot_float4(way, frame[2]), 0};
-    float lowest = FAR, highest = -FAR;
-    for (int i = 0; i < 4; i++) lowest = min_float(lowest, dot_float4(measure, search->path[i]));
-    for (uint32_t i = geometry->leaf_starts[leaf]; i < geometry->leaf_starts[leaf + 1]; i++) {
-        uint32_t vertex = geometry->leaf_vertices[i];
-        float4 heights =
-            max_float4(view->vertices[vertex] * measure, view->swept_from[vertex] * measure);
-        highest = max_float(highest, heights[0] + heights[1] + heights[2]);
+static void test_waiting(mesh_search *search) {
+    touch at_end[TESTED_TOGETHER / WIDTH], between[TESTED_TOGETHER / WIDTH];
+    uint32_t count = MIN(search->waiting_count, TESTED_TOGETHER), vectors = 0;
+    wfloat start_gaps = WIDE(search->end_gaps[0]), end_gaps = WIDE(search->end_gaps[1]);
+    for (uint32_t first = 0; first < count; first += WIDTH, vectors++) {
+        touch *end = &at_end[vectors], *middle = &between[vectors];
+        touch_triangles(search, search->waiting + first, MIN(count - first, WIDTH), end, middle);
+        end_gaps = lesser(pick(end->live, end->gap, FAR), end_gaps);
+        start_gaps =
+            lesser(pick(middle->live & equal(middle->along, 0.0f), middle->gap, FAR), start_gaps);
     }
-    return lowest - highest > search->bound * norm_float4(way);
+    search->end_gaps[0] = least_lane(start_gaps);
+    search->end_gaps[1] = least_lane(end_gaps);
+    keep_deepest(search->found, &search->source, at_end, vectors);
+    keep_deepest(search->found, &search->source, between, vectors);
+    search->waiting_count -= count;
+    memcpy(search->waiting, search->waiting + TESTED_TOGETHER, sizeof search->waiting / 2);
 }
 
 static void visit_leaf(mesh_search *search, uint32_t leaf) {
-    const tree *hierarchy = &search->placed->it->geometry->tree;
-    for (uint32_t first = hierarchy->nodes[leaf].first, end = leaf_end(hierarchy, leaf);
-         first < end; first += WIDTH) {
-        FOR_LANES (lane, may_reach(search, first, end - first < WIDTH ? end - first : WIDTH))
-            search->waiting[search->waiting_count++] = first + lane;
-        if (search->waiting_count >= WIDTH) test_waiting(search, WIDTH);
-    }
+    const obstacle *it = search->placed->it;
+    uint32_t first = it->geometry->tree.nodes[leaf].first, near = 0;
+    const leaf_triangles *them = cached_leaf(search->leaves, it, first);
+    for (unsigned i = 0; i < LEAF_VECTORS; i++)
+        if (any(them[i].present))
+            near |=
+                lane_bits(may_reach(search, &them[i], it->mesh->swept_from != it->mesh->vertices))
+                << i * WIDTH;
+    for (; near; near &= near - 1)
+        search->waiting[search->waiting_count++] = first + (uint32_t)__builtin_ctz(near);
+    if (search->waiting_count >= TESTED_TOGETHER) test_waiting(search);
 }
 
 // A point from which the bar goes on down to the surface is no contact, nor is its start unless
@@ -365,12 +285,14 @@ static void search_mesh(mesh_search *search, const placed_mesh *placed) {
     search->end_gaps[0] = search->end_gaps[1] = FAR;
     query = box_grown(query, girth);
     search->placed = placed;
+    search->source = (spot_source){search->ends[0], search->ends[1] - search->ends[0],
+                                   0.02f * LANE(search->own.radius, 0), placed->it};
+    search->per_edge = 1 / (square_float4(search->source.edge) + TINY);
     search->waiting_count = 0;
     search->entries = 0;
     search->crossing.along = 2;
-    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query)
-        if (!is_leaf_clear(search, leaf)) visit_leaf(search, leaf);
-    if (search->waiting_count) test_waiting(search, search->waiting_count);
+    FOR_LEAVES (leaf, hierarchy, placed->it->mesh->bounds, query) visit_leaf(search, leaf);
+    if (search->waiting_count) test_waiting(search);
     drop_slopes(search);
     // Spheres alone may straddle a surface, as long as the far one is not shut in.
     if (search->crossing.along > 1 || (any(search->own.spheres) && search->entries <= 0)) return;

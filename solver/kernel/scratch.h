@@ -129,7 +129,7 @@ typedef struct {
 // A vector of strands. Idle lanes repeat the first, and have no live rows.
 typedef struct {
     lane_source lanes[WIDTH];
-    const void *def[WIDTH], *kept[WIDTH], *frame[WIDTH], *parent[WIDTH];
+    const void *def[WIDTH], *kept[WIDTH], *frame[WIDTH], *parent[WIDTH], *contact_from[WIDTH];
     uint32_t lane_count, row_count, needs;
     uint32_t even_rows; // the first rows, in which all lanes lie at even steps
     bool in_place, one_state, one_tuning, watches_calm;

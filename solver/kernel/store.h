@@ -55,8 +55,8 @@ static void store_pack(pack *vector, bool advanced) {
         own->turn = pick4(unaimed, aim(own, rest_frame, chord, untwist), own->turn);
         parent = next_frame(vector, own, parent, rest_frame);
         if (strands->watches_calm)
-            stirred |=
-                own->live & has_stirred(strands, &own->sources, own->edge, own->turn, own->size);
+            stirred |= own->live & has_stirred(strands, &own->sources, vector->seconds, own->edge,
+                                               own->turn, own->size);
         // Of a bone's pieces, the last has its whole chord.
         output_rotation(strands, &own->sources, own->pose.rotation, own->turn, own->influence,
                         own->laid, own->live & own->ends_bone);

@@ -8,16 +8,18 @@
 // The collider that each lane meets at one place in its order.
 typedef struct {
     shape now;
-    vec3 axis;               // of the capsule that bounds it
-    wfloat per_axis, extent; // extent: FAR if nothing bounds it
-    wmask convex, meshed;
+    vec3 axis;                   // of the capsule that bounds it
+    wfloat per_axis, extent;     // extent: FAR if nothing bounds it
+    wmask round, convex, meshed; // round: a sphere or an even capsule
     uint32_t place;
+    bool has_axis;                // in some lane
     const void *obstacles[WIDTH]; // only if some lane's is a mesh
 } vrm_collider;
 
 typedef struct {
     const lane_set *strands;
     vrm_collider *colliders;
+    leaf_cache *leaves; // NULL if there is no mesh
     uint32_t count, places;
     wfloat left;                      // of the frame, at the step at hand
     vec3 low, high;                   // what lies outside these is left out, if `bounded`
@@ -51,6 +53,9 @@ static void open_vrm_scene(vrm_scene *scene, const lane_set *strands, bump *memo
         scene->in_world |= state->world && def->meets_world;
     }
     scene->colliders = BUMP(memory, vrm_collider, scene->places);
+    bool meshes = false;
+    FOR_STATES (first, lanes, strands) meshes |= may_meet_meshes(strands->lanes[first].state);
+    scene->leaves = meshes ? open_leaf_cache(memory) : NULL;
 }
 
 // One collider for all lanes needs no transposing.
@@ -61,7 +66,8 @@ INLINE void find_bounding_axis(vrm_collider *it) {
     it->axis = sub(it->now.b, it->now.a);
     if (it->now.kinds & KIND_BIT(KIND_BOX))
         it->axis = only3(~equal(it->now.kind, (float)KIND_BOX), it->axis);
-    it->per_axis = 1.0f / (square(it->axis) + TINY);
+    it->has_axis = any(~equal(square(it->axis), 0.0f));
+    if (it->has_axis) it->per_axis = 1.0f / (square(it->axis) + TINY);
 }
 
 INLINE void load_vrm_collider(vrm_collider *it, const void *const *at, bool alike, unsigned kinds,
@@ -85,6 +91,7 @@ INLINE void load_vrm_collider(vrm_collider *it, const void *const *at, bool alik
         now->side = sub_times(OBSTACLE_PART(side).v, OBSTACLE_PART(move_side).v, left);
     }
     it->convex = lanes & less(now->kind, (float)KIND_MESH);
+    it->round = lanes & equal(now->kind, (float)KIND_ROUND);
     it->meshed = lanes & equal(now->kind, (float)KIND_MESH);
     it->extent = move_b.w;
     if (kinds >= KIND_BIT(KIND_HOLLOW))
@@ -96,22 +103,22 @@ INLINE void load_vrm_collider(vrm_collider *it, const void *const *at, bool alik
         it->obstacles[lane] = at[alike ? 0 : lane];
 }
 
-static void list_in_order(vrm_scene *scene, uint32_t place) {
+static void list_in_order(vrm_scene *scene) {
     const lane_set *strands = scene->strands;
-    const obstacle *it = &strands->lanes->state->obstacles[place];
-    wmask lanes = strands->live;
-    if (scene->bounded)
-        lanes &= at_most3(as_vec3(it->bounds.low), scene->high) &
-                 at_most3(scene->low, as_vec3(it->bounds.high));
-    if (!any(lanes) || it->kind == KIND_ABSENT) return;
-    unsigned meets = 0;
-    for (unsigned lane = 0; lane < WIDTH; lane++)
-        meets |= (unsigned)(def_of(strands, lane)->contact_from[place] < FAR) << lane;
-    if (!any(lanes & lanes_of(meets))) return;
-    vrm_collider *made = &scene->colliders[scene->count++];
-    made->place = place;
-    load_vrm_collider(made, (const void *[]){it}, true, KIND_BIT((unsigned)it->kind), scene->left,
-                      strands->live & lanes_of(meets));
+    for (uint32_t place = 0; place < scene->places; place++) {
+        const obstacle *it = &strands->lanes->state->obstacles[place];
+        wmask lanes = strands->live;
+        if (scene->bounded)
+            lanes &= at_most3(as_vec3(it->bounds.low), scene->high) &
+                     at_most3(scene->low, as_vec3(it->bounds.high));
+        if (!any(lanes) || it->kind == KIND_ABSENT) continue;
+        wmask meets = strands->live & less(contact_starts(strands, place), FAR);
+        if (!any(lanes & meets)) continue;
+        vrm_collider *made = &scene->colliders[scene->count++];
+        made->place = place;
+        load_vrm_collider(made, (const void *[]){it}, true, KIND_BIT((unsigned)it->kind),
+                          scene->left, meets);
+    }
 }
 
 static void list_by_lane(vrm_scene *scene, uint32_t place) {
@@ -138,8 +145,10 @@ static void list_by_lane(vrm_scene *scene, uint32_t place) {
 static void list_vrm_colliders(vrm_scene *scene, bool bounded) {
     scene->bounded = bounded && scene->in_order && !(scene->disabled & WITHOUT_CULLING);
     scene->count = 0;
-    for (uint32_t place = 0; place < scene->places; place++)
-        (scene->in_order ? list_in_order : list_by_lane)(scene, place);
+    if (scene->in_order)
+        list_in_order(scene);
+    else
+        for (uint32_t place = 0; place < scene->places; place++) list_by_lane(scene, place);
 }
 
 // A collider on a spring's own bone moves with it at once, for the tails that follow.
@@ -168,7 +177,8 @@ static void leave_mesh(const vrm_scene *scene, const obstacle *it, vrm_tail *own
                           .bound = radius,
                           .has_end = true,
                           .disabled = scene->disabled,
-                          .found = &found};
+                          .found = &found,
+                          .leaves = scene->leaves};
     spread_ends(&search);
     place_mesh(&placed, it, (moment){left, left});
     search_mesh(&search, &placed);
@@ -182,22 +192,31 @@ static void leave_mesh(const vrm_scene *scene, const obstacle *it, vrm_tail *own
     set_lane3(&own->tail, lane, tail);
 }
 
-// Most tails miss most capsules, which shows without a root or a division.
-INLINE wmask may_hit(const vrm_collider *it, const vrm_tail *own) {
-    vec3 offset = sub(own->tail, it->now.a);
-    wfloat along = clamp(dot(offset, it->axis) * it->per_axis, 0.0f, 1.0f);
-    wfloat reach = 1.001f * (it->extent + own->radius);
-    return less(square(sub_times(offset, it->axis, along)), reach * reach);
+static vec3 leave_other_shape(const vrm_scene *scene, const vrm_collider *it, vrm_tail own,
+                              wmask lanes) {
+    FOR_LANES (lane, lanes & it->meshed) leave_mesh(scene, it->obstacles[lane], &own, lane);
+    nearest found = nearest_on_shape(&it->now, own.tail);
+    wfloat gap = found.distance - own.radius;
+    return pick3(lanes & it->convex & less(gap, 0.0f),
+                 at_length(own.head, sub_times(own.tail, found.normal, gap), own.length), own.tail);
 }
 
-INLINE void leave_collider(const vrm_scene *scene, const vrm_collider *it, vrm_tail *own,
+// Tells whether a tail may have moved. Most miss most capsules, which shows without a root or a
+// division.
+INLINE bool leave_collider(const vrm_scene *scene, const vrm_collider *it, vrm_tail *own,
                            wmask lanes) {
-    FOR_LANES (lane, lanes & it->meshed) leave_mesh(scene, it->obstacles[lane], own, lane);
-    nearest found = nearest_on_shape(&it->now, own->tail);
-    wfloat gap = found.distance - own->radius;
-    own->tail = pick3(lanes & it->convex & less(gap, 0.0f),
-                      at_length(own->head, sub_times(own->tail, found.normal, gap), own->length),
-                      own->tail);
+    vec3 away = sub(own->tail, it->now.a);
+    if (it->has_axis)
+        away = sub_times(away, it->axis, clamp(dot(away, it->axis) * it->per_axis, 0.0f, 1.0f));
+    wfloat reach = it->extent + own->radius, apart = square(away);
+    lanes &= less(apart, reach * reach) & (it->convex | it->meshed);
+    if (!any(lanes)) return false;
+    if (any(lanes & ~it->round)) own->tail = leave_other_shape(scene, it, *own, lanes & ~it->round);
+    // On the axis there is no way out to prefer.
+    lanes &= it->round & less(1e-8f * it->extent * it->extent + TINY, apart);
+    vec3 edge = add_times(sub(own->tail, own->head), away, reach / root(apart) - 1.0f);
+    own->tail = pick3(lanes, add(own->head, with_length(edge, own->length)), own->tail);
+    return true;
 }
 
 // A tail that leaves the bounds opens all colliders. Gives the index to go on from, which is that
@@ -224,8 +243,7 @@ static void leave_visitor(void *context, const obstacle *it) {
     vrm_collider loaded;
     load_vrm_collider(&loaded, (const void *[]){it}, true, KIND_BIT((unsigned)it->kind),
                       visit->scene->left, visit->lanes);
-    wmask lanes = visit->lanes & may_hit(&loaded, visit->own);
-    if (any(lanes)) leave_collider(visit->scene, &loaded, visit->own, lanes);
+    leave_collider(visit->scene, &loaded, visit->own, visit->lanes);
 }
 
 static vec3 leave_world(const vrm_scene *scene, vrm_tail own, wmask live) {

@@ -36,6 +36,10 @@ INLINE vec3 offset_from(point a, point base) {
     return (vec3){(float)(a.x - base.x), (float)(a.y - base.y), (float)(a.z - base.z)};
 }
 
+INLINE float4 offset_float4(const double *a, const double *base) {
+    return (float4){(float)(a[0] - base[0]), (float)(a[1] - base[1]), (float)(a[2] - base[2]), 0};
+}
+
 INLINE point place_point(affine frame, point a) {
     mat3 m = frame.linear;
     return (point){frame.origin.x + (m.x.x * a.x + m.y.x * a.y + m.z.x * a.z),

@@ -125,7 +125,12 @@ INLINE quad pick4(wmask mask, quad a, quad b) {
 // The rotation that a client's quaternion stands for; none if it has no usable length.
 INLINE quad as_rotation(quad a) {
     wfloat size = quad_dot(a, a);
-    return pick4(less(TINY, size) & less(size, FAR), quad_times(a, 1.0f / root(size)), NO_TURN);
+    // Most have unit length but for rounding, which one step of Newton's method removes.
+    quad refined = quad_times(a, 1.5f - 0.5f * size);
+    wmask is_unit = less(absolute(size - 1.0f), 1e-4f);
+    if (!any(~is_unit)) return refined;
+    a = pick4(less(TINY, size) & less(size, FAR), quad_times(a, 1.0f / root(size)), NO_TURN);
+    return pick4(is_unit, refined, a);
 }
 
 // The same rotation, with the sign that is nearer to `like`.
@@ -209,9 +214,11 @@ INLINE wfloat size_of(mat3 m) {
 }
 
 // Flattened to a plane, a line or a point, or out of float's range.
-INLINE wmask is_flat(mat3 m, wfloat size) {
-    return ~less(1e-6f * size * size * size + TINY, absolute(determinant(m)));
+INLINE wmask has_no_volume(wfloat volume, wfloat size) {
+    return ~less(1e-6f * size * size * size + TINY, absolute(volume));
 }
+
+INLINE wmask is_flat(mat3 m, wfloat size) { return has_no_volume(determinant(m), size); }
 
 INLINE mat3 pick_matrix(wmask mask, mat3 a, mat3 b) {
     return (mat3){pick3(mask, a.x, b.x), pick3(mask, a.y, b.y), pick3(mask, a.z, b.z)};

@@ -3,8 +3,9 @@
 #define SINEW_MATH_FLOAT4_H
 
 #include <stdbool.h>
-
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -26,13 +27,44 @@ static inline float4 pick_float4(int4 mask, float4 a, float4 b) {
 // With the spare cleared.
 static inline float4 xyz(float4 a) { return (float4)((int4)a & (int4){-1, -1, -1, 0}); }
 
+// Quicker than load_float4, where a fourth float may be read.
+static inline float4 load_xyz(const void *at) {
+    float4 value;
+    memcpy(&value, at, sizeof value);
+    return xyz(value);
+}
+
+// A field of three floats, and the one that follows it.
+#define FOUR_FLOATS(owner, field) ((char *)(owner) + offsetof(__typeof__(*(owner)), field))
+
+static inline void store_xyzw(void *at, float4 value, float w) {
+    value = (float4)((int4)xyz(value) | (int4)(float4){0, 0, 0, w});
+    memcpy(at, &value, sizeof value);
+}
+
+static inline float4 abs_float4(float4 a) { return (float4)((int4)a & 0x7fffffff); }
+
+// A frame is three columns, then the origin.
+static inline float4 along_frame(const float4 frame[3], float4 way) {
+    return frame[0] * way[0] + frame[1] * way[1] + frame[2] * way[2];
+}
+
+static inline float4 in_frame(const float4 frame[4], float4 at) {
+    return frame[0] * at[0] + frame[1] * at[1] + (frame[2] * at[2] + frame[3]);
+}
+
 #ifdef __SSE2__
 static inline float4 min_float4(float4 a, float4 b) { return _mm_min_ps(a, b); }
 static inline float4 max_float4(float4 a, float4 b) { return _mm_max_ps(a, b); }
+static inline float4 root_float4(float4 a) { return _mm_sqrt_ps(a); }
 static inline bool all_of_three(int4 mask) { return (_mm_movemask_ps((__m128)mask) & 7) == 7; }
 #else
 static inline float4 min_float4(float4 a, float4 b) { return pick_float4(a < b, a, b); }
 static inline float4 max_float4(float4 a, float4 b) { return pick_float4(a > b, a, b); }
+static inline float4 root_float4(float4 a) {
+    for (int i = 0; i < 4; i++) a[i] = __builtin_sqrtf(a[i]);
+    return a;
+}
 static inline bool all_of_three(int4 mask) { return mask[0] & mask[1] & mask[2]; }
 #endif
 

@@ -70,6 +70,7 @@ typedef struct {
 
 INLINE bool any(wmask mask) { return lane_bits(mask) != 0; }
 INLINE bool has_lane(wmask mask, unsigned lane) { return lane_bits(mask) >> lane & 1U; }
+INLINE unsigned first_lane(wmask mask) { return (unsigned)__builtin_ctz(lane_bits(mask)); }
 INLINE wmask lanes_if(bool condition) { return condition ? ALL_LANES : NO_LANES; }
 INLINE wmask first_lanes(unsigned count) { return lanes_of((1U << count) - 1); }
 

@@ -12,6 +12,7 @@ INLINE wfloat only(wmask mask, wfloat value) { return mask ? value : 0; }
 INLINE wfloat wide_min(wfloat a, wfloat b) { return a < b ? a : b; }
 INLINE wfloat wide_max(wfloat a, wfloat b) { return a > b ? a : b; }
 INLINE wfloat root(wfloat value) { return sqrtf(value); }
+INLINE float least_lane(wfloat value) { return value; }
 INLINE wfloat absolute(wfloat value) { return fabsf(value); }
 
 INLINE quad gather(const void *const at[WIDTH], size_t offset) {

@@ -40,6 +40,14 @@ INLINE wmask lanes_of(unsigned bits) {
 
 INLINE wfloat absolute(wfloat value) { return (wfloat)((wint)value & 0x7fffffff); }
 
+// None may be NaN.
+INLINE float least_lane(wfloat value) {
+    float4 parts[PARTS];
+    split_parts(parts, value);
+    for (int part = 1; part < PARTS; part++) parts[0] = min_float4(parts[0], parts[part]);
+    return min_float(min_float(parts[0][0], parts[0][1]), min_float(parts[0][2], parts[0][3]));
+}
+
 INLINE float4 load_part(const void *at, size_t offset) {
     float4 part;
     memcpy(&part, (const char *)at + offset, sizeof part);

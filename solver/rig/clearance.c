@@ -66,8 +66,8 @@ resting sinew_rest_collider(const compiler *build, uint32_t index) {
         return it;
     }
     obstacle placed = {0};
-    sinew_shape_obstacle(&placed, it.def, &(bone_path){.before = it.frame, .now = it.frame},
-                         it.frame.origin);
+    bone_path still = still_path(it.frame, it.frame.origin);
+    sinew_shape_obstacle(&placed, it.def, &still);
     it.convex = (shape){
         load3(placed.a), load3(placed.b), load3(placed.side), load3(placed.half_extents),
         placed.radius,   placed.radius_b, placed.kind,        KIND_BIT((unsigned)placed.kind)};

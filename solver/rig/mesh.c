@@ -75,7 +75,7 @@ static bool list_leaf_vertices(mesh *geometry, sinew_arena *temporary, sinew_err
     const tree *shape = &geometry->tree;
     uint32_t *listed_in = NULL, *vertices = NULL, count = 0;
     if (!TAKE(temporary, listed_in, geometry->vertex_count, error) ||
-        !TAKE(temporary, vertices, 3 * (size_t)shape->item_count, error) ||
+        !TAKE(temporary, vertices, 3 * ((size_t)shape->item_count + 1), error) ||
         !TAKE(&geometry->memory, geometry->leaf_starts, shape->node_count + 1, error))
         return false;
     for (uint32_t node = 0; node < shape->node_count; geometry->leaf_starts[++node] = count) {
@@ -85,6 +85,7 @@ static bool list_leaf_vertices(mesh *geometry, sinew_arena *temporary, sinew_err
             if (listed_in[vertex] != node + 1) vertices[count++] = vertex;
             listed_in[vertex] = node + 1;
         }
+        for (; count % 4; count++) vertices[count] = vertices[count - 1];
     }
     if (!TAKE(&geometry->memory, geometry->leaf_vertices, count, error)) return false;
     memcpy(geometry->leaf_vertices, vertices, count * sizeof *vertices);
@@ -133,8 +134,8 @@ static bool copy_skin(mesh *geometry, const sinew_mesh_def *def, uint32_t bone_c
     for (uint32_t first = 0; first < def->joints_count; first += each) {
         float sum = 0;
         for (uint32_t i = first; i < first + each; i++) sum += def->weights[i];
-        // Those of no weight are left at the end, where skinning stops.
-        for (uint32_t i = first, next = first; i < first + each; i++) {
+        uint32_t next = first;
+        for (uint32_t i = first; i < first + each; i++) {
             if (!(def->weights[i] / sum > 0)) continue;
             uint32_t bone = def->joints[i];
             if (!joint_after[bone]) {
@@ -144,6 +145,9 @@ static bool copy_skin(mesh *geometry, const sinew_mesh_def *def, uint32_t bone_c
             geometry->influences[next++] =
                 (mesh_influence){joint_after[bone] - 1, def->weights[i] / sum};
         }
+        // Those of no weight take a joint that counts anyway: another might not be finite.
+        for (; next < first + each; next++)
+            geometry->influences[next].joint = geometry->influences[first].joint;
     }
     return true;
 }
@@ -172,17 +176,23 @@ void sinew_mesh_release(mesh *geometry) {
         sinew_arena_release(&geometry->memory);
 }
 
+// Four at a time, so that few steps wait for each other.
+static inline box box_with_four(box bounds, const float4 *vertices, const uint32_t *index) {
+    float4 a = vertices[index[0]], b = vertices[index[1]], c = vertices[index[2]],
+           d = vertices[index[3]];
+    return box_union(bounds, (box){min_float4(min_float4(a, b), min_float4(c, d)),
+                                   max_float4(max_float4(a, b), max_float4(c, d))});
+}
+
 void sinew_mesh_refit(const mesh *geometry, const float4 *before, const float4 *now, box *bounds) {
     const tree *shape = &geometry->tree;
-    for (uint32_t node = 0; node < shape->node_count; node++) {
-        if (!is_leaf(shape, node)) continue;
-        // Two boxes, for two chains of dependent steps that the processor overlaps.
-        box from = empty_box(), to = from;
-        for (uint32_t i = geometry->leaf_starts[node]; i < geometry->leaf_starts[node + 1]; i++) {
-            from = box_with(from, before[geometry->leaf_vertices[i]]);
-            to = box_with(to, now[geometry->leaf_vertices[i]]);
-        }
-        bounds[node] = box_union(from, to);
+    for (uint32_t node = shape->node_count; node-- > 0;) {
+        box fitted = empty_box();
+        if (!is_leaf(shape, node))
+            fitted = box_union(bounds[node + 1], bounds[shape->nodes[node + 1].end]);
+        for (uint32_t i = geometry->leaf_starts[node]; i < geometry->leaf_starts[node + 1]; i += 4)
+            fitted = box_with_four(box_with_four(fitted, before, geometry->leaf_vertices + i), now,
+                                   geometry->leaf_vertices + i);
+        bounds[node] = fitted;
     }
-    sinew_tree_refit(shape, bounds);
 }

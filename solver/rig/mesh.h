@@ -25,7 +25,8 @@ typedef struct {
     mesh_triangle *triangles; // in the order of the tree's leaves
     tree tree;
     box *bounds;
-    // The vertices of each node that is a leaf, each once: from leaf_starts[node] to the next.
+    // The vertices of each node that is a leaf, from leaf_starts[node] to the next. The last is
+    // repeated up to a multiple of four.
     uint32_t *leaf_starts, *leaf_vertices;
     uint64_t hash;    // of its definition
     uint32_t *joints; // bones; none unless it is skinned

@@ -10,12 +10,23 @@ static vec3 plane_normal(mat3 m, vec3 normal) {
     return with_length(apply(cofactors, unit(normal)), determinant(m) < 0 ? -1 : 1);
 }
 
-// A plane is held by its point nearest the rig, however far away the given one is.
-static point plane_foot(const collider *def, const affine *now, point base) {
-    vec3 slide =
-        across(offset_from(base, place(*now, def->a)), plane_normal(now->linear, load3(def->b)));
-    vec3 local = across(unapply(now->linear, slide), unit(load3(def->b)));
-    return place_point((affine){IDENTITY, as_point(load3(def->a))}, as_point(local));
+static mat3 linear_now(const bone_path *path) {
+    return (mat3){as_vec3(path->now[0]), as_vec3(path->now[1]), as_vec3(path->now[2])};
+}
+
+static mat3 linear_before(const bone_path *path) {
+    return (mat3){as_vec3(path->now[0] - path->change[0]), as_vec3(path->now[1] - path->change[1]),
+                  as_vec3(path->now[2] - path->change[2])};
+}
+
+// A point of a bone, on its way through the frame.
+typedef struct {
+    float4 end, move, bulge;
+} point_path;
+
+INLINE point_path follow_point(const bone_path *path, float4 local) {
+    return (point_path){along_frame(path->now, local) + path->now[3] + path->residue,
+                        along_frame(path->change, local) + path->change[3], bulge_at(path, local)};
 }
 
 static void set_moving(float *at, float *move, vec3 before, vec3 now) {
@@ -23,15 +34,26 @@ static void set_moving(float *at, float *move, vec3 before, vec3 now) {
     store3(move, sub(now, before));
 }
 
-static void shape_box(obstacle *made, const collider *def, mat3 before, mat3 now) {
+static void shape_box(obstacle *made, const collider *def, const bone_path *path) {
     mat3 own = turn_matrix(as_rotation(load4(def->rotation)));
-    before = product(before, own);
-    now = product(now, own);
+    mat3 before = product(linear_before(path), own), now = product(linear_now(path), own);
     vec3 half = each_times(load3(def->half_extents), (vec3){norm(now.x), norm(now.y), norm(now.z)});
     store3(made->half_extents, half);
     made->extent = norm(half);
     set_moving(made->b, made->move_b, unit(before.x), unit(now.x));
     set_moving(made->side, made->move_side, unit(before.y), unit(now.y));
+}
+
+// A plane is held by its point nearest the rig, however far away the given one is.
+static point_path shape_plane(obstacle *made, const collider *def, const bone_path *path) {
+    vec3 normal = plane_normal(linear_now(path), load3(def->b));
+    vec3 foot = times(normal, dot(normal, as_vec3(follow_point(path, load_xyz(def->a)).end)));
+    vec3 local = unapply(linear_now(path), sub(foot, as_vec3(path->now[3])));
+    point_path held = follow_point(path, as_float4(local));
+    held.end = as_float4(foot);
+    made->extent = 0;
+    set_moving(made->b, made->move_b, plane_normal(linear_before(path), load3(def->b)), normal);
+    return held;
 }
 
 static collider_kind kind_of(const collider *def) {
@@ -46,102 +68,90 @@ static collider_kind kind_of(const collider *def) {
 
 // Where a round collider's axis lies in its bone's space, and the scale across it.
 typedef struct {
-    vec3 a, b;
+    float4 a, b;
     float scale;
 } scaled_axis;
 
 // Under uneven scale the cross-section stays a circle, of the ellipse's mean square radius. A
 // sphere becomes the capsule that is as long as its ellipsoid.
-static scaled_axis scale_axis(const collider *def, mat3 linear) {
-    scaled_axis found = {load3(def->a), load3(def->b), 0};
-    vec3 squares = {square(linear.x), square(linear.y), square(linear.z)};
+static scaled_axis scale_axis(const collider *def, const bone_path *path) {
+    scaled_axis found = {load_xyz(def->a), load_xyz(def->b), 0};
+    vec3 squares = {square_float4(path->now[0]), square_float4(path->now[1]),
+                    square_float4(path->now[2])};
     float sum = squares.x + squares.y + squares.z;
     float most = greater(squares.x, greater(squares.y, squares.z));
     if (3 * most - sum < EVEN_SCALE * sum) {
         found.scale = root(sum * (1.0f / 3));
         return found;
     }
-    vec3 axis = sub(found.b, found.a);
+    vec3 axis = as_vec3(found.b - found.a);
     bool is_sphere = !(square(axis) > TINY);
     if (is_sphere) axis = most == squares.x ? UNIT_X : most == squares.y ? UNIT_Y : UNIT_Z;
     axis = unit(axis);
-    float along = square(apply(linear, axis));
+    float along = square(apply(linear_now(path), axis));
     found.scale = root(0.5f * greater(sum - along, 0.0f));
     float half = is_sphere ? def->radius * (1 - found.scale / root(along)) : 0;
-    found.a = sub_times(found.a, axis, half);
-    found.b = add_times(found.b, axis, half);
+    found.a -= as_float4(axis) * half;
+    found.b += as_float4(axis) * half;
     return found;
 }
 
-static void set_point(float *at, float *move, const bone_path *path, point local, point base) {
-    set_moving(at, move, offset_from(place_point(path->before, local), base),
-               offset_from(place_point(path->now, local), base));
+INLINE box bound_point(point_path it) {
+    box chord = box_with((box){it.end, it.end}, it.end - it.move);
+    return box_union(chord, (box){chord.low + it.bulge, chord.high + it.bulge});
 }
 
-static box bound_point(const float *at, const float *move, const float *bulge) {
-    float4 end = load_float4(at), start = end - load_float4(move);
-    box chord = box_with((box){end, end}, start);
-    return box_union(chord, (box){chord.low + load_float4(bulge), chord.high + load_float4(bulge)});
+// A contact is a plane, which a moving collider may seem to reach from further off than it can.
+INLINE box bound_obstacle(point_path a, point_path b, float extent, float4 sweep) {
+    sweep += max_float4(abs_float4(a.move), abs_float4(b.move)) +
+             max_float4(abs_float4(a.bulge), abs_float4(b.bulge)) * 4;
+    return box_grown(box_union(bound_point(a), bound_point(b)),
+                     splat_float4(1.001f * extent + sweep[0] + sweep[1] + sweep[2]));
 }
 
-static vec3 magnitudes(const float *at) { return greater3(load3(at), negate(load3(at))); }
-
-static box bound_obstacle(const obstacle *it, collider_kind kind) {
-    if (kind == KIND_PLANE || kind == KIND_HOLLOW)
-        return (box){splat_float4(-FAR), splat_float4(FAR)};
-    box bounds = bound_point(it->a, it->move_a, it->bulge_a);
-    if (kind != KIND_BOX) bounds = box_union(bounds, bound_point(it->b, it->move_b, it->bulge_b));
-    // A contact is a plane, which a moving collider may seem to reach from further off than it can.
-    vec3 sweep = add_times(greater3(magnitudes(it->move_a), magnitudes(it->move_b)),
-                           greater3(magnitudes(it->bulge_a), magnitudes(it->bulge_b)), 4.0f);
-    if (kind >= KIND_CYLINDER) sweep = add_times(sweep, magnitudes(it->spin), 2 * it->extent);
-    return box_grown(bounds, splat_float4(1.001f * it->extent + sweep.x + sweep.y + sweep.z));
-}
-
-void sinew_shape_obstacle(obstacle *made, const collider *def, const bone_path *path, point base) {
+void sinew_shape_obstacle(obstacle *made, const collider *def, const bone_path *path) {
     collider_kind kind = kind_of(def);
-    made->kind = (float)kind;
-    store3(made->spin, spin_of(path->arc));
+    float4 spin = as_float4(spin_of(as_vec3(path->arc))), sweep = {0};
+    point_path a, b;
+    float radius = 0;
     if (kind == KIND_PLANE || kind == KIND_BOX) {
-        point a = kind == KIND_PLANE ? plane_foot(def, &path->now, base) : as_point(load3(def->a));
-        made->radius = made->radius_b = made->extent = 0;
-        set_point(made->a, made->move_a, path, a, base);
-        store3(made->bulge_a, bulge_at(path, offset_from(a, WORLD.origin)));
-        store3(made->bulge_b, ZERO3);
-        if (kind == KIND_BOX)
-            shape_box(made, def, path->before.linear, path->now.linear);
-        else
-            set_moving(made->b, made->move_b, plane_normal(path->before.linear, load3(def->b)),
-                       plane_normal(path->now.linear, load3(def->b)));
+        if (kind == KIND_BOX) shape_box(made, def, path);
+        a = b =
+            kind == KIND_BOX ? follow_point(path, load_xyz(def->a)) : shape_plane(made, def, path);
+        made->radius_b = 0;
+        store_xyzw(made->bulge_b, splat_float4(0), 0);
+        if (kind == KIND_BOX) sweep = abs_float4(load_xyz(made->move_b));
     } else {
-        scaled_axis axis = scale_axis(def, path->now.linear);
-        made->radius = def->radius * axis.scale;
-        made->radius_b = def->radius_b * axis.scale;
-        made->extent = greater(made->radius, made->radius_b);
-        set_point(made->a, made->move_a, path, as_point(axis.a), base);
-        set_point(made->b, made->move_b, path, as_point(axis.b), base);
-        store3(made->bulge_a, bulge_at(path, axis.a));
-        store3(made->bulge_b, bulge_at(path, axis.b));
+        scaled_axis axis = scale_axis(def, path);
+        float radius_b = def->radius_b * axis.scale;
+        radius = def->radius * axis.scale;
+        a = follow_point(path, axis.a);
+        b = follow_point(path, axis.b);
+        store_xyzw(FOUR_FLOATS(made, b), b.end, radius_b);
+        store_xyzw(FOUR_FLOATS(made, move_b), b.move, greater(radius, radius_b));
+        store_xyzw(made->bulge_b, b.bulge, 0);
     }
-    made->bounds = bound_obstacle(made, kind);
+    store_xyzw(FOUR_FLOATS(made, a), a.end, radius);
+    store_xyzw(FOUR_FLOATS(made, move_a), a.move, (float)kind);
+    store_xyzw(made->bulge_a, a.bulge, 0);
+    store_xyzw(made->spin, spin, 0);
+    if (kind >= KIND_CYLINDER) sweep += abs_float4(spin) * (2 * made->extent);
+    made->bounds = kind == KIND_PLANE || kind == KIND_HOLLOW
+                       ? (box){splat_float4(-FAR), splat_float4(FAR)}
+                       : bound_obstacle(a, b, made->extent, sweep);
 }
 
-static void store_frame(float *at, mat3 linear, vec3 origin) {
-    store_columns(at, linear);
-    store3(at + 12, origin);
-}
-
-void sinew_frame_view(mesh_view *view, const bone_path *path, vec3 center, point base) {
-    mat3 change = matrix_difference(path->now.linear, path->before.linear);
-    store_frame(view->before, path->before.linear,
-                offset_from(place_point(path->before, as_point(center)), base));
-    store_frame(view->now, path->now.linear,
-                offset_from(place_point(path->now, as_point(center)), base));
-    store_frame(
-        view->bulge,
-        (mat3){cross(change.x, path->arc), cross(change.y, path->arc), cross(change.z, path->arc)},
-        bulge_at(path, center));
-    view->facing = determinant(path->now.linear) < 0 ? -1 : 1;
+void sinew_frame_view(mesh_view *view, const bone_path *path, float4 center) {
+    point_path origin = follow_point(path, center);
+    for (size_t i = 0; i < 3; i++) {
+        store_xyzw(view->now + 4 * i, path->now[i], 0);
+        store_xyzw(view->before + 4 * i, path->now[i] - path->change[i], 0);
+        store_xyzw(view->bulge + 4 * i, cross_float4(path->change[i], path->arc), 0);
+    }
+    store_xyzw(view->now + 12, origin.end, 0);
+    store_xyzw(view->before + 12, origin.end - origin.move, 0);
+    store_xyzw(view->bulge + 12, origin.bulge, 0);
+    view->facing = determinant(linear_now(path)) < 0 ? -1 : 1;
 }
 
 void sinew_shape_mesh_obstacle(obstacle *made, const mesh *geometry, const mesh_view *view) {

@@ -89,7 +89,8 @@ typedef struct {
     float limit_x[2], limit_z[2];
     float max_speed, max_turn; // lengths and radians a second; FAR if there is none
     float rest_parent_size;
-    float reach; // from the anchor to the furthest that it can touch
+    float vrm_radius; // its thickest segment's
+    float reach;      // from the anchor to the furthest that it can touch
     uint32_t chain, first, count, needs;
     uint32_t parent, center, chain_parent; // placements
     uint32_t wave;

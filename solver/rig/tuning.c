@@ -161,6 +161,7 @@ static void tune_segments(const compiler *build, uint32_t index, segment_tuning 
             tuning[row] =
                 owner->vrm ? tune_vrm(def, own->place) : tune_piece(def, own, row - own->row);
             if (!can_show_stretch(build, own)) tuning[row].stretch = 0;
+            owner->vrm_radius = greater(owner->vrm_radius, tuning[row].vrm_radius);
             owner->needs |=
                 needs_of_segment(&build->rig->segments[owner->first + row], &tuning[row]);
         }

@@ -50,11 +50,12 @@ static void carry(sinew_state *state, uint32_t index) {
     }
 }
 
-static bool has_jumped(const sinew_state *state, const strand *def, vec3 travel) {
+static bool has_jumped(const sinew_state *state, const strand *def, float4 travel) {
     const placement *parent = &state->placements[def->parent];
     float most = state->rig->jump_distance * parent->size, rest = def->rest_parent_size;
     return parent->turned || state->placements[def->center].jumped ||
-           state->frame.mark != SINEW_JUMP_NONE || !(square(travel) * rest * rest <= most * most);
+           state->frame.mark != SINEW_JUMP_NONE ||
+           !(square_float4(travel) * rest * rest <= most * most);
 }
 
 // Each leader adds its swing from rest, as far as that is towards the strand. Together they give no
@@ -121,68 +122,73 @@ static void plan_carry(const sinew_state *state, const strand *def, strand_state
     store3(own->bulge, times(load3(own->bulge), felt));
 }
 
-static strand_plan plan_running(sinew_state *state, uint32_t index, point anchor,
-                                const float translation[3]) {
-    const strand *def = &state->rig->strands[index];
-    strand_state *own = &state->strands[index];
-    if (!state->frame.moves_on) return PLAN_SHOW;
-    point before = load_point(own->kept.anchor);
-    bool jumped = has_jumped(state, def, offset_from(anchor, before));
-    bool rides = jumped || def->switched == STRAND_MUTED || state->frame.seconds == 0;
+// A strand that jumps, is muted or is given no time rides along with its parent.
+static void ride(sinew_state *state, uint32_t index, bool jumped) {
     bool resets = state->frame.mark == SINEW_JUMP_NONE
                       ? state->rig->teleport_mode == SINEW_TELEPORT_RESET
                       : state->frame.mark == SINEW_JUMP_RESET;
     state->frame.jumped |= jumped;
     if (jumped && resets)
         sinew_forget_strand(state, index);
-    else if (rides)
+    else
         carry(state, index);
-    own->kept.anchored = true;
-    store_point(own->kept.anchor, anchor);
-    if (rides) return PLAN_HOLD;
-    own->swept = 1;
-    store3(own->anchor_before, offset_from(before, load_point(state->clock.base)));
+}
+
+// Plans a strand that has been anchored before, in a frame that moves on.
+static strand_plan plan_running(sinew_state *state, uint32_t index, const strand *def, float4 now,
+                                float4 translation) {
+    strand_state *own = &state->strands[index];
+    float4 before = offset_float4(own->kept.anchor, state->clock.base);
+    bool jumped = has_jumped(state, def, now - before);
+    if (jumped || def->switched == STRAND_MUTED || state->frame.seconds == 0) {
+        ride(state, index, jumped);
+        return PLAN_HOLD;
+    }
+    store_xyzw(FOUR_FLOATS(own, anchor_before), before, 1);
     if (!def->vrm || state->frame.vrm_steps > 1 || state->frame.vrm_leftover > 0) {
-        bone_path path = path_of(&state->placements[def->parent]);
-        store3(own->bulge, bulge_at(&path, load3(translation)));
+        bone_path path = path_of(state, &state->placements[def->parent]);
+        store_xyzw(own->bulge, bulge_at(&path, translation), 0);
     }
     return PLAN_ADVANCE;
 }
 
-static strand_plan plan_anchor(sinew_state *state, uint32_t index) {
-    const sinew_rig *rig = state->rig;
-    const strand *def = &rig->strands[index];
+static strand_plan plan_anchor(sinew_state *state, uint32_t index, const strand *def) {
     const placement *parent = &state->placements[def->parent];
     strand_state *own = &state->strands[index];
-    float translation[3];
-    memcpy(translation, output_of(state, rig->segments[def->first].output), sizeof translation);
-    point anchor = place(placed_now(parent), translation);
-    if (def->switched == STRAND_OFF || parent->flat || !isfinite(anchor.x + anchor.y + anchor.z)) {
+    float4 translation = load_xyz(output_of(state, state->rig->segments[def->first].output));
+    float4 columns[3];
+    memcpy(columns, parent->now, sizeof columns);
+    float4 offset = along_frame(columns, translation);
+    const double anchor[3] = {parent->origin_now[0] + offset[0], parent->origin_now[1] + offset[1],
+                              parent->origin_now[2] + offset[2]};
+    if (def->switched == STRAND_OFF || parent->flat ||
+        !isfinite(anchor[0] + anchor[1] + anchor[2])) {
         if (own->kept.anchored && state->frame.moves_on) sinew_forget_strand(state, index);
         return PLAN_PASS;
     }
-    vec3 now = offset_from(anchor, load_point(state->clock.base));
-    store3(own->anchor_now, now);
-    store3(own->anchor_before, now);
-    store3(own->bulge, ZERO3);
-    own->swept = 0;
+    float4 now = offset_float4(anchor, state->clock.base);
+    store_xyzw(FOUR_FLOATS(own, anchor_now), now, own->solve_seconds);
+    store_xyzw(FOUR_FLOATS(own, anchor_before), now, 0);
+    store_xyzw(own->bulge, splat_float4(0), 0);
     own->abandoned = own->calm = false;
-    if (own->kept.anchored) {
-        strand_plan plan = plan_running(state, index, anchor, translation);
-        return def->switched == STRAND_MUTED ? PLAN_PASS : plan;
-    }
-    if (def->switched == STRAND_MUTED) return PLAN_PASS;
+    bool muted = def->switched == STRAND_MUTED;
+    if (!own->kept.anchored && muted) return PLAN_PASS;
+    if (own->kept.anchored && !state->frame.moves_on) return muted ? PLAN_PASS : PLAN_SHOW;
+    strand_plan plan = own->kept.anchored ? plan_running(state, index, def, now, translation)
+                       : state->frame.seconds > 0 ? PLAN_ADVANCE
+                                                  : PLAN_HOLD;
     own->kept.anchored = true;
-    store_point(own->kept.anchor, anchor);
-    return state->frame.seconds > 0 ? PLAN_ADVANCE : PLAN_HOLD;
+    for (int i = 0; i < 3; i++) own->kept.anchor[i] = anchor[i];
+    return muted ? PLAN_PASS : plan;
 }
 
-strand_plan sinew_plan_strand(sinew_state *state, uint32_t index) {
-    const strand *def = &state->rig->strands[index];
-    strand_state *own = &state->strands[index];
-    strand_plan plan = plan_anchor(state, index);
-    if (plan == PLAN_PASS || def->vrm) return plan;
-    if (def->needs & NEEDS_FOLLOW && plan != PLAN_SHOW) plan_follow(state, def, own);
-    if (def->needs & NEEDS_CARRY) plan_carry(state, def, own);
-    return plan;
+void sinew_plan_strands(sinew_state *state, const uint32_t *indices, uint32_t count) {
+    for (const uint32_t *index = indices; index < indices + count; index++) {
+        const strand *def = &state->rig->strands[*index];
+        strand_state *own = &state->strands[*index];
+        own->plan = plan_anchor(state, *index, def);
+        if (own->plan == PLAN_PASS || def->vrm) continue;
+        if (def->needs & NEEDS_FOLLOW && own->plan != PLAN_SHOW) plan_follow(state, def, own);
+        if (def->needs & NEEDS_CARRY) plan_carry(state, def, own);
+    }
 }

@@ -1,5 +1,6 @@
 #include "solver/step/deform.h"
 
+#include "solver/step/kernel.h"
 #include "solver/step/placed.h"
 
 int32_t sinew_find_mesh(const sinew_rig *rig, const char *name) {
@@ -56,16 +57,7 @@ static void skin(const sinew_state *state, const collider *def, affine (*placed)
         // A vertex that a simulated bone moves at all gets a fourth float above zero.
         palette[4 * i + 3][3] = def->simulated_joints[i];
     }
-    size_t each = geometry->influences_per_vertex;
-    for (size_t i = 0; i < geometry->vertex_count; i++) {
-        const mesh_influence *influence = geometry->influences + i * each, *end = influence + each;
-        float4 at = geometry->vertices[i], sum = {0, 0, 0, 0};
-        for (; influence < end && influence->weight > 0; influence++) {
-            const float4 *m = palette + 4 * (size_t)influence->joint;
-            sum += (m[0] * at[0] + m[1] * at[1] + (m[2] * at[2] + m[3])) * influence->weight;
-        }
-        skinned[i] = sum;
-    }
+    (state->frame.code ? state->frame.code : sinew_best_kernel())->skin(geometry, palette, skinned);
 }
 
 static bool frame_skinned(sinew_state *state, const collider *def, mesh_state *moving) {
@@ -87,9 +79,9 @@ static bool frame_skinned(sinew_state *state, const collider *def, mesh_state *m
     moving->view.vertices = now;
     moving->view.swept_from = jumped ? now : moving->vertices_before;
     moving->changed = true;
-    bone_path path = path_of(&state->placements[lead->placement]);
-    if (jumped) path = (bone_path){.before = path.now, .now = path.now};
-    sinew_frame_view(&moving->view, &path, load3(lead->origin), load_point(state->clock.base));
+    const placement *on = &state->placements[lead->placement];
+    bone_path path = jumped ? still_path_of(state, on) : path_of(state, on);
+    sinew_frame_view(&moving->view, &path, load_float4(lead->origin));
     if (determinant(load_columns(lead->columns)) < 0) moving->view.facing *= -1;
     return true;
 }
@@ -103,8 +95,8 @@ static bool vertices_jumped(const mesh_state *moving, uint32_t count, float reac
 
 static void frame_unskinned(sinew_state *state, const collider *def, mesh_state *moving) {
     const placement *on = &state->placements[def->placement];
-    bone_path path = path_of(on);
-    sinew_frame_view(&moving->view, &path, load3(def->mesh->center), load_point(state->clock.base));
+    bone_path path = path_of(state, on);
+    sinew_frame_view(&moving->view, &path, load_float4(def->mesh->center));
     bool sweeps =
         moving->has_past && moving->view.vertices != moving->vertices_before &&
         state->frame.mark == SINEW_JUMP_NONE &&

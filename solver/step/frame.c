@@ -182,8 +182,8 @@ void sinew_begin_wave(sinew_state *state, uint32_t wave_index) {
     const sinew_rig *rig = state->rig;
     if (wave_index > 0) sinew_place_bones(state, wave_index);
     const wave *own = &rig->waves[wave_index];
-    for (uint32_t at = own[0].first_scheduled; at < own[1].first_scheduled; at++)
-        state->strands[rig->schedule[at]].plan = sinew_plan_strand(state, rig->schedule[at]);
+    sinew_plan_strands(state, rig->schedule + own[0].first_scheduled,
+                       own[1].first_scheduled - own[0].first_scheduled);
     if (state->frame.jumped) sinew_carry_ties(state, wave_index);
 }
 

@@ -15,8 +15,8 @@ void sinew_begin_frame(const sinew_step *step);
 void sinew_begin_wave(sinew_state *state, uint32_t wave_index);
 void sinew_end_frame(sinew_step *step);
 
-// Decides what the strand does, and how its anchor travels.
-strand_plan sinew_plan_strand(sinew_state *state, uint32_t index);
+// Decides what each of these strands does, and how its anchor travels.
+void sinew_plan_strands(sinew_state *state, const uint32_t *indices, uint32_t count);
 
 // Places the tracked bones that are final in that wave, and their colliders. Wave 0 places all, the
 // simulated ones as they were last shown.

@@ -23,7 +23,15 @@ typedef struct {
     uint32_t steps;
     const block *block; // of the first lane's state; then the job is its strands that advance
     bool in_place;      // its lanes are those of an interleaved block, and no other job has any
+    uint8_t together;   // the jobs from this one on that one call runs; 0 if an earlier one leads
 } job;
+
+// Jobs in `vrm` motion that take the same number of steps are quicker together.
+enum { MOST_JOBS_TOGETHER = 4 };
+
+static inline bool is_vrm_job(const job *work) {
+    return work->lanes->state->rig->strands[work->lanes->strand].vrm;
+}
 
 typedef struct {
     char *memory; // aligned to 64
@@ -51,14 +59,16 @@ typedef void contact_listener(void *context, const sinew_contact_view *contact, 
 // The most contacts that a segment or a tie has at once. It keeps the deepest.
 enum { MAX_CONTACTS = 8 };
 
-typedef struct {
+typedef struct kernel {
     sinew_simd simd;
     uint32_t width;
     size_t (*scratch_bytes)(const job_extent *extent);
-    void (*run)(const job *work, const scratch *memory);
+    void (*run)(const job *first, uint32_t count, const scratch *memory);
     // Finds the contacts of a state as it stands, and changes nothing.
     void (*survey)(sinew_state *state, const scratch *memory, contact_listener *listen,
                    void *context);
+    // `palette` has four columns for each of the mesh's joints.
+    void (*skin)(const mesh *geometry, const float4 *palette, float4 *skinned);
 } kernel;
 
 // NULL if this machine lacks it.

@@ -15,22 +15,19 @@ typedef struct {
 typedef struct {
     sinew_team *team;
     worker *self;
-    uint32_t queued;
+    job *queue; // the team's; or, on one thread, `held`
+    uint32_t queued, leader;
     open_job open[OPEN_JOBS];
+    job held[MOST_JOBS_TOGETHER];
 } packer;
 
-static void run_job(const sinew_team *team, const job *work, worker *self) {
+static uint32_t strands_of(const job *work) {
+    return work->block ? work->block->count : work->count;
+}
+
+static void note_seconds(const job *work, float each) {
     sinew_state *first = work->lanes[0].state;
-    uint32_t count = work->block ? work->block->count : work->count;
-    const kernel *code = count <= team->narrow->width ? team->narrow : team->kernel;
-    if (first->clock.frame % TIMED_EVERY > 1 || work->steps == 0) {
-        code->run(work, &self->memory);
-        return;
-    }
-    double start = sinew_seconds();
-    code->run(work, &self->memory);
-    float each = (float)(sinew_seconds() - start) / (float)count;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < strands_of(work); i++) {
         lane_source lane = work->block
                                ? (lane_source){first, first->rig->schedule[work->block->first + i]}
                                : work->lanes[i];
@@ -39,25 +36,54 @@ static void run_job(const sinew_team *team, const job *work, worker *self) {
     }
 }
 
+static void run_jobs(const sinew_team *team, const job *first, worker *self) {
+    const job *end = first + first->together;
+    uint32_t strands = 0, widest = 0;
+    for (const job *work = first; work < end; work++) {
+        strands += strands_of(work);
+        widest = MAX(widest, strands_of(work));
+    }
+    const kernel *code = widest <= team->narrow->width ? team->narrow : team->kernel;
+    if (first->lanes->state->clock.frame % TIMED_EVERY > 1 || first->steps == 0) {
+        code->run(first, first->together, &self->memory);
+        return;
+    }
+    double start = sinew_seconds();
+    code->run(first, first->together, &self->memory);
+    float each = (float)(sinew_seconds() - start) / (float)strands;
+    for (const job *work = first; work < end; work++) note_seconds(work, each);
+}
+
 static void run_queued(void *context, uint32_t index, worker *self) {
     sinew_team *team = context;
+    if (team->jobs[index].together == 0) return;
     double start = sinew_seconds();
-    run_job(team, &team->jobs[index], self);
+    run_jobs(team, &team->jobs[index], self);
     if (self != team->workers) self->seconds += sinew_seconds() - start;
 }
 
 static void drain(packer *pack) {
-    sinew_share_out(pack->team, pack->queued, run_queued, pack->team);
+    if (pack->self)
+        run_jobs(pack->team, pack->queue, pack->self);
+    else
+        sinew_share_out(pack->team, pack->queued, run_queued, pack->team);
     pack->queued = 0;
 }
 
+static bool joins_leader(const packer *pack, const job *work) {
+    const job *first = &pack->queue[pack->leader];
+    return pack->queued && first->together < MOST_JOBS_TOGETHER && first->steps == work->steps &&
+           is_vrm_job(first) && is_vrm_job(work);
+}
+
 static void submit(packer *pack, const job *work) {
-    if (pack->self) {
-        run_job(pack->team, work, pack->self);
-        return;
+    if (!joins_leader(pack, work)) {
+        if (pack->queued > (pack->self ? 0 : QUEUED_JOBS - MOST_JOBS_TOGETHER)) drain(pack);
+        pack->leader = pack->queued;
     }
-    pack->team->jobs[pack->queued++] = *work;
-    if (pack->queued == QUEUED_JOBS) drain(pack);
+    pack->queue[pack->queued] = *work;
+    pack->queue[pack->queued++].together = 0;
+    pack->queue[pack->leader].together++;
 }
 
 static void close_job(packer *pack, open_job *open) {
@@ -112,7 +138,7 @@ static void enlist_block(packer *pack, sinew_state *state, const block *own) {
     bool has_islands = own->tie_count || own->self_collides;
     bool in_place = !own->loose && advancing == own->count;
     if (has_islands && advancing)
-        submit(pack, &(job){{{state, *members}}, 1, steps, own, in_place});
+        submit(pack, &(job){{{state, *members}}, 1, steps, own, in_place, 0});
     else if (in_place)
         submit_vectors(pack, state, own, steps);
     for (uint32_t i = 0; !in_place && i < own->count; i++) {
@@ -170,6 +196,7 @@ static bool run_frame(packer *pack, sinew_step *const *steps, uint32_t count, ui
     bool ran = false;
     for (uint32_t i = 0; i < count; i++) {
         if (!has_frame(steps[i], frame)) continue;
+        steps[i]->state->frame.code = pack->team->kernel;
         if (stages & STAGE_BEGIN) sinew_begin_frame(steps[i]);
         ran = true;
     }
@@ -190,7 +217,8 @@ void sinew_run_together(sinew_team *team, worker *self, sinew_step *const *steps
     packer pack;
     pack.team = team;
     pack.self = self;
-    pack.queued = 0;
+    pack.queue = self ? pack.held : team->jobs;
+    pack.queued = pack.leader = 0;
     for (open_job *open = pack.open; open < pack.open + OPEN_JOBS; open++) {
         open->kind = open->segments = open->work.count = 0;
         open->work.block = NULL;

@@ -8,7 +8,9 @@ static sinew_transform posed_transform(const sinew_state *state, uint32_t bone) 
 }
 
 static void set_now(placement *it, affine frame) {
-    store_columns(it->now, frame.linear);
+    store_xyzw(it->now, as_float4(frame.linear.x), 0);
+    store_xyzw(it->now + 4, as_float4(frame.linear.y), 0);
+    store_xyzw(it->now + 8, as_float4(frame.linear.z), 0);
     store_point(it->origin_now, frame.origin);
 }
 
@@ -57,41 +59,56 @@ static void pose_bone(sinew_state *state, uint32_t index, bool is_final) {
         extend_trail(state, tracked, &local);
 }
 
+// A matrix's columns at unit length.
+typedef struct {
+    float4 axes[3];
+    float squares, determinant; // of the columns as they were: their sum, and their volume
+} unit_frame;
+
+INLINE unit_frame unit_frame_of(const float *columns) {
+    float4 x = load_xyz(columns), y = load_xyz(columns + 4), z = load_xyz(columns + 8);
+    float4 squares = {square_float4(x), square_float4(y), square_float4(z), 1};
+    float4 scales = 1 / root_float4(squares + TINY);
+    return (unit_frame){{x * scales[0], y * scales[1], z * scales[2]},
+                        squares[0] + squares[1] + squares[2],
+                        dot_float4(x, cross_float4(y, z))};
+}
+
 // The arc of a turn is its axis times half the tangent of a quarter of its angle.
-static vec3 arc_between(mat3 from, mat3 to, float cosine) {
-    vec3 twice_sine = add(add(cross(from.x, to.x), cross(from.y, to.y)), cross(from.z, to.z));
+static float4 arc_between(const float4 from[3], const float4 to[3], float cosine) {
+    float4 twice_sine =
+        cross_float4(from[0], to[0]) + cross_float4(from[1], to[1]) + cross_float4(from[2], to[2]);
     float half_cosine = root(greater(0.5f + 0.5f * cosine, 0.01f));
-    return times(twice_sine, 0.125f / (half_cosine * (1 + half_cosine)));
+    return twice_sine * (0.125f / (half_cosine * (1 + half_cosine)));
 }
 
 // Compares a placement with its past, and gives its origins in floats.
 static void judge(const sinew_state *state, placement *it, const placement *parent,
                   float rest_size) {
-    mat3 now = load_columns(it->now);
-    it->size = size_of(now);
-    it->flat = is_flat(now, it->size);
     if (!it->has_past) {
         memcpy(it->before, it->now, sizeof it->before);
         memcpy(it->origin_before, it->origin_now, sizeof it->origin_before);
     }
-    mat3 before = load_columns(it->before), from = unit_columns(before), to = unit_columns(now);
-    float cosine = 0.5f * (dot(from.x, to.x) + dot(from.y, to.y) + dot(from.z, to.z) - 1);
-    it->turned =
-        cosine < state->rig->jump_cosine || (determinant(before) < 0) != (determinant(now) < 0);
-    point base = load_point(state->clock.base), origin = load_point(it->origin_now);
-    vec3 travel = offset_from(origin, load_point(it->origin_before));
-    it->jumped = it->turned || norm(travel) * rest_size > state->rig->jump_distance * it->size ||
+    unit_frame from = unit_frame_of(it->before), to = unit_frame_of(it->now);
+    float4 alike =
+        from.axes[0] * to.axes[0] + from.axes[1] * to.axes[1] + from.axes[2] * to.axes[2];
+    float cosine = 0.5f * (alike[0] + alike[1] + alike[2] - 1);
+    float4 travel = offset_float4(it->origin_now, it->origin_before), arc = {0}, bulge = {0};
+    it->size = root(to.squares * (1.0f / 3));
+    it->flat = has_no_volume(to.determinant, it->size);
+    it->turned = cosine < state->rig->jump_cosine || (from.determinant < 0) != (to.determinant < 0);
+    it->jumped = it->turned ||
+                 norm_float4(travel) * rest_size > state->rig->jump_distance * it->size ||
                  state->frame.mark != SINEW_JUMP_NONE;
-    store3(it->before + 12, offset_from(load_point(it->origin_before), base));
-    store3(it->now + 12, offset_from(origin, base));
-    vec3 arc = ZERO3, bulge = ZERO3;
+    store_xyzw(it->before + 12, offset_float4(it->origin_before, state->clock.base), 0);
+    store_xyzw(it->now + 12, offset_float4(it->origin_now, state->clock.base), 0);
     if (parent && it->has_past && !it->jumped && !it->flat) {
-        vec3 carried = sub(load3(parent->now + 12), load3(parent->before + 12));
-        arc = arc_between(from, to, cosine);
-        bulge = add(load3(parent->bulge), cross(sub(travel, carried), load3(parent->arc)));
+        float4 carried = load_xyz(parent->now + 12) - load_xyz(parent->before + 12);
+        arc = arc_between(from.axes, to.axes, cosine);
+        bulge = load_xyz(parent->bulge) + cross_float4(travel - carried, load_xyz(parent->arc));
     }
-    store3(it->arc, arc);
-    store3(it->bulge, bulge);
+    store_xyzw(it->arc, arc, 0);
+    store_xyzw(it->bulge, bulge, 0);
 }
 
 static void judge_bone(sinew_state *state, uint32_t index) {
@@ -106,18 +123,35 @@ static void judge_all(sinew_state *state) {
     for (uint32_t i = 0; i < state->rig->tracked_count; i++) judge_bone(state, i);
 }
 
-static void place_collider(sinew_state *state, uint32_t index) {
+// The path of the last collider's bone, which the next often shares.
+typedef struct {
+    bone_path path;
+    const placement *of;
+} last_path;
+
+static void place_collider(sinew_state *state, uint32_t index, last_path *last) {
     const collider *def = &state->rig->colliders[index];
     const placement *on = &state->placements[def->placement];
     obstacle *placed = &state->obstacles[index];
-    *placed = (obstacle){.kind = KIND_ABSENT, .source = index, .priority = def->priority};
+    if (on->flat || def->mesh) *placed = (obstacle){.kind = KIND_ABSENT};
+    placed->source = index;
+    placed->priority = def->priority;
     if (on->flat) return;
     if (!def->mesh) {
-        bone_path path = path_of(on);
-        sinew_shape_obstacle(placed, def, &path, load_point(state->clock.base));
+        if (last->of != on) last->path = path_of(state, last->of = on);
+        sinew_shape_obstacle(placed, def, &last->path);
     } else if (sinew_frame_mesh(state, def)) {
         sinew_shape_mesh_obstacle(placed, def->mesh, &state->meshes[def->mesh_index].view);
     }
+}
+
+// Those on the placements from `first` to `end`.
+static void place_colliders(sinew_state *state, uint32_t first, uint32_t end) {
+    const sinew_rig *rig = state->rig;
+    last_path last = {.of = NULL};
+    for (uint32_t i = 0; i < rig->collider_count; i++)
+        if (rig->colliders[i].placement >= first && rig->colliders[i].placement < end)
+            place_collider(state, i, &last);
 }
 
 static void place_world(sinew_state *state) {
@@ -144,7 +178,7 @@ static void place_all(sinew_state *state) {
     }
     store_point(state->clock.base, base);
     judge_all(state);
-    for (uint32_t i = 0; i < rig->collider_count; i++) place_collider(state, i);
+    place_colliders(state, 0, FIRST_BONE_PLACEMENT + rig->tracked_count);
 }
 
 void sinew_place_bones(sinew_state *state, uint32_t wave_index) {
@@ -159,10 +193,8 @@ void sinew_place_bones(sinew_state *state, uint32_t wave_index) {
         pose_bone(state, i, true);
         judge_bone(state, i);
     }
-    for (uint32_t i = 0; first < end && i < rig->collider_count; i++)
-        if (rig->colliders[i].placement >= FIRST_BONE_PLACEMENT + first &&
-            rig->colliders[i].placement < FIRST_BONE_PLACEMENT + end)
-            place_collider(state, i);
+    if (first < end)
+        place_colliders(state, FIRST_BONE_PLACEMENT + first, FIRST_BONE_PLACEMENT + end);
 }
 
 void sinew_commit_places(sinew_state *state) {
@@ -199,9 +231,10 @@ void sinew_refresh_places(sinew_state *state) {
                                  : (affine){0});
     }
     judge_all(state);
+    last_path last = {.of = NULL};
     for (uint32_t i = 0; i < rig->collider_count; i++) {
         state->obstacles[i].kind = KIND_ABSENT;
-        if (has_placed_joints(state, &rig->colliders[i])) place_collider(state, i);
+        if (has_placed_joints(state, &rig->colliders[i])) place_collider(state, i, &last);
     }
     for (uint32_t i = 0; i < rig->strand_count; i++) {
         strand_state *own = &state->strands[i];

@@ -13,8 +13,8 @@ const kernel *sinew_find_kernel(sinew_simd simd) {
     bool best = simd == SINEW_SIMD_AUTO;
 #if defined(__x86_64__)
 #ifndef SINEW_NARROW
-    // Its gain has not been measured, and small rigs leave its lanes idle: so only on request.
-    if (simd == SINEW_SIMD_AVX512 && __builtin_cpu_supports("avx512f")) return &sinew_kernel_avx512;
+    if ((best || simd == SINEW_SIMD_AVX512) && __builtin_cpu_supports("avx512f"))
+        return &sinew_kernel_avx512;
     if ((best || simd == SINEW_SIMD_AVX2) && __builtin_cpu_supports("avx2"))
         return &sinew_kernel_avx2;
 #endif

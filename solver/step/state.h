@@ -134,6 +134,7 @@ typedef struct {
     float vrm_leftover, vrm_stride, vrm_lag; // stride: a step as a share of the frame
     float settling; // rises from 0 to 1 after that, and brakes what still moves against a collider
     uint32_t substeps, vrm_steps;
+    const struct kernel *code; // that of the last team to step it, or NULL
     const char *pose;
     char *transforms;
     float cost; // a guess in seconds, of all the frames at hand

@@ -42,16 +42,16 @@ static box shifted(box it, vec3 shift) {
 static void place_scenery(const sinew_world *world, uint32_t index, point base,
                           shared_obstacle *made) {
     const collider *def = &world->rig->colliders[index];
-    const bone_path still = {.before = WORLD, .now = WORLD};
+    const bone_path still = still_path(WORLD, base);
     *made = (shared_obstacle){
         .placed = {.source = FIRST_WORLD_SOURCE + index, .priority = def->priority}};
     if (!def->mesh) {
-        sinew_shape_obstacle(&made->placed, def, &still, base);
+        sinew_shape_obstacle(&made->placed, def, &still);
         return;
     }
     made->view.swept_from = made->view.vertices = def->mesh->vertices;
     made->view.bounds = def->mesh->bounds;
-    sinew_frame_view(&made->view, &still, load3(def->mesh->center), base);
+    sinew_frame_view(&made->view, &still, load_float4(def->mesh->center));
     sinew_shape_mesh_obstacle(&made->placed, def->mesh, &made->view);
 }
 

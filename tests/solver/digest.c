@@ -41,9 +41,11 @@ int main(int count, char **arguments) {
     uint64_t hash = digest_of(takes, SINEW_SIMD_AUTO, 1);
     bool agree = true;
     for (sinew_simd simd = SINEW_SIMD_SCALAR; sinew_simd_name(simd); simd++) {
-        if (!has_simd(simd) || digest_of(takes, simd, simd) == hash) continue;
-        (void)fprintf(stderr, "%s on %d threads differs from the best kernel on one\n",
-                      sinew_simd_name(simd), simd);
+        // LLVM's OpenMP leaks when a team grows past its first size, which a sanitizer reports.
+        uint32_t threads = simd == SINEW_SIMD_SCALAR ? 3 : 2;
+        if (!has_simd(simd) || digest_of(takes, simd, threads) == hash) continue;
+        (void)fprintf(stderr, "%s on %u threads differs from the best kernel on one\n",
+                      sinew_simd_name(simd), threads);
         agree = false;
     }
     free_scenes();
