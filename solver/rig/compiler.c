@@ -74,13 +74,14 @@ static bool has_layers(const sinew_physics_def *physics) {
 }
 
 // Guesses in seconds, good enough to share out work.
-#define SEGMENT_COST 12e-9f
-#define TIE_COST 25e-9f
+#define SEGMENT_COST 75e-9f
+#define VRM_SEGMENT_COST 30e-9f
+#define TIE_COST 80e-9f
 
 static void estimate_cost(sinew_rig *rig) {
     for (const strand *own = rig->strands; own < rig->strands + rig->strand_count; own++)
-        rig->substep_cost +=
-            (float)own->count * SEGMENT_COST / (own->vrm ? (float)rig->substeps : 1);
+        rig->substep_cost += (float)own->count *
+                             (own->vrm ? VRM_SEGMENT_COST / (float)rig->substeps : SEGMENT_COST);
     rig->substep_cost += TIE_COST * (float)(rig->tie_count + 2 * rig->self_count);
 }
 
