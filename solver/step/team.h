@@ -6,8 +6,9 @@
 
 enum { QUEUED_JOBS = 512, CACHE_LINE = 64 };
 
-// Waking the team costs about this many seconds, so less work than that stays on the caller.
-#define WORTH_SHARING 60e-6f
+// Sharing costs about half this many seconds, in waking and cache misses, so less work than that
+// stays on the caller.
+#define WORTH_SHARING 90e-6f
 
 // Two lines apart, so that no two share one at any alignment.
 typedef struct {
