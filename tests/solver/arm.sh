@@ -24,6 +24,8 @@ END
 ninja -C "$arm" tests/solver/digest
 ninja -C "$native" tests/solver/digest
 
+# Threads that spin would take the cores from those that work.
+export OMP_WAIT_POLICY=passive
 wanted=$("$native/tests/solver/digest")
 got=$(qemu-aarch64 "$arm/tests/solver/digest")
 echo "native $wanted, ARM $got"
