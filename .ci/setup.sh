@@ -18,6 +18,7 @@ declare -A packages=(
     [blender]="blender python3-numpy xvfb xauth libgl1-mesa-dri"
     [display]="xvfb xauth"
     [peers]="libbullet-dev"
+    [baseline]="git libwslay-dev"
     [emscripten]="emscripten"
     [node]="nodejs npm"
 )
