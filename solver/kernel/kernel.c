@@ -49,11 +49,12 @@ static void run_strands(const job *given, bump *memory, unsigned disabled) {
     if (given->steps) open_simulation(it, memory);
     for (uint32_t substep = 0; substep < given->steps; substep++) run_substep(it, substep);
     FOR_PACKS (vector, work) store_pack(vector, given->steps > 0);
+    if (work->tie_count) close_ties(work);
 }
 
 static void run(const job *given, uint32_t count, const scratch *memory) {
     for (const job *end = given + count; given < end;) {
-        bump room = {memory->memory, memory->memory + memory->bytes};
+        bump room = open_scratch(memory);
         if (is_vrm_job(given))
             given += run_vrm(given, (uint32_t)(end - given), &room, memory->disabled);
         else
@@ -61,11 +62,7 @@ static void run(const job *given, uint32_t count, const scratch *memory) {
     }
 }
 
-_Static_assert(sizeof(vrm_goal) <= sizeof(row) &&
-                   sizeof(vrm_pack) <= sizeof(simulation) + sizeof(pack),
-               "scratch_bytes counts only the larger kind");
-
-static size_t scratch_bytes(const job_extent *extent) {
+static size_t strands_bytes(const job_extent *extent) {
     enum { MOST_ARRAYS = 26 }; // each is padded to a cache line
     size_t packs = extent->block_strands / WIDTH + 1;
     size_t rows = MAX(extent->longest, (size_t)extent->block_rows * (BLOCK_LANES / WIDTH)) + packs;
@@ -77,12 +74,15 @@ static size_t scratch_bytes(const job_extent *extent) {
     size_t for_each_pack = sizeof(pack) + sizeof(pack_bounds) + sizeof(pack *) +
                            WIDTH * (sizeof(seat) + sizeof(island)) + 2 * padded(1);
     return padded(
-        sizeof(simulation) + sizeof(leaf_cache) + VRM_GROUP_BYTES + packs * for_each_pack +
+        sizeof(simulation) + leaf_cache_bytes(extent) + packs * for_each_pack +
         BLOCK_LANES * sizeof(island) + rows * (sizeof(row) + ROW_STATE_FLOATS * sizeof(float)) +
         joints * 4 * sizeof(float4) + bars * for_each_bar + batch_room(bars) * sizeof(pair_batch) +
         (extent->ties / WIDTH + 1) * sizeof(tie_bounds) + extent->strands * sizeof(seat *) +
-        self_pairs_bytes(extent->self_bodies, extent->strands) +
-        MAX(extent->colliders, extent->listed) * sizeof(vrm_collider) + MOST_ARRAYS * padded(1));
+        self_pairs_bytes(extent->self_bodies, extent->strands) + MOST_ARRAYS * padded(1));
+}
+
+static size_t scratch_bytes(const job_extent *extent) {
+    return MAX(strands_bytes(extent), vrm_pack_bytes(extent));
 }
 
 const kernel KERNEL = {KERNEL_SIMD, WIDTH, scratch_bytes, run, survey, skin};

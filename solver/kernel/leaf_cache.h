@@ -6,7 +6,10 @@
 #include "solver/base/minmax.h"
 #include "solver/kernel/scratch.h"
 
-enum { CACHED_LEAVES = 128, LEAF_VECTORS = LEAF_SIZE / WIDTH };
+enum { LEAF_VECTORS = LEAF_SIZE / WIDTH };
+
+// The fewest are for a world's meshes, of which a rig knows nothing.
+enum { FEWEST_CACHED_LEAVES = 16, MOST_CACHED_LEAVES = 128 };
 
 // In the mesh's space.
 typedef struct {
@@ -20,13 +23,25 @@ typedef struct {
 } leaf_key;
 
 typedef struct {
-    leaf_triangles leaves[CACHED_LEAVES][LEAF_VECTORS];
-    leaf_key keys[CACHED_LEAVES];
+    leaf_triangles *leaves; // LEAF_VECTORS for each slot
+    uint32_t slots;
+    leaf_key keys[MOST_CACHED_LEAVES];
 } leaf_cache;
+
+static uint32_t leaf_slots(const job_extent *extent) {
+    return MIN(MAX(extent->mesh_leaves, FEWEST_CACHED_LEAVES), MOST_CACHED_LEAVES);
+}
+
+static size_t leaf_cache_bytes(const job_extent *extent) {
+    return padded(sizeof(leaf_cache)) +
+           padded(sizeof(leaf_triangles) * LEAF_VECTORS * leaf_slots(extent));
+}
 
 static leaf_cache *open_leaf_cache(bump *memory) {
     leaf_cache *cache = BUMP(memory, leaf_cache, 1);
-    memset(cache->keys, 0, sizeof cache->keys);
+    cache->slots = leaf_slots(memory->extent);
+    cache->leaves = BUMP(memory, leaf_triangles, (size_t)cache->slots * LEAF_VECTORS);
+    memset(cache->keys, 0, cache->slots * sizeof *cache->keys);
     return cache;
 }
 
@@ -53,14 +68,17 @@ static void gather_leaf(const obstacle *it, uint32_t first, leaf_triangles *made
 
 // The leaf whose triangles start at `first`.
 INLINE const leaf_triangles *cached_leaf(leaf_cache *cache, const obstacle *it, uint32_t first) {
-    uint32_t slot = (first / LEAF_SIZE * 2654435761U >> 16) % CACHED_LEAVES;
+    // Fibonacci hashing, which spreads neighbouring leaves evenly.
+    uint32_t hash = (first / LEAF_SIZE + (it->source << 16)) * 2654435761U;
+    size_t slot = (size_t)((uint64_t)hash * cache->slots >> 32);
+    leaf_triangles *kept = cache->leaves + slot * LEAF_VECTORS;
     leaf_key *key = &cache->keys[slot];
     if (key->first != first || key->vertices != it->mesh->vertices ||
         key->swept_from != it->mesh->swept_from) {
         *key = (leaf_key){it->mesh->vertices, it->mesh->swept_from, first};
-        gather_leaf(it, first, cache->leaves[slot]);
+        gather_leaf(it, first, kept);
     }
-    return cache->leaves[slot];
+    return kept;
 }
 
 #endif

@@ -11,7 +11,12 @@
 
 typedef struct {
     char *next, *end;
+    const job_extent *extent;
 } bump;
+
+static inline bump open_scratch(const scratch *memory) {
+    return (bump){memory->memory, memory->memory + memory->bytes, memory->extent};
+}
 
 static inline size_t padded(size_t bytes) { return (bytes + 63) / 64 * 64; }
 
@@ -183,13 +188,13 @@ INLINE float4 lane_xyzw(vec3 value, wfloat w, unsigned lane) {
     return (float4){LANE(value.x, lane), LANE(value.y, lane), LANE(value.z, lane), LANE(w, lane)};
 }
 
-// Round the boxes of some lanes.
+// Round the boxes of some lanes. One that is not a number adds nothing.
 static inline box box_of_lanes(vec3 low, vec3 high, wmask lanes) {
     float4 lows[WIDTH], highs[WIDTH];
     store_records(lows, (quad){pick3(lanes, low, all3(WIDE(FAR))), WIDE(0.0f)});
     store_records(highs, (quad){pick3(lanes, high, all3(WIDE(-FAR))), WIDE(0.0f)});
-    box bounds = {lows[0], highs[0]};
-    for (unsigned i = 1; i < WIDTH; i++) bounds = box_union(bounds, (box){lows[i], highs[i]});
+    box bounds = empty_box();
+    for (unsigned i = 0; i < WIDTH; i++) bounds = box_union(bounds, (box){lows[i], highs[i]});
     return bounds;
 }
 

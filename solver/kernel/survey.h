@@ -36,7 +36,7 @@ static void load_standing(pack *vector, bump *memory) {
 
 static void survey_lanes(const lane_source *lanes, uint32_t count, const scratch *memory,
                          contact_listener *listen, void *context) {
-    bump room = {memory->memory, memory->memory + memory->bytes};
+    bump room = open_scratch(memory);
     simulation *it = BUMP(&room, simulation, 1);
     workspace *work = &it->work;
     *work = (workspace){.packs = BUMP(&room, pack, 1),

@@ -62,6 +62,16 @@ static void open_ties(workspace *work) {
         open_tie(work, work->block->first_tie + i);
 }
 
+// A strand that is abandoned starts afresh, and so do its ties.
+static void close_ties(const workspace *work) {
+    const bar *first = work->bars + work->segment_count;
+    for (const bar *own = first; own < first + work->tie_count; own++) {
+        const strand_state *strands = own->seats[0]->state->strands;
+        if (strands[own->tie->a.strand].abandoned || strands[own->tie->b.strand].abandoned)
+            *own->cached = 0;
+    }
+}
+
 // `outwards` is 1 where the tie resists squeezing, and -1 where it resists stretching.
 static inline void add_length(workspace *work, bar *own, feature part, float outwards,
                               float compliance, float4 along, float present, float ahead) {

@@ -246,15 +246,20 @@ static vrm_pack *open_vrm(const job *given, bump *memory, unsigned disabled) {
     return vector;
 }
 
-// A further pack is opened while those before it take no more than this.
-#define VRM_GROUP_BYTES ((MOST_JOBS_TOGETHER - 1) * (sizeof(vrm_pack) + 24 * sizeof(vrm_collider)))
+// The most that open_vrm takes.
+static size_t vrm_pack_bytes(const job_extent *extent) {
+    return padded(sizeof(vrm_pack)) + padded(sizeof(float) * ROW_STATE_FLOATS * extent->longest) +
+           padded(sizeof(vrm_collider) * MAX(extent->colliders, extent->listed)) +
+           leaf_cache_bytes(extent) + padded(sizeof(vrm_goal) * extent->longest);
+}
 
-// Runs the first of these jobs, which take the same number of steps. Gives how many.
+// Runs as many of these jobs as there is memory for, and gives their count. They take the same
+// number of steps.
 static uint32_t run_vrm(const job *given, uint32_t most, bump *memory, unsigned disabled) {
     vrm_pack *packs[MOST_JOBS_TOGETHER];
     uint32_t count = 0;
-    for (const char *start = memory->next;
-         count < most && (size_t)(memory->next - start) <= VRM_GROUP_BYTES; count++)
+    for (size_t each = vrm_pack_bytes(memory->extent);
+         count < most && each <= (size_t)(memory->end - memory->next); count++)
         packs[count] = open_vrm(&given[count], memory, disabled);
     for (uint32_t later = given->steps; later-- > 0;) {
         for (uint32_t i = 0; i < count; i++) begin_vrm_step(packs[i], later);

@@ -156,7 +156,7 @@ static void follow_center(vrm_pack *vector, wfloat left_after) {
         velocity.v = add(velocity.v, only3(moves, apply(change, velocity.v)));
         PUT_STATE(at, edge, edge);
         PUT_STATE(at, velocity, velocity);
-        vector->sum += only(live_in_row(strands, i), square(edge.v) + square(velocity.v));
+        vector->sum += only(moves & live_in_row(strands, i), square(edge.v) + square(velocity.v));
     }
 }
 
@@ -213,6 +213,8 @@ static void list_near_colliders(vrm_pack *vector) {
         high = greater3(ahead, high);
         size = greater(velocity.w, size);
     }
+    _Static_assert(offsetof(strand, vrm_radius) == offsetof(strand, max_speed) + 3 * sizeof(float),
+                   "the radius is read as a fourth float");
     wfloat girth =
         size * (GATHER(strands->def, strand, max_speed).w + LIKELY_STRAY * strands->unit);
     vector->scene.low = sub(low, all3(girth));

@@ -29,6 +29,7 @@ static bool obtain_mesh(compiler *build, uint32_t index, uint32_t *triangles) {
                                           sinew_path(build, "colliders", index, ""),
                                           memory->limit - memory->used, build->error);
     made->mesh_index = build->rig->mesh_count++;
+    build->rig->extent.mesh_leaves += count / LEAF_SIZE + 1;
     return made->mesh && sinew_arena_charge(memory, made->mesh->memory.used, build->error);
 }
 

@@ -234,7 +234,7 @@ typedef struct {
     uint32_t strands, longest, colliders, listed; // listed: in a `vrm` strand's own order
     uint32_t block_strands, block_segments;
     uint32_t block_rows; // of its vectors of 16, in all
-    uint32_t ties, self_bodies;
+    uint32_t ties, self_bodies, mesh_leaves;
 } job_extent;
 
 struct sinew_rig {

@@ -110,18 +110,17 @@ bool sinew_frame_mesh(sinew_state *state, const collider *def) {
         frame_unskinned(state, def, moving);
     else if (!frame_skinned(state, def, moving))
         return false;
-    if (!moving->changed) return true;
+    bool sweeps = moving->view.swept_from != moving->view.vertices;
+    if (!moving->changed && sweeps == moving->bounds_sweep) return true;
     sinew_mesh_refit(def->mesh, moving->view.swept_from, moving->view.vertices, moving->refitted);
     moving->view.bounds = moving->refitted;
     moving->changed = false;
-    moving->bounds_sweep = moving->view.swept_from != moving->view.vertices;
+    moving->bounds_sweep = sweeps;
     return true;
 }
 
 void sinew_commit_mesh(sinew_state *state, const collider *def) {
     mesh_state *moving = &state->meshes[def->mesh_index];
-    // Bounds round a sweep are fitted once more, when the vertices have come to rest.
-    moving->changed |= moving->bounds_sweep;
     moving->view.swept_from = moving->vertices_before = moving->view.vertices;
     moving->has_past = true;
 }

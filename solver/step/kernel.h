@@ -36,6 +36,7 @@ static inline bool is_vrm_job(const job *work) {
 typedef struct {
     char *memory; // aligned to 64
     size_t bytes;
+    const job_extent *extent; // that it was taken for
     unsigned disabled;
 } scratch;
 

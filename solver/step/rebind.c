@@ -1,5 +1,6 @@
 // Carries a state over to a revision of its rig, bone by bone.
 #include "solver/base/minmax.h"
+#include "solver/math/shape.h"
 #include "solver/step/frame.h"
 
 // Where a bone's state was.
@@ -186,6 +187,9 @@ bool sinew_state_rebind(sinew_state *state, const sinew_rig *revision, sinew_err
     bool changes = revision->fingerprint != state->rig->fingerprint;
     if (same_topology(state->rig, revision)) {
         state->rig = revision;
+        // A shape sets only its own fields, and a sleeping neighbour hashes them all.
+        for (uint32_t i = 0; i < revision->collider_count; i++)
+            state->obstacles[i] = (obstacle){.kind = KIND_ABSENT};
         for (uint32_t i = 0; i < revision->strand_count; i++) sinew_adapt_motion(state, i);
     } else if (!rebuild(state, revision, error)) {
         return false;

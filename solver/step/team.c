@@ -86,6 +86,7 @@ bool sinew_team_reserve(sinew_team *team, const sinew_rig *rig, sinew_error *err
         for (uint32_t i = 0; i < team->threads; i++) {
             team->workers[i].memory.memory = taken + -(uintptr_t)taken % CACHE_LINE + i * bytes;
             team->workers[i].memory.bytes = bytes;
+            team->workers[i].memory.extent = &team->reserved;
         }
     }
     team->reserved = extent;

@@ -263,6 +263,12 @@ static void hash_obstacle(void *context, const obstacle *it) {
     uint64_t *hash = context;
     *hash = sinew_hash_words(*hash, it, offsetof(obstacle, bounds) / sizeof(uint32_t));
     *hash = sinew_hash_words(*hash, &it->bounds, sizeof it->bounds / sizeof(uint32_t));
+    if (it->kind != KIND_MESH) return;
+    // A mesh can turn, or move a limb, within the same bounds.
+    const mesh_view *view = it->mesh;
+    *hash = sinew_hash_words(*hash, view->now, sizeof view->now / (sizeof(uint32_t)));
+    if (view->vertices != it->geometry->vertices)
+        *hash = sinew_hash_words(*hash, view->vertices, 4 * (size_t)it->geometry->vertex_count);
 }
 
 // Round where the strands are, with a margin of their whole reach.
@@ -291,8 +297,10 @@ static void note_move(void *context, const obstacle *it) {
     float move = greater(norm(load3(it->move_a)), norm(load3(it->move_b)));
     if (it->kind == KIND_MESH) {
         const mesh_view *view = it->mesh;
-        bool moves = view->swept_from != view->vertices ||
-                     memcmp(view->before, view->now, sizeof view->now) != 0;
+        bool deforms = view->swept_from != view->vertices &&
+                       memcmp(view->swept_from, view->vertices,
+                              it->geometry->vertex_count * sizeof *view->vertices) != 0;
+        bool moves = deforms || memcmp(view->before, view->now, sizeof view->now) != 0;
         move = moves ? FAR : 0;
     }
     *furthest = greater(*furthest, move);

@@ -112,6 +112,8 @@ static void the_daemon_refuses_leaks_nothing_and_goes_on(void **state) {
     // A new daemon each time, so that growing its team's memory fails too.
     for (; did_fail; failing++) {
         server *daemon = embedded_start();
+        // Scratch that is large for the budget is given back, at a time that the test cannot know.
+        daemon->account.limit = 1 << 30;
         play(daemon, &session, failing, &did_fail);
         assert_int_equal(daemon->figures.rigs, 0);
         assert_int_equal(play(daemon, &session, -1, &(bool){0}), REQUESTS);

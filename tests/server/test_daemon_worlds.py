@@ -199,6 +199,8 @@ def test_subscribers_hear_of_a_world_step(served, client):
 
 def test_geometry_is_stored_once_and_counts_against_the_budget(daemon):
     client, floor = Client(daemon("--max-memory", "32M")), grid(100)
+    # The first rig also takes the threads' scratch memory.
+    client.create(Scene())
     start = used(client)
     worlds = [make_world(client, floor)]
     one_floor = used(client) - start

@@ -226,6 +226,17 @@ void skin_to(sinew_collider_def *surface, uint32_t bone) {
     surface->mesh.weights = weights;
 }
 
+void reload(scene *it) {
+    sinew_error error;
+    size_t size = sinew_state_save_size(it->state);
+    void *saved = keep(size);
+    sinew_state_save(it->state, saved);
+    sinew_state_destroy(it->state);
+    it->state = sinew_state_create(it->rig, &error);
+    require(it->state, &error);
+    require(sinew_state_restore(it->state, saved, size, &error), &error);
+}
+
 static space space_of(const scene *it, int32_t bone) {
     if (bone < 0) return world_space();
     return child_space(space_of(it, it->bones[bone].parent), &it->shown[bone]);

@@ -101,6 +101,9 @@ const sinew_rig_info *start(scene *it);
 void update(scene *it);
 void step(scene *it);
 
+// Replaces the state by a new one, restored from its snapshot.
+void reload(scene *it);
+
 // Steps scenes that have joined `world` together, with the first one's team.
 void step_together(sinew_world *world, scene *const *all, uint32_t count);
 void run(scene *it, double seconds);

@@ -92,19 +92,25 @@ TEST(rigid_skinned_and_streamed_meshes_move_a_chain_as_a_plane_does) {
 }
 
 TEST(skinning_blends_joints_by_their_weights) {
-    scene *it = rope(ACROSS, 3);
-    uint32_t sinking = add_bone(it, "sinking", ROOT, V(0.3, 0.7, 0)), joints[18];
-    float weights[18];
-    for (int i = 0; i < 18; i++) {
-        joints[i] = i % 2 ? sinking : ROOT;
-        weights[i] = i % 2 ? 1 : 3;
+    enum { VERTICES = 9, MOST_EACH = 4 };
+    for (uint32_t each = 2; each <= MOST_EACH; each++) {
+        in_case("%u joints a vertex", each);
+        scene *it = rope(ACROSS, 3);
+        uint32_t sinking = add_bone(it, "sinking", ROOT, V(0.3, 0.7, 0));
+        uint32_t joints[VERTICES * MOST_EACH];
+        float weights[VERTICES * MOST_EACH];
+        for (uint32_t i = 0; i < VERTICES * each; i++) {
+            bool is_last = i % each == each - 1;
+            joints[i] = is_last ? sinking : ROOT;
+            weights[i] = is_last ? 1 : 3 / (float)(each - 1);
+        }
+        sinew_mesh_def *table = &add_table(it)->mesh;
+        table->joints_count = table->weights_count = VERTICES * each;
+        table->joints = joints;
+        table->weights = weights;
+        it->pose[sinking].translation[1] -= 0.2f;
+        expect_near(final_height(it), -0.15 + RESTING, 0.01 * BONE);
     }
-    sinew_mesh_def *table = &add_table(it)->mesh;
-    table->joints_count = table->weights_count = 18;
-    table->joints = joints;
-    table->weights = weights;
-    it->pose[sinking].translation[1] -= 0.2f;
-    expect_near(final_height(it), -0.15 + RESTING, 0.01 * BONE);
 }
 
 TEST(a_skinned_mesh_leaves_out_triangles_on_simulated_bones) {

@@ -100,6 +100,17 @@ TEST(equal_bytes_hold_through_settling_and_sleep) {
     }
 }
 
+// In each of these, strands go out of a float's range: one that leads its vector, or tied ones.
+TEST(equal_bytes_hold_through_a_recovery) {
+    const uint64_t firsts[] = {5112, 5192, 5376};
+    for (size_t at = 0; at < COUNT(firsts); at++) {
+        take takes[TOGETHER];
+        for (uint32_t i = 0; i < TOGETHER; i++) takes[i] = random_take(firsts[at] + i, FRAMES);
+        check_manners(takes, firsts[at]);
+        free_scenes();
+    }
+}
+
 static void check_avx512(const take *takes, uint64_t first) {
     const recording *plain = play(takes, TOGETHER, (manner){SINEW_SIMD_AVX2, .measures = true});
     const recording *wide = play(takes, TOGETHER, (manner){SINEW_SIMD_AVX512, .measures = true});

@@ -128,3 +128,24 @@ TEST(a_teleport_turns_the_ties_impulses_with_the_rig) {
                             tip(plain, i), 1e-5);
     }
 }
+
+TEST(a_vrm_chain_sleeps_and_wakes_at_any_frame_rate) {
+    const double rates[] = {24, 50, 60, 144};
+    for (size_t i = 0; i < COUNT(rates); i++) {
+        in_case("%g Hz", rates[i]);
+        scene *pair[] = {draped(), draped()};
+        for (size_t side = 0; side < COUNT(pair); side++) {
+            pair[side]->chains->motion = SINEW_MOTION_VRM;
+            pair[side]->chains->vrm.gravity_power.value = 1;
+            pair[side]->dt = 1 / rates[i];
+        }
+        pair[1]->animate = fidget;
+        expect_under(run_apart(pair[0], pair[1], 8), 0.005 * BONE);
+        expect(is_asleep(pair[0]->state) && !is_asleep(pair[1]->state));
+        vec before = tip(pair[0], 0);
+        move_ball(pair[0]);
+        move_ball(pair[1]);
+        expect_under(run_apart(pair[0], pair[1], 0.3), 0.005 * BONE);
+        expect_over(distance(tip(pair[0], 0), before), 0.002 * BONE);
+    }
+}

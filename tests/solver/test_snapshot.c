@@ -167,3 +167,32 @@ TEST(a_skinned_joint_that_is_scaled_to_nothing_restores_exactly) {
     pair[1]->time = pair[0]->time;
     expect_equal(run_apart(pair[0], pair[1], 0.5), 0);
 }
+
+// The vertices come in a frame that only shows, and the next frame sweeps to them.
+static scene *after_showing_a_shift(vec shift) {
+    scene *it = rope(ACROSS, 5);
+    sinew_collider_def *ball = add_ball(it, V(0.25, -0.2, 0.01), 0.15, 24);
+    ball->name = "ball";
+    run(it, 0.5);
+    size_t bytes = ball->mesh.vertices_count * sizeof(float);
+    float *vertices = keep(bytes);
+    for (uint32_t i = 0; i < ball->mesh.vertices_count; i += 3)
+        set(vertices + i, plus(get(ball->mesh.vertices + i), shift));
+    it->stream = (sinew_mesh_frames){"ball", 1, bytes, vertices};
+    it->extras.teleport = SINEW_JUMP_KEEP;
+    it->dt = 0;
+    step(it);
+    it->stream.name = NULL;
+    it->dt = 1.0 / 60;
+    return it;
+}
+
+TEST(a_mesh_streamed_under_a_teleport_mark_restores_exactly) {
+    const vec shifts[] = {V(0.05, 0, 0), V(0, 0.05, 0), V(0, -0.05, 0), V(0, 0, -0.05)};
+    for (size_t i = 0; i < COUNT(shifts); i++) {
+        in_case("shift %zu", i);
+        scene *kept = after_showing_a_shift(shifts[i]), *loaded = after_showing_a_shift(shifts[i]);
+        reload(loaded);
+        expect_equal(run_apart(kept, loaded, 0.1), 0);
+    }
+}

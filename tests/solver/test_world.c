@@ -104,3 +104,69 @@ static double swing_after_blow(double seconds_idle) {
 TEST(a_neighbours_blow_moves_a_rig_that_has_long_idled_as_it_does_any) {
     expect_near(swing_after_blow(2 * M_PI), swing_after_blow(0.1), 0.1 * BONE);
 }
+
+// A ball on the bone "hand", in one mesh with two triangles on the root that bound all its way.
+static uint32_t add_hand_in_wide_mesh(scene *it) {
+    const float corners[] = {-1, -1, -1, -1, -0.9f, -1, -0.9f, -1, -1,
+                             1,  1,  1,  1,  0.9f,  1,  0.9f,  1,  1};
+    enum { ADDED = 6 };
+    uint32_t hand = add_bone(it, "hand", ROOT, ORIGIN);
+    sinew_collider_def *body = add_ball(it, V(-0.3, -0.3, 0.01), 0.1, 3);
+    sinew_mesh_def *def = &body->mesh;
+    uint32_t first = def->vertices_count / 3;
+    float *vertices = keep(def->vertices_count * sizeof(float) + sizeof corners);
+    uint32_t *triangles = keep((def->triangles_count + ADDED) * sizeof *triangles);
+    memcpy(vertices, def->vertices, def->vertices_count * sizeof(float));
+    memcpy(vertices + def->vertices_count, corners, sizeof corners);
+    memcpy(triangles, def->triangles, def->triangles_count * sizeof *triangles);
+    for (uint32_t i = 0; i < ADDED; i++) triangles[def->triangles_count++] = first + i;
+    def->vertices = vertices;
+    def->vertices_count += COUNT(corners);
+    def->triangles = triangles;
+    skin_to(body, hand);
+    for (uint32_t i = 0; i < ADDED; i++) ((uint32_t *)def->joints)[first + i] = ROOT;
+    body->shared = true;
+    return hand;
+}
+
+TEST(a_limb_that_moves_within_its_meshs_bounds_wakes_a_neighbour) {
+    for (int vrm = 0; vrm < 2; vrm++) {
+        in_case("vrm %d", vrm);
+        scene *hanging = rope(DOWN, 4), *owner = new_scene();
+        hanging->chains->damping.value = 0.3f;
+        if (vrm) hanging->chains->motion = SINEW_MOTION_VRM;
+        hanging->chains->vrm.hit_radius.value = 0.02f;
+        uint32_t hand = add_hand_in_wide_mesh(owner);
+        sinew_world *world = world_like(new_scene());
+        join(hanging, world);
+        join(owner, world);
+        for (int frame = -180; frame < 60; frame++) {
+            if (frame == 0) expect(is_asleep(hanging->state));
+            if (frame >= 0) owner->pose[hand].translation[0] += 0.3f / 60;
+            step_together(world, (scene *const[]){hanging, owner}, 2);
+        }
+        expect_over(distance(joint(hanging, 0, 3), V(0, -0.3, 0.01)), 0.1);
+        end_world(world);
+    }
+}
+
+TEST(a_neighbour_sleeps_on_when_a_reshaped_colliders_owner_is_restored) {
+    scene *sleeper = chain_scene(ACROSS, 4), *owner = new_scene();
+    sinew_collider_def *shape = add_box(owner, V(0.25, -0.3, 0.2), V(0.05, 0.05, 0.05));
+    shape->shared = true;
+    sinew_world *world = world_like(new_scene());
+    join(sleeper, world);
+    join(owner, world);
+    scene *const both[] = {sleeper, owner};
+    step_together(world, both, 2);
+    shape->shape = SINEW_SHAPE_SPHERE;
+    shape->radius = 0.05f;
+    update(owner);
+    for (int frame = 0; frame < 600; frame++) step_together(world, both, 2);
+    expect(is_asleep(sleeper->state));
+    reload(owner);
+    join(owner, world);
+    step_together(world, both, 2);
+    expect(is_asleep(sleeper->state));
+    end_world(world);
+}
