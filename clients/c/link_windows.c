@@ -337,9 +337,11 @@ void sinew_link_shut_down(sinew_link *link) {
 void sinew_link_close(sinew_link *link, const char *shared_address, bool gently) {
     (void)shared_address; // a pipe's name goes with its last handle
     if (!link) return;
+    // Before its pipes close, or it might first tell its other clients that it is leaving.
+    if (link->daemon && !gently) TerminateProcess(link->daemon, 1);
     sinew_link_shut_down(link);
     if (link->daemon) {
-        if (WaitForSingleObject(link->daemon, gently ? EXIT_PATIENCE_MS : 0) == WAIT_TIMEOUT)
+        if (gently && WaitForSingleObject(link->daemon, EXIT_PATIENCE_MS) == WAIT_TIMEOUT)
             TerminateProcess(link->daemon, 1);
         WaitForSingleObject(link->daemon, EXIT_PATIENCE_MS);
         CloseHandle(link->daemon);
