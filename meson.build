@@ -53,11 +53,6 @@ if is_windows
   add_project_link_arguments('-static', language: 'c')
 endif
 
-# Instrumenting the kernels with every call inlined would take minutes.
-if get_option('b_sanitize') != 'none'
-  add_project_arguments('-Dalways_inline=unused', language: 'c')
-endif
-
 math_dep = cc.find_library('m', required: false)
 threads_dep = dependency(is_wasm ? '' : 'threads', required: not is_wasm)
 

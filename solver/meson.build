@@ -20,6 +20,13 @@ elif is_wasm
   kernels = {'wasm': [4, []]}
 endif
 
+# Under a sanitizer, inlining the kernels would take minutes. So would UBSan's checks of pointers,
+# whose faults ASan finds too.
+sanitized_kernel_args = []
+if get_option('b_sanitize') not in ['none', '']
+  sanitized_kernel_args = ['-Dalways_inline=unused', '-fno-sanitize=null,object-size,pointer-overflow']
+endif
+
 kernel_objects = []
 foreach name, kernel : kernels
   kernel_lib = static_library(
@@ -31,8 +38,7 @@ foreach name, kernel : kernels
       '-DKERNEL_SIMD=SINEW_SIMD_' + name.to_upper(),
       # Tracking each variable through the inlined kernels would double the time of a build.
       cc.get_supported_arguments('-fno-var-tracking'),
-      # So would inlining them under a sanitizer, several times over.
-      get_option('b_sanitize') in ['none', ''] ? [] : '-Dalways_inline=unused',
+      sanitized_kernel_args,
       kernel[1],
       is_wasm ? '-O2' : [],
     ],

@@ -184,6 +184,9 @@ static void bound_bodies(self_pairs *all) {
 
 // Whether the rig lets the two meet. Layers with a cloth surface meet by their quads alone.
 static bool may_pair(const self_pairs *all, uint32_t a, uint32_t b) {
+    // The empty box of a missing body still meets one that has no bounds.
+    if (b >= all->rig->self_count || !all->bodies[a].takes_part || !all->bodies[b].takes_part)
+        return false;
     const body *first = &all->bodies[a], *second = &all->bodies[b];
     const self_body *one = &all->rig->self_bodies[a], *other = &all->rig->self_bodies[b];
     if (!first->own && !second->own) return false;

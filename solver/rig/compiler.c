@@ -80,8 +80,8 @@ static bool has_layers(const sinew_physics_def *physics) {
 
 static void estimate_cost(sinew_rig *rig) {
     for (const strand *own = rig->strands; own < rig->strands + rig->strand_count; own++)
-        rig->substep_cost += (float)own->count *
-                             (own->vrm ? VRM_SEGMENT_COST / (float)rig->substeps : SEGMENT_COST);
+        rig->substep_cost +=
+            (float)own->count * (own->vrm ? VRM_SEGMENT_COST / (float)rig->substeps : SEGMENT_COST);
     rig->substep_cost += TIE_COST * (float)(rig->tie_count + 2 * rig->self_count);
 }
 

@@ -147,7 +147,8 @@ def test_a_meson_parent_in_debug_gets_an_optimised_solver(run, root, sinewd, tmp
         root / "clients/c/examples/tail.c",
     ):
         (tmp_path / "game" / source.name).write_bytes(source.read_bytes())
-    run("meson", "setup", "out", "game", "--buildtype=debug", "-Ddebug=false", "-Doptimization=0")
+    options = ["--buildtype=debug", "-Ddebug=false", "-Doptimization=0", "-Dsinew:wide=false"]
+    run("meson", "setup", "out", "game", *options)
     run("ninja", "-C", "out", "embed", "tail")
     check_consumer(run, tmp_path / "out", sinewd)
     levels = {

@@ -1,6 +1,7 @@
 // Prints one hash of a long run of random rigs, outputs and snapshots alike, if every instruction
 // set and thread count gives the same. With a file of revisions and their hashes, fails unless its
 // last line is this revision's, and this hash.
+#include "internals.h"
 #include "take.h"
 
 #include <inttypes.h>
@@ -40,10 +41,11 @@ int main(int count, char **arguments) {
     for (uint32_t i = 0; i < TAKES; i++) takes[i] = random_take(FIRST_SEED + i, FRAMES);
     uint64_t hash = digest_of(takes, SINEW_SIMD_AUTO, 1);
     bool agree = true;
+    sinew_simd best = sinew_best_kernel()->simd;
     for (sinew_simd simd = SINEW_SIMD_SCALAR; sinew_simd_name(simd); simd++) {
         // LLVM's OpenMP leaks when a team grows past its first size, which a sanitizer reports.
         uint32_t threads = simd == SINEW_SIMD_SCALAR ? 3 : 2;
-        if (!has_simd(simd) || digest_of(takes, simd, threads) == hash) continue;
+        if (simd == best || !has_simd(simd) || digest_of(takes, simd, threads) == hash) continue;
         (void)fprintf(stderr, "%s on %u threads differs from the best kernel on one\n",
                       sinew_simd_name(simd), threads);
         agree = false;

@@ -52,6 +52,7 @@ generic_kernel = static_library(
     '-DKERNEL_SIMD=SINEW_SIMD_AVX512',
     '-Dalways_inline=unused',
     '-Wno-psabi',
+    sanitized_kernel_args,
   ],
   override_options: ['optimization=1', 'debug=false'],
   include_directories: solver_include,

@@ -32,11 +32,13 @@ def test_it_lessens_the_cut_that_a_bake_reports(bake, fit):
     assert "Fitting, round 1" in fitted.stderr
 
 
+@pytest.mark.lengthy
 def test_the_result_does_not_depend_on_the_daemons_threads(daemon, fit):
     alone = fit("--fit", "run", "--server", daemon("--threads", "1").address)
     assert alone.document == fit("--fit=run", "--server", daemon("--threads", "3").address).document
 
 
+@pytest.mark.lengthy
 def test_a_file_of_clips_is_taken_without_the_characters_own(bake, fit):
     bake.run("sample", "-o", "clips.glb")
     walk = Character(bake.folder / "clips.glb")

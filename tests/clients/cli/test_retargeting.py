@@ -306,6 +306,7 @@ def test_a_real_horse_is_no_humanoid(bake, assets):
         "gltf/m2m-sintel-sparse.glb",
     ],
 )
+@pytest.mark.lengthy
 def test_real_limbs_point_as_the_captured_ones(bake, assets, poses, name):
     clip, output = assets / "bvh/cmu-05_20.bvh", "out" + name[-4:]
     theirs, ours = roles_shown(bake, clip), roles_shown(bake, assets / name)
