@@ -33,6 +33,14 @@ static bool obtain_mesh(compiler *build, uint32_t index, uint32_t *triangles) {
     return made->mesh && sinew_arena_charge(memory, made->mesh->memory.used, build->error);
 }
 
+static int32_t nearest_unsimulated(const compiler *build, int32_t bone) {
+    while (bone != NONE && build->bones[bone].carrier != NONE) {
+        const strand *carrier = &build->rig->strands[build->bones[bone].carrier];
+        bone = build->skeleton->bones[build->rig->segments[carrier->first].bone].parent;
+    }
+    return bone;
+}
+
 static bool bind_skin(compiler *build, uint32_t index) {
     collider *made = &build->rig->colliders[index];
     const mesh *geometry = made->mesh;
@@ -47,8 +55,11 @@ static bool bind_skin(compiler *build, uint32_t index) {
         if (is_flat(bone->rest.linear, size_of(bone->rest.linear)))
             return REFUSE(build, "colliders[%u].joints: bone '%s' has a scale of zero at rest",
                           index, bone_name(build, geometry->joints[i]));
-        mat3 undo = inverse(bone->rest.linear);
-        vec3 center = offset_from(as_point(load3(geometry->center)), bone->rest.origin);
+        int32_t holder = made->joints[i].bone =
+            nearest_unsimulated(build, (int32_t)geometry->joints[i]);
+        affine rest = holder == NONE ? WORLD : build->bones[holder].rest;
+        mat3 undo = inverse(rest.linear);
+        vec3 center = offset_from(as_point(load3(geometry->center)), rest.origin);
         store_columns(made->joints[i].columns, undo);
         store3(made->joints[i].origin, apply(undo, center));
         made->simulated_joints[i] = bone->carrier != NONE;

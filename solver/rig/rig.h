@@ -127,9 +127,12 @@ typedef struct {
     float rest_size;
 } tracked_bone;
 
-// For skinning: from the mesh's space at rest into a joint's.
+// For skinning: from the mesh's space at rest into a joint's. A joint that a chain moves has no
+// final place when the mesh is skinned, so the nearest bone above it that none moves stands in for
+// it.
 typedef struct {
     float columns[12], origin[3];
+    int32_t bone; // or NONE, for the rig's origin
     uint32_t placement;
 } skin_joint;
 

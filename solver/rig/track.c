@@ -78,7 +78,7 @@ static void point_to_placements(const compiler *build) {
         collider *def = &rig->colliders[i];
         def->placement = placement_of(build, build->collider_bones[i], WORLD_PLACEMENT);
         for (uint32_t j = 0; def->joints && j < def->mesh->joint_count; j++)
-            def->joints[j].placement = (uint32_t)build->bones[def->mesh->joints[j]].placement;
+            def->joints[j].placement = placement_of(build, def->joints[j].bone, ORIGIN_PLACEMENT);
     }
 }
 

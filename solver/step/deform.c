@@ -28,13 +28,14 @@ void sinew_stream_mesh(sinew_state *state, const collider *def, const void *vert
     moving->streamed = moving->changed = true;
 }
 
-// The joint nearest the root that no chain moves: the others have no final place yet when a mesh is
-// skinned.
+// The joint nearest the root, of those that no chain moves if there are any.
 static const skin_joint *leading_joint(const collider *def) {
-    const skin_joint *found = def->joints;
+    uint32_t found = 0;
     for (uint32_t i = 1; i < def->mesh->joint_count; i++)
-        if (def->joints[i].placement < found->placement) found = &def->joints[i];
-    return found;
+        if (!def->simulated_joints[i] && (def->simulated_joints[found] ||
+                                          def->joints[i].placement < def->joints[found].placement))
+            found = i;
+    return &def->joints[found];
 }
 
 // Skins into the space of the leading joint, so that the whole body travels on that joint's arc.
@@ -65,7 +66,6 @@ static bool frame_skinned(sinew_state *state, const collider *def, mesh_state *m
     bool jumped = false, has_past = moving->has_past;
     if (state->placements[lead->placement].flat) return false;
     for (uint32_t i = 0; i < def->mesh->joint_count; i++) {
-        if (def->simulated_joints[i]) continue;
         jumped |= state->placements[def->joints[i].placement].jumped;
         // A snapshot holds no past for a joint that was scaled to nothing, so none may be used.
         has_past &= state->placements[def->joints[i].placement].has_past;

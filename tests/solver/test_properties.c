@@ -100,9 +100,12 @@ TEST(equal_bytes_hold_through_settling_and_sleep) {
     }
 }
 
-// In each of these, strands go out of a float's range: one that leads its vector, or tied ones.
-TEST(equal_bytes_hold_through_a_recovery) {
-    const uint64_t firsts[] = {5112, 5192, 5376};
+TEST(equal_bytes_hold_in_rare_cases) {
+    const uint64_t firsts[] = {
+        5112, 5376, // a strand that leads its vector goes out of a float's range
+        5192,       // so do tied ones
+        20016,      // a fast mesh is skinned in part to simulated bones
+    };
     for (size_t at = 0; at < COUNT(firsts); at++) {
         take takes[TOGETHER];
         for (uint32_t i = 0; i < TOGETHER; i++) takes[i] = random_take(firsts[at] + i, FRAMES);
