@@ -10,7 +10,8 @@ typedef struct {
     float facing; // -1 if mirrored
     // A vertex's fourth float is above zero if its triangles are left out.
     const float4 *swept_from, *vertices;
-    const box *bounds; // of the tree's nodes, round both
+    const box *bounds;    // of the tree's nodes, round both
+    uint64_t vertex_hash; // once they deform, in a rig that shares colliders
 } mesh_view;
 
 // Where it ends the frame, and how it got there. For a plane, `b` is the normal; for a box, `b` and

@@ -114,6 +114,9 @@ bool sinew_frame_mesh(sinew_state *state, const collider *def) {
     if (!moving->changed && sweeps == moving->bounds_sweep) return true;
     sinew_mesh_refit(def->mesh, moving->view.swept_from, moving->view.vertices, moving->refitted);
     moving->view.bounds = moving->refitted;
+    if (state->rig->shared_count)
+        moving->view.vertex_hash =
+            sinew_hash_words(0, moving->view.vertices, 4 * (size_t)def->mesh->vertex_count);
     moving->changed = false;
     moving->bounds_sweep = sweeps;
     return true;

@@ -23,6 +23,9 @@ void sinew_plan_strands(sinew_state *state, const uint32_t *indices, uint32_t co
 void sinew_place_bones(sinew_state *state, uint32_t wave_index);
 void sinew_commit_places(sinew_state *state);
 
+// False if a shared mesh has a joint that is scaled to nothing. A sleeper could not place it.
+bool sinew_can_refresh_shared(const sinew_state *state);
+
 // Derives all that an inspection reads from what lasts between frames.
 void sinew_refresh_places(sinew_state *state);
 

@@ -210,7 +210,8 @@ void sinew_commit_places(sinew_state *state) {
     }
     for (uint32_t i = 0; rig->mesh_count && i < rig->collider_count; i++) {
         const collider *def = &rig->colliders[i];
-        if (def->mesh && (moves_on || !state->meshes[def->mesh_index].has_past))
+        // A skinned mesh with no past takes it from its joints, which may have one already.
+        if (def->mesh && (moves_on || (!def->joints && !state->meshes[def->mesh_index].has_past)))
             sinew_commit_mesh(state, def);
     }
 }
@@ -218,6 +219,15 @@ void sinew_commit_places(sinew_state *state) {
 static bool has_placed_joints(const sinew_state *state, const collider *def) {
     for (uint32_t i = 0; def->joints && i < def->mesh->joint_count; i++)
         if (!state->placements[def->joints[i].placement].has_past) return false;
+    return true;
+}
+
+bool sinew_can_refresh_shared(const sinew_state *state) {
+    for (uint32_t i = 0; state->rig->shared_count && i < state->rig->collider_count; i++) {
+        const collider *def = &state->rig->colliders[i];
+        if (def->shared && state->obstacles[i].kind == KIND_MESH && !has_placed_joints(state, def))
+            return false;
+    }
     return true;
 }
 

@@ -168,7 +168,7 @@ void sinew_note_stillness(sinew_state *state, bool streams_meshes) {
 
 void sinew_note_calm(sinew_state *state) {
     if (!state->frame.repeats) return;
-    bool calm = true;
+    bool calm = sinew_can_refresh_shared(state);
     for (const strand_state *own = state->strands; own < state->strands + state->rig->strand_count;
          own++)
         calm &= own->plan == PLAN_PASS || (own->calm && !own->abandoned);

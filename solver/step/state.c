@@ -140,6 +140,7 @@ void sinew_state_reset(sinew_state *state) {
         moving->view.swept_from = moving->view.vertices = def->mesh->vertices;
         moving->vertices_before = def->mesh->vertices;
         moving->view.bounds = def->mesh->bounds;
+        moving->view.vertex_hash = 0;
         moving->streamed = moving->changed = moving->bounds_sweep = moving->has_past = false;
     }
 }

@@ -265,10 +265,9 @@ static void hash_obstacle(void *context, const obstacle *it) {
     *hash = sinew_hash_words(*hash, &it->bounds, sizeof it->bounds / sizeof(uint32_t));
     if (it->kind != KIND_MESH) return;
     // A mesh can turn, or move a limb, within the same bounds.
-    const mesh_view *view = it->mesh;
-    *hash = sinew_hash_words(*hash, view->now, sizeof view->now / (sizeof(uint32_t)));
-    if (view->vertices != it->geometry->vertices)
-        *hash = sinew_hash_words(*hash, view->vertices, 4 * (size_t)it->geometry->vertex_count);
+    const uint64_t contents[] = {it->geometry->hash, it->mesh->vertex_hash};
+    *hash = sinew_hash_words(*hash, it->mesh->now, sizeof it->mesh->now / (sizeof(uint32_t)));
+    *hash = sinew_hash_words(*hash, contents, sizeof contents / (sizeof(uint32_t)));
 }
 
 // Round where the strands are, with a margin of their whole reach.
@@ -294,7 +293,8 @@ uint64_t sinew_hash_neighbours(const sinew_state *state) {
 
 static void note_move(void *context, const obstacle *it) {
     float *furthest = context;
-    float move = greater(norm(load3(it->move_a)), norm(load3(it->move_b)));
+    float move = greater(norm(load3(it->move_a)), norm(load3(it->move_b))) +
+                 it->extent * norm(load3(it->spin));
     if (it->kind == KIND_MESH) {
         const mesh_view *view = it->mesh;
         bool deforms = view->swept_from != view->vertices &&

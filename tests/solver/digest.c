@@ -1,6 +1,6 @@
-// Prints one hash of a long run of random rigs, outputs and snapshots alike, if every instruction
-// set and thread count gives the same. With a file of revisions and their hashes, fails unless its
-// last line is this revision's, and this hash.
+// Prints one hash of a long run of random rigs, outputs and snapshots alike, if the best kernel on
+// one thread and each other on several give the same. With a file of revisions and their hashes,
+// fails unless its last line is this revision's, and this hash.
 #include "internals.h"
 #include "take.h"
 

@@ -196,3 +196,21 @@ TEST(a_mesh_streamed_under_a_teleport_mark_restores_exactly) {
         expect_equal(run_apart(kept, loaded, 0.1), 0);
     }
 }
+
+TEST(a_frame_that_only_shows_leaves_no_trace_on_a_restored_skin) {
+    scene *pair[2] = {rope(ACROSS, 3), rope(ACROSS, 3)};
+    for (int i = 0; i < 2; i++) {
+        scene *it = pair[i];
+        uint32_t corner = add_bone(it, "corner", ROOT, ORIGIN);
+        sinew_collider_def *sheet = add_sheet(it, DOWN, V(0, 0, 1), V(1, 0, 0), 1);
+        skin_to(sheet, corner);
+        ((uint32_t *)sheet->mesh.joints)[0] = ROOT;
+        run(it, 0.5);
+        if (i) reload(it);
+        it->pose[corner].translation[1] = 0.05f;
+        it->dt = 0;
+        step(it);
+        it->dt = 1.0 / 60;
+    }
+    expect_equal(run_apart(pair[0], pair[1], 0.2), 0);
+}

@@ -170,3 +170,20 @@ TEST(a_neighbour_sleeps_on_when_a_reshaped_colliders_owner_is_restored) {
     expect(is_asleep(sleeper->state));
     end_world(world);
 }
+
+TEST(a_still_owners_mesh_holds_a_neighbour_though_one_joint_is_hidden) {
+    scene *lying = rope(ACROSS, 3), *owner = new_scene();
+    uint32_t hidden = add_bone(owner, "hidden", ROOT, V(-1, -0.1, -1));
+    sinew_collider_def *sheet = add_sheet(owner, DOWN, V(0, 0, 1), V(1, 0, 0), 4);
+    skin_to(sheet, ROOT);
+    ((uint32_t *)sheet->mesh.joints)[0] = hidden;
+    sheet->shared = true;
+    set(owner->pose[hidden].scale, ORIGIN);
+    sinew_world *world = world_like(new_scene());
+    join(lying, world);
+    join(owner, world);
+    for (int frame = 0; frame < 180; frame++)
+        step_together(world, (scene *const[]){lying, owner}, 2);
+    expect_over(tip(lying, 0).y, -0.1);
+    end_world(world);
+}
