@@ -134,7 +134,7 @@ TEST(a_vrm_chain_sleeps_and_wakes_at_any_frame_rate) {
     for (size_t i = 0; i < COUNT(rates); i++) {
         in_case("%g Hz", rates[i]);
         scene *pair[] = {draped(), draped()};
-        for (size_t side = 0; side < COUNT(pair); side++) {
+        for (size_t side = 0; side < 2; side++) {
             pair[side]->chains->motion = SINEW_MOTION_VRM;
             pair[side]->chains->vrm.gravity_power.value = 1;
             pair[side]->dt = 1 / rates[i];
