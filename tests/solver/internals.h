@@ -1,5 +1,5 @@
 // All that the tests know of the solver beyond its public headers: the WITHOUT_ flags, where a
-// team keeps its scratch memory, and whether a state sleeps.
+// team keeps its scratch memory, and whether a state sleeps or settles.
 #ifndef SINEW_TESTS_INTERNALS_H
 #define SINEW_TESTS_INTERNALS_H
 
@@ -13,5 +13,6 @@ static inline void fill_scratch(sinew_team *team, int byte) {
 }
 
 static inline bool is_asleep(const sinew_state *state) { return state->frame.kind == FRAME_SLEEPS; }
+static inline bool is_lively(const sinew_state *state) { return state->frame.liveliness == 1; }
 
 #endif

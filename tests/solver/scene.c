@@ -226,16 +226,18 @@ void skin_to(sinew_collider_def *surface, uint32_t bone) {
     surface->mesh.weights = weights;
 }
 
-void reload(scene *it) {
+void reload_state(const sinew_rig *rig, sinew_state **state) {
     sinew_error error;
-    size_t size = sinew_state_save_size(it->state);
-    void *saved = keep(size);
-    sinew_state_save(it->state, saved);
-    sinew_state_destroy(it->state);
-    it->state = sinew_state_create(it->rig, &error);
-    require(it->state, &error);
-    require(sinew_state_restore(it->state, saved, size, &error), &error);
+    size_t size = sinew_state_save_size(*state);
+    void *snapshot = malloc(size);
+    sinew_state_save(*state, snapshot);
+    sinew_state_destroy(*state);
+    *state = sinew_state_create(rig, &error);
+    require(*state && sinew_state_restore(*state, snapshot, size, &error), &error);
+    free(snapshot);
 }
+
+void reload(scene *it) { reload_state(it->rig, &it->state); }
 
 static space space_of(const scene *it, int32_t bone) {
     if (bone < 0) return world_space();

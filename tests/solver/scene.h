@@ -102,6 +102,7 @@ void update(scene *it);
 void step(scene *it);
 
 // Replaces the state by a new one, restored from its snapshot.
+void reload_state(const sinew_rig *rig, sinew_state **state);
 void reload(scene *it);
 
 // Steps scenes that have joined `world` together, with the first one's team.

@@ -27,18 +27,6 @@ uint64_t digest(uint64_t before, const void *data, size_t size) {
     return hash;
 }
 
-static void restore_into_new_state(player *own) {
-    sinew_error error;
-    size_t size = sinew_state_save_size(own->step.state);
-    void *snapshot = malloc(size);
-    sinew_state_save(own->step.state, snapshot);
-    sinew_state_destroy(own->step.state);
-    own->step.state = sinew_state_create(own->rig, &error);
-    require(own->step.state && sinew_state_restore(own->step.state, snapshot, size, &error),
-            &error);
-    free(snapshot);
-}
-
 // Named meshes come without geometry, as from a client that updates every frame.
 static void update_to_same(player *own, sinew_team *team) {
     const scene *stage = own->source->stage;
@@ -150,7 +138,7 @@ recording *play(const take *takes, uint32_t count, manner how) {
     uint32_t frames = how.batches ? RUN_FRAMES : 1;
     for (uint32_t frame = 0; frame < takes->frame_count; frame += frames) {
         for (uint32_t i = 0; i < count; i++) {
-            if (how.restores) restore_into_new_state(&players[i]);
+            if (how.restores) reload_state(players[i].rig, &players[i].step.state);
             if (how.updates) update_to_same(&players[i], team);
             if (how.inspects) sinew_inspection_destroy(sinew_inspect(players[i].step.state, NULL));
             cue(&players[i], &made[i], frame, frames, how);

@@ -187,3 +187,42 @@ TEST(a_still_owners_mesh_holds_a_neighbour_though_one_joint_is_hidden) {
     expect_over(tip(lying, 0).y, -0.1);
     end_world(world);
 }
+
+TEST(a_shared_mesh_that_is_swapped_within_its_bounds_wakes_a_neighbour) {
+    scene *sleeper = rope(DOWN, 4), *owner = new_scene();
+    sinew_collider_def *ball = add_ball(owner, V(0.2, -0.2, 0), 0.1, 3);
+    ball->shared = true;
+    sinew_world *world = world_like(new_scene());
+    join(sleeper, world);
+    join(owner, world);
+    scene *const both[] = {sleeper, owner};
+    for (int frame = 0; frame < 120; frame++) step_together(world, both, 2);
+    expect(is_asleep(sleeper->state));
+    ball->mesh.triangles_count -= 3;
+    update(owner);
+    step_together(world, both, 2);
+    expect(!is_asleep(sleeper->state));
+    end_world(world);
+}
+
+static void spin_in_place(scene *it) { set_turn(it->pose[1].rotation, V(1, 0, 0), 360 * it->time); }
+
+TEST(a_box_that_spins_in_place_keeps_an_idling_neighbour_from_settling) {
+    for (int spins = 0; spins < 2; spins++) {
+        in_case("spins %d", spins);
+        scene *idler = rope(DOWN, 4), *owner = new_scene();
+        add_bone(owner, "axle", ROOT, V(0.2, -0.2, 0));
+        sinew_collider_def *wheel = add_box(owner, ORIGIN, V(0.05, 0.1, 0.1));
+        wheel->bone = "axle";
+        wheel->shared = true;
+        idler->animate = breathe;
+        if (spins) owner->animate = spin_in_place;
+        sinew_world *world = world_like(new_scene());
+        join(idler, world);
+        join(owner, world);
+        for (int frame = 0; frame < 180; frame++)
+            step_together(world, (scene *const[]){idler, owner}, 2);
+        expect_equal(is_lively(idler->state), spins);
+        end_world(world);
+    }
+}
